@@ -1,0 +1,123 @@
+plugindir = $(libdir)/slurm
+agentdir = $(libexecdir)/retryd
+confdir = $(sysconfdir)/retryd
+exampledir = $(datadir)/retryd
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) \
+	-DAGENT_PATH='"$(agentdir)/retryd-agent"' \
+	-DPLUGIN_PATH='"$(plugindir)/spank_retryd.so"' \
+	-DCONFIG_PATH='"$(confdir)/retryd.conf"' \
+	$(SLURM_CFLAGS) $(JANSSON_CFLAGS) $(SYSTEMD_CFLAGS) $(SQLITE_CFLAGS) $(INIH_CFLAGS)
+AM_CFLAGS = -std=c11 -fPIC -fstack-protector-strong -pthread $(WARNING_CFLAGS)
+ARFLAGS = cr
+
+noinst_LIBRARIES = libcommon.a libdaemon.a
+
+libcommon_a_SOURCES = \
+	common/cleanup.h \
+	common/clock.c common/clock.h \
+	common/errand.c common/errand.h \
+	common/error.c common/error.h \
+	common/fields.c common/fields.h \
+	common/guard_option.c common/guard_option.h \
+	common/jitter_option.c common/jitter_option.h \
+	common/ledger.c common/ledger.h \
+	common/options.c common/options.h \
+	common/report.c common/report.h \
+	common/site.c common/site.h \
+	common/text.c common/text.h \
+	common/units.c common/units.h \
+	common/wire.c common/wire.h
+
+libdaemon_a_SOURCES = \
+	daemon/config.c daemon/config.h \
+	daemon/controller.c daemon/controller.h \
+	daemon/isolate.c daemon/isolate.h \
+	daemon/query.c daemon/query.h \
+	daemon/spool.c daemon/spool.h \
+	daemon/server/chores.c daemon/server/chores.h \
+	daemon/server/connections.c daemon/server/connections.h \
+	daemon/server/log.c daemon/server/log.h \
+	daemon/server/schema.c daemon/server/schema.h \
+	daemon/server/service.c daemon/server/service.h \
+	daemon/server/store.c daemon/server/store.h \
+	daemon/verbs/attempts.c daemon/verbs/attempts.h \
+	daemon/verbs/check.c \
+	daemon/verbs/explain.c daemon/verbs/explain.h \
+	daemon/verbs/history.c \
+	daemon/verbs/jobs.c daemon/verbs/jobs.h \
+	daemon/verbs/plugstack.c daemon/verbs/plugstack.h \
+	daemon/verbs/serve.c \
+	daemon/verbs/since.c daemon/verbs/since.h \
+	daemon/verbs/table.c daemon/verbs/table.h \
+	daemon/verbs/verbs.c daemon/verbs/verbs.h \
+	daemon/verbs/why.c \
+	daemon/verdict/advice.c daemon/verdict/advice.h \
+	daemon/verdict/diagnose.c daemon/verdict/diagnose.h \
+	daemon/verdict/signature_table.c \
+	daemon/verdict/signatures.c daemon/verdict/signatures.h \
+	daemon/verdict/verdict.c daemon/verdict/verdict.h \
+	daemon/agent/merge.c daemon/agent/merge.h \
+	daemon/agent/output.c daemon/agent/output.h
+
+# Never unloaded, because its worker thread lives as long as slurmstepd does.
+plugin_PROGRAMS = spank_retryd.so
+spank_retryd_so_LDFLAGS = -shared -Wl,-z,nodelete -Wl,--version-script=$(srcdir)/plugin/exports.map
+spank_retryd_so_LDADD = libcommon.a $(JANSSON_LIBS)
+spank_retryd_so_SOURCES = \
+	plugin/agent.c plugin/agent.h \
+	plugin/cgroup.c plugin/cgroup.h \
+	plugin/client.c plugin/client.h \
+	plugin/epilog.c plugin/epilog.h \
+	plugin/guard.c plugin/guard.h \
+	plugin/jitter.c plugin/jitter.h \
+	plugin/kernel_file.c plugin/kernel_file.h \
+	plugin/launch.c plugin/launch.h \
+	plugin/notice.c plugin/notice.h \
+	plugin/processes.c plugin/processes.h \
+	plugin/request.c plugin/request.h \
+	plugin/rlimit.c plugin/rlimit.h \
+	plugin/spank.c \
+	plugin/step.c plugin/step.h \
+	plugin/tally.c plugin/tally.h \
+	plugin/task_page.c plugin/task_page.h \
+	plugin/usage.c plugin/usage.h \
+	plugin/variables.c plugin/variables.h \
+	plugin/watch.c plugin/watch.h \
+	plugin/worker.c plugin/worker.h
+
+bin_PROGRAMS = retryd
+retryd_SOURCES = daemon/main.c
+retryd_LDADD = libdaemon.a libcommon.a \
+	$(SLURM_LIBS) $(JANSSON_LIBS) $(SYSTEMD_LIBS) $(SQLITE_LIBS) $(INIH_LIBS)
+
+agent_PROGRAMS = retryd-agent
+retryd_agent_SOURCES = daemon/agent/main.c
+retryd_agent_LDADD = libdaemon.a libcommon.a $(SLURM_LIBS) $(JANSSON_LIBS) $(INIH_LIBS)
+
+example_DATA = etc/plugstack.conf
+dist_example_DATA = etc/retryd.conf
+unit_DATA = etc/retryd.service
+dist_unit_DATA = etc/retryd.socket
+dist_doc_DATA = README.md docs/admins.md docs/protocol.md docs/users.md
+
+fill_in_paths = $(MKDIR_P) etc && $(SED) -e 's|@bindir[@]|$(bindir)|g' \
+	-e 's|@plugindir[@]|$(plugindir)|g' -e 's|@docdir[@]|$(docdir)|g'
+etc/plugstack.conf: etc/plugstack.conf.in Makefile
+	$(AM_V_GEN)$(fill_in_paths) $(srcdir)/$@.in >$@
+etc/retryd.service: etc/retryd.service.in Makefile
+	$(AM_V_GEN)$(fill_in_paths) $(srcdir)/$@.in >$@
+
+# The site's own copy is never overwritten, and never removed once it has been edited.
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(confdir)"
+	test -e "$(DESTDIR)$(confdir)/retryd.conf" || \
+		$(INSTALL_DATA) $(srcdir)/etc/retryd.conf "$(DESTDIR)$(confdir)"
+uninstall-local:
+	! cmp -s $(srcdir)/etc/retryd.conf "$(DESTDIR)$(confdir)/retryd.conf" || \
+		rm "$(DESTDIR)$(confdir)/retryd.conf"
+
+CLEANFILES = etc/plugstack.conf etc/retryd.service
+EXTRA_DIST = etc/plugstack.conf.in etc/retryd.service.in plugin/exports.map
+
+include tests/tests.am

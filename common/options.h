@@ -1,0 +1,47 @@
+/* The table of the options that we add to sbatch, srun and salloc. Pure. */
+#pragma once
+
+#include "common/guard_option.h"
+#include "common/jitter_option.h"
+
+#define OPTION_VALUE_MAX 255
+
+enum option_id { OPTION_MEM_GUARD, OPTION_START_JITTER, OPTION_COUNT };
+
+/* All zeros is "nothing asked for". */
+struct options {
+    bool given[OPTION_COUNT];
+    char text[OPTION_COUNT][OPTION_VALUE_MAX + 1];
+    struct guard_option guard;
+    struct jitter_option jitter;
+};
+
+struct option_spec {
+    const char *name;
+    const char *argument;
+    const char *help;
+    const char *examples;
+    bool value_optional;
+    bool (*parse)(const char *text, struct options *options, struct error *error);
+};
+
+extern const struct option_spec option_specs[OPTION_COUNT];
+
+/* -1 if no option has that name. */
+int option_find(const char *name);
+
+/* Leaves the options as they were on failure. The error names the option and shows right forms. */
+bool options_set(struct options *options, enum option_id id, const char *value,
+                 struct error *error);
+
+/* Takes from the fallback each option that is not given yet. */
+void options_fill(struct options *options, const struct options *fallback);
+
+void options_unset(struct options *options, enum option_id id);
+
+/* "mem-guard=80% start-jitter=10s": how options travel in a job's environment. */
+#define OPTIONS_LINE_SIZE (OPTION_COUNT * (OPTION_VALUE_MAX + 32))
+void options_to_line(const struct options *options, char line[OPTIONS_LINE_SIZE]);
+
+/* Sets every good word of the line, and reports the last bad one. */
+bool options_from_line(struct options *options, const char *line, struct error *error);

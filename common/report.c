@@ -1,0 +1,88 @@
+#include "common/report.h"
+
+#include "common/text.h"
+
+#include <inttypes.h>
+
+#define NUMBER(member) NUMBER_FIELD(struct report, member)
+#define TEXT(member) TEXT_FIELD(struct report, member)
+
+static const struct field report_fields[] = {
+    NUMBER(format),
+    TEXT(cluster),
+    NUMBER(job_id),
+    TEXT(node),
+    NUMBER(start_ms),
+    NUMBER(revision),
+    NUMBER(batch),
+    NUMBER(restart_count),
+    NUMBER(array_job_id),
+    NUMBER(array_task_id),
+    NUMBER(het_job_id),
+    NUMBER(het_offset),
+    NUMBER(uid),
+    TEXT(name),
+    TEXT(nodes),
+    TEXT(partition),
+    NUMBER(mem_mb),
+    NUMBER(mem_per_cpu_mb),
+    NUMBER(cpus),
+    NUMBER(time_limit_s),
+    TEXT(guard_mode),
+    NUMBER(guard_mb),
+    NUMBER(guard_fixed),
+    NUMBER(jitter_ms),
+    NUMBER(end_ms),
+    NUMBER(elapsed_s),
+    NUMBER(exit_code),
+    NUMBER(signal),
+    TEXT(slurm_state),
+    TEXT(stopped_by),
+    NUMBER(memory_kb),
+    NUMBER(peak_kb),
+    NUMBER(process_peak_kb),
+    NUMBER(oom_kills),
+    TEXT(oom_step),
+    NUMBER(oom_step_mem_mb),
+    TEXT(output_kind),
+    TEXT(output_source),
+    TEXT(output_line),
+    NUMBER(output_lines_after),
+    NUMBER(output_asked_kb),
+    {NULL},
+};
+
+void report_init(struct report *report)
+{
+    fields_clear(report_fields, report);
+    report->format = REPORT_FORMAT;
+}
+
+json_t *report_to_json(const struct report *report)
+{
+    return fields_to_json(report_fields, report);
+}
+
+bool report_from_json(const json_t *object, struct report *report, struct error *error)
+{
+    if (!fields_from_json(report_fields, object, report, error))
+        return FAIL(error, "bad report: %s", error->text);
+    if (report->format != REPORT_FORMAT)
+        return FAIL(error, "bad report: its 'format' is not %d", REPORT_FORMAT);
+    if (report->job_id == UNSET || report->uid == UNSET || report->start_ms == UNSET)
+        return FAIL(error, "bad report: it needs 'job_id', 'uid' and 'start_ms'");
+    return true;
+}
+
+struct label report_job_label(const struct report *report)
+{
+    struct label label = {""};
+    if (report->array_job_id != UNSET)
+        TEXT_APPEND(label.text, "%" PRId64 "_%" PRId64, report->array_job_id,
+                    report->array_task_id);
+    else if (report->het_job_id != UNSET)
+        TEXT_APPEND(label.text, "%" PRId64 "+%" PRId64, report->het_job_id, report->het_offset);
+    else
+        TEXT_APPEND(label.text, "%" PRId64, report->job_id);
+    return label;
+}

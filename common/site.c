@@ -1,0 +1,60 @@
+#include "common/site.h"
+
+#include "common/text.h"
+
+#include <string.h>
+#include <strings.h>
+
+static bool set_max_guard(struct site *site, const char *value, struct error *error)
+{
+    return guard_amount_parse(value, &site->max_guard, error);
+}
+
+static bool set_max_jitter(struct site *site, const char *value, struct error *error)
+{
+    return parse_duration_ms(value, SECOND_MS, &site->max_jitter_ms, error);
+}
+
+static const struct {
+    const char *key;
+    bool (*set)(struct site *site, const char *value, struct error *error);
+} settings[] = {
+    {"max-mem-guard", set_max_guard},
+    {"max-start-jitter", set_max_jitter},
+};
+
+void site_init(struct site *site)
+{
+    *site = (struct site){.max_jitter_ms = 10 * MINUTE_MS};
+}
+
+static bool apply(struct site *site, const char *key, const char *value, struct error *error)
+{
+    int id = option_find(text_starts_with(key, "--") ? key + 2 : key);
+    if (id >= 0)
+        return options_set(&site->defaults, (enum option_id)id, value, error);
+    for (size_t i = 0; i < ARRAY_LENGTH(settings); i++)
+        if (strcasecmp(key, settings[i].key) == 0)
+            return settings[i].set(site, value, error);
+
+    error_set(error, "no such setting; there are");
+    for (id = 0; id < OPTION_COUNT; id++)
+        TEXT_APPEND(error->text, " %s", option_specs[id].name);
+    for (size_t i = 0; i < ARRAY_LENGTH(settings); i++)
+        TEXT_APPEND(error->text, " %s", settings[i].key);
+    return false;
+}
+
+bool site_set(struct site *site, const char *word, struct error *error)
+{
+    AUTO_FREE char *copy = strdup(word);
+    if (!copy)
+        return FAIL(error, "%m");
+    char *value = text_trim(copy);
+    const char *key = strsep(&value, "=");
+    struct site changed = *site;
+    if (*key && !apply(&changed, key, value ? value : "", error))
+        return false;
+    *site = changed;
+    return true;
+}

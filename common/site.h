@@ -1,0 +1,15 @@
+/* The site's defaults and ceilings: the words after the plugin's path in plugstack.conf. Pure. */
+#pragma once
+
+#include "common/options.h"
+
+struct site {
+    struct options defaults;
+    struct guard_amount max_guard;
+    int64_t max_jitter_ms;
+};
+
+void site_init(struct site *site);
+
+/* Applies one KEY=VALUE word. A bad one changes nothing. */
+bool site_set(struct site *site, const char *word, struct error *error);

@@ -1,0 +1,30 @@
+/* Strings in fixed buffers, and users' bytes made safe to store and to show. */
+#pragma once
+
+#include "common/cleanup.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Copies, cutting at a whole character. A byte that is not UTF-8 becomes '?'. NULL copies as "". */
+void text_copy(char *to, size_t size, const char *from);
+#define TEXT_COPY(array, from) text_copy(array, sizeof(array), from)
+
+/* Appends, and cuts what does not fit. */
+void text_append(char *to, size_t size, const char *format, ...) PRINTF_LIKE(3);
+#define TEXT_APPEND(array, ...) text_append(array, sizeof(array), __VA_ARGS__)
+
+/* Replaces with '?', in place, whatever a terminal would obey rather than show. Returns text. */
+char *text_defang(char *text);
+
+/* Strips white space from both ends, in place. Returns where the rest begins. */
+char *text_trim(char *text);
+
+/* Characters, not bytes. */
+int text_length(const char *text);
+
+bool text_starts_with(const char *text, const char *prefix);
+
+/* The index of a word in a table, ignoring case and NULL entries; -1 if it is not there. */
+int text_find(const char *word, const char *const *table, size_t count);
+#define TEXT_FIND(word, table) text_find(word, table, ARRAY_LENGTH(table))

@@ -1,0 +1,69 @@
+AC_PREREQ([2.69])
+AC_INIT([slurm-retryd], [0.1.0])
+AC_CONFIG_SRCDIR([plugin/spank.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_SED
+PKG_PROG_PKG_CONFIG
+
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
+PKG_CHECK_MODULES([SYSTEMD], [libsystemd >= 239])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.24])
+PKG_CHECK_MODULES([INIH], [inih])
+PKG_CHECK_MODULES([CHECK], [check >= 0.12], [have_check=yes],
+    [AC_MSG_WARN([the Check library is missing, so "make check" will fail])])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+AC_ARG_WITH([slurm],
+    [AS_HELP_STRING([--with-slurm=PREFIX], [build for the Slurm installed under PREFIX])],
+    [], [with_slurm=yes])
+SLURM_LIBS=-lslurm
+AS_CASE([$with_slurm],
+    [yes], [],
+    [no], [AC_MSG_ERROR([slurm-retryd cannot be built without Slurm])],
+    [AS_IF([test ! -r "$with_slurm/include/slurm/spank.h"],
+        [AC_MSG_ERROR([--with-slurm: there is no $with_slurm/include/slurm/spank.h])])
+     SLURM_CFLAGS="-isystem $with_slurm/include"
+     AS_IF([test "$with_slurm/include" -ef /usr/include], [SLURM_CFLAGS=], [
+        slurm_libdir=
+        for dir in "$with_slurm/lib/`$CC -print-multiarch`" "$with_slurm/lib" "$with_slurm/lib64"; do
+            AS_IF([test -r "$dir/libslurm.so"], [slurm_libdir=$dir])
+        done
+        AS_IF([test -z "$slurm_libdir"],
+            [AC_MSG_ERROR([--with-slurm: there is no libslurm.so in $with_slurm/lib or lib64])])
+        SLURM_LIBS="-L$slurm_libdir -Wl,-rpath,$slurm_libdir -lslurm"])])
+AC_SUBST([SLURM_CFLAGS])
+AC_SUBST([SLURM_LIBS])
+
+saved_CPPFLAGS=$CPPFLAGS saved_LIBS=$LIBS
+CPPFLAGS="$SLURM_CFLAGS $CPPFLAGS" LIBS="$SLURM_LIBS $LIBS"
+AC_MSG_CHECKING([for Slurm 22.05 or later])
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[
+#include <slurm/slurm.h>
+#include <slurm/spank.h>
+#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(22, 5, 0)
+#error too old
+#endif
+]], [[slurm_init(0);]])],
+    [AC_MSG_RESULT([yes])],
+    [AC_MSG_ERROR([not found: install libslurm-dev or slurm-devel, or give --with-slurm=PREFIX])])
+CPPFLAGS=$saved_CPPFLAGS LIBS=$saved_LIBS
+
+AC_ARG_WITH([systemdsystemunitdir],
+    [AS_HELP_STRING([--with-systemdsystemunitdir=DIR], [where unit files go @<:@PREFIX/lib/systemd/system@:>@])],
+    [], [with_systemdsystemunitdir='${prefix}/lib/systemd/system'])
+AC_SUBST([unitdir], [$with_systemdsystemunitdir])
+
+WARNING_CFLAGS="-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wno-format-nonliteral \
+-Wstrict-prototypes -Wvla -Wno-missing-field-initializers"
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,68 @@
+#include "daemon/agent/merge.h"
+
+#include "common/text.h"
+
+#include <string.h>
+
+static void prefer(int64_t *value, int64_t better)
+{
+    if (better != UNSET)
+        *value = better;
+}
+
+static void fill(int64_t *value, int64_t fallback)
+{
+    if (*value == UNSET)
+        *value = fallback;
+}
+
+static void merge_identity(struct report *report, const struct report *known)
+{
+    TEXT_COPY(report->name, known->name);
+    prefer(&report->array_job_id, known->array_job_id);
+    prefer(&report->array_task_id, known->array_task_id);
+    prefer(&report->het_job_id, known->het_job_id);
+    prefer(&report->het_offset, known->het_offset);
+}
+
+static void merge_run(struct report *report, const struct report *known)
+{
+    TEXT_COPY(report->nodes, known->nodes);
+    TEXT_COPY(report->partition, known->partition);
+    prefer(&report->time_limit_s, known->time_limit_s);
+    prefer(&report->cpus, known->cpus);
+    prefer(&report->mem_per_cpu_mb, known->mem_per_cpu_mb);
+    fill(&report->mem_mb, known->mem_mb);
+    /* An allocation begins before its first step, if it has any. */
+    if (report->batch != 1)
+        report->start_ms = known->start_ms;
+    prefer(&report->elapsed_s, known->elapsed_s);
+    if (report->exit_code == UNSET && report->signal == UNSET) {
+        report->exit_code = known->exit_code;
+        report->signal = known->signal;
+    }
+}
+
+void merge_controller_facts(struct report *report, const struct job_facts *facts)
+{
+    const struct report *known = &facts->report;
+    if (known->cluster[0])
+        TEXT_COPY(report->cluster, known->cluster);
+    if (!facts->exists)
+        return;
+    merge_identity(report, known);
+
+    /* A job that is back in the queue is already described as its next attempt. */
+    bool is_waiting = strcmp(known->slurm_state, "PENDING") == 0;
+    fill(&report->restart_count, max64(0, known->restart_count - is_waiting));
+    if (is_waiting || known->restart_count > report->restart_count) {
+        fill(&report->time_limit_s, known->time_limit_s);
+        /* Requeued only after it had ended: the ending that we saw stands. */
+        if (!report->slurm_state[0])
+            TEXT_COPY(report->slurm_state, "REQUEUED");
+        return;
+    }
+    TEXT_COPY(report->slurm_state, known->slurm_state);
+    if (facts->has_started)
+        merge_run(report, known);
+}

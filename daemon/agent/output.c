@@ -1,0 +1,98 @@
+#include "daemon/agent/output.h"
+
+#include "common/text.h"
+#include "daemon/isolate.h"
+#include "daemon/verdict/signatures.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define TAIL_BYTES (64 * KIB)
+#define FILE_DEADLINE_MS SECOND_MS
+#define NOTICE_SIZE ((size_t)4096)
+
+struct scan {
+    const struct errand *errand;
+    struct report report;
+};
+
+static bool is_same_file(const struct stat *status, const struct output_file *file)
+{
+    return S_ISREG(status->st_mode) && (int64_t)(status->st_ino % FIELD_NUMBER_MAX) == file->inode;
+}
+
+static bool read_tail(const struct output_file *file, char tail[TAIL_BYTES + 1])
+{
+    /* Opening a device can act on it, so look before opening as well as after. */
+    struct stat status;
+    if (!file->path[0] || lstat(file->path, &status) < 0 || !is_same_file(&status, file))
+        return false;
+    AUTO_CLOSE int fd = open(file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
+    if (fd < 0 || fstat(fd, &status) < 0 || !is_same_file(&status, file))
+        return false;
+    int64_t start = status.st_size < file->start ? 0 : file->start;
+    ssize_t length = pread(fd, tail, TAIL_BYTES, max64(start, status.st_size - TAIL_BYTES));
+    for (ssize_t i = 0; i < length; i++)
+        if (!tail[i])
+            tail[i] = ' ';
+    tail[max64(0, length)] = '\0';
+    return length > 0;
+}
+
+static bool scan_files(void *data, struct error *error)
+{
+    (void)error;
+    struct scan *scan = data;
+    static char tail[TAIL_BYTES + 1];
+    for (size_t i = 0; i < ARRAY_LENGTH(scan->errand->outputs); i++)
+        if (read_tail(&scan->errand->outputs[i], tail) && signatures_scan(tail, &scan->report))
+            break;
+    return true;
+}
+
+static struct isolation with_output(const struct errand *errand)
+{
+    return (struct isolation){"the job's output", FILE_DEADLINE_MS, errand};
+}
+
+bool output_scan(const struct errand *errand, struct report *report, struct error *error)
+{
+    if (!errand->outputs[0].path[0] && !errand->outputs[1].path[0])
+        return true;
+    struct scan scan = {errand, *report};
+    bool scanned = isolate(with_output(errand), scan_files, &scan, sizeof scan, error);
+    *report = scan.report;
+    return scanned;
+}
+
+static bool write_notice(void *text, struct error *error)
+{
+    /* The job may have reopened its stderr, and written past where this descriptor stands. */
+    lseek(ERRAND_JOB_STDERR_FD, 0, SEEK_END);
+    return dprintf(ERRAND_JOB_STDERR_FD, "%s", (const char *)text) > 0 ||
+           FAIL(error, "cannot write to the job's stderr: %m");
+}
+
+static void add_line(char notice[NOTICE_SIZE], const char *sentence)
+{
+    char line[SENTENCE_SIZE];
+    TEXT_COPY(line, sentence);
+    if (line[0])
+        text_append(notice, NOTICE_SIZE, "retryd: %s\n", text_defang(line));
+}
+
+bool output_explain(const struct errand *errand, const struct report *report,
+                    const struct verdict *verdict, struct error *error)
+{
+    if (verdict->reason != REASON_OOM && verdict->reason != REASON_TIMEOUT)
+        return true;
+    /* The job's last line may be unfinished. */
+    char notice[NOTICE_SIZE] = "\n";
+    TEXT_APPEND(notice, "retryd: Job %s %s (%s).\n", report_job_label(report).text,
+                reason_phrases[verdict->reason], reason_names[verdict->reason]);
+    for (size_t i = 0; i < EVIDENCE_MAX; i++)
+        add_line(notice, verdict->evidence[i]);
+    add_line(notice, verdict->advice);
+    return isolate(with_output(errand), write_notice, notice, sizeof notice, error);
+}

@@ -1,0 +1,12 @@
+/* A job's output files, touched only as its owner and under a deadline: the file system may hang. */
+#pragma once
+
+#include "common/errand.h"
+#include "daemon/verdict/diagnose.h"
+
+/* Looks for a known failure in the end of what this attempt wrote. */
+bool output_scan(const struct errand *errand, struct report *report, struct error *error);
+
+/* Ends the job's stderr with what happened and what to ask for, if the verdict calls for it. */
+bool output_explain(const struct errand *errand, const struct report *report,
+                    const struct verdict *verdict, struct error *error);

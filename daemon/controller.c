@@ -1,0 +1,201 @@
+#include "daemon/controller.h"
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "daemon/isolate.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#define CONTROLLER_DEADLINE_MS (5 * SECOND_MS)
+
+/* The exit status that Slurm reads as OUT_OF_MEMORY (its SIG_OOM). */
+#define STATUS_OUT_OF_MEMORY 253
+
+/* libslurm exports what it read from slurm.conf. */
+extern slurm_conf_t slurm_conf;
+
+static const char *const state_names[] = {
+    [JOB_PENDING] = "PENDING",     [JOB_RUNNING] = "RUNNING",     [JOB_SUSPENDED] = "SUSPENDED",
+    [JOB_COMPLETE] = "COMPLETED",  [JOB_CANCELLED] = "CANCELLED", [JOB_FAILED] = "FAILED",
+    [JOB_TIMEOUT] = "TIMEOUT",     [JOB_NODE_FAIL] = "NODE_FAIL", [JOB_PREEMPTED] = "PREEMPTED",
+    [JOB_BOOT_FAIL] = "BOOT_FAIL", [JOB_DEADLINE] = "DEADLINE",   [JOB_OOM] = "OUT_OF_MEMORY",
+};
+
+static const struct isolation with_controller = {"the controller", CONTROLLER_DEADLINE_MS, NULL};
+
+static bool fail_with_slurm_error(struct error *error)
+{
+    return FAIL(error, "the controller: %s", slurm_strerror(errno));
+}
+
+static bool read_setup(void *data, struct error *error)
+{
+    (void)error;
+    struct slurm_setup *setup = data;
+    slurm_init(NULL);
+    TEXT_COPY(setup->cluster, slurm_conf.cluster_name);
+    TEXT_COPY(setup->plugin_dirs, slurm_conf.plugindir);
+    TEXT_COPY(setup->task_plugins, slurm_conf.task_plugin);
+    const char *plugstack = slurm_conf.plugstack ? slurm_conf.plugstack : "plugstack.conf";
+    const char *main_file = slurm_conf.slurm_conf;
+    const char *last_slash = main_file && plugstack[0] != '/' ? strrchr(main_file, '/') : NULL;
+    setup->plugstack_path[0] = '\0';
+    if (last_slash)
+        TEXT_APPEND(setup->plugstack_path, "%.*s/", (int)(last_slash - main_file), main_file);
+    TEXT_APPEND(setup->plugstack_path, "%s", plugstack);
+    return true;
+}
+
+bool controller_read_setup(struct slurm_setup *setup, struct error *error)
+{
+    return isolate((struct isolation){"slurm.conf", CONTROLLER_DEADLINE_MS, NULL}, read_setup,
+                   setup, sizeof *setup, error);
+}
+
+static void copy_identity(const slurm_job_info_t *job, struct report *report)
+{
+    report->job_id = job->job_id;
+    report->uid = job->user_id;
+    report->restart_count = job->restart_cnt;
+    TEXT_COPY(report->name, job->name);
+    if (job->array_job_id && job->array_task_id != NO_VAL) {
+        report->array_job_id = job->array_job_id;
+        report->array_task_id = job->array_task_id;
+    }
+    if (job->het_job_id) {
+        report->het_job_id = job->het_job_id;
+        report->het_offset = job->het_job_offset;
+    }
+}
+
+static void copy_allocation(const slurm_job_info_t *job, struct report *report)
+{
+    TEXT_COPY(report->nodes, job->nodes);
+    TEXT_COPY(report->partition, job->partition);
+    report->time_limit_s = job->time_limit >= NO_VAL ? 0 : (int64_t)job->time_limit * 60;
+    if (job->num_nodes == 1)
+        report->cpus = job->num_cpus;
+    int64_t memory_mb = (int64_t)(job->pn_min_memory & ~MEM_PER_CPU);
+    if (memory_mb == 0 || memory_mb > MAX_SIZE_MB)
+        return;
+    if (job->pn_min_memory & MEM_PER_CPU)
+        report->mem_per_cpu_mb = memory_mb;
+    if (report->mem_per_cpu_mb == UNSET)
+        report->mem_mb = memory_mb;
+    else if (report->cpus != UNSET)
+        report->mem_mb = memory_mb * report->cpus;
+}
+
+static void copy_outcome(const slurm_job_info_t *job, struct job_facts *facts)
+{
+    struct report *report = &facts->report;
+    uint32_t state = job->job_state & JOB_STATE_BASE;
+    bool is_running = state == JOB_RUNNING || state == JOB_SUSPENDED;
+    TEXT_COPY(report->slurm_state, state < ARRAY_LENGTH(state_names) ? state_names[state] : "");
+    facts->is_completing = job->job_state & JOB_COMPLETING;
+    facts->has_started = state != JOB_PENDING && report->nodes[0];
+    if (!facts->has_started)
+        return;
+
+    int64_t end_s = is_running ? wall_ms() / SECOND_MS : job->end_time;
+    facts->is_overdue = is_running && job->end_time < end_s + 1;
+    report->start_ms = job->start_time * SECOND_MS;
+    report->end_ms = end_s * SECOND_MS;
+    report->elapsed_s = max64(0, job->suspend_time ? job->pre_sus_time + end_s - job->suspend_time
+                                                   : end_s - job->start_time);
+    int status = (int)job->exit_code;
+    if (is_running || job->exit_code >= NO_VAL || (status & 0xff) == STATUS_OUT_OF_MEMORY)
+        return;
+    if (WIFSIGNALED(status))
+        report->signal = WTERMSIG(status);
+    else if (state == JOB_COMPLETE || state == JOB_FAILED)
+        report->exit_code = WEXITSTATUS(status);
+}
+
+struct lookup {
+    int64_t job_id;
+    int64_t member;
+    struct job_facts facts;
+};
+
+static const slurm_job_info_t *pick(const job_info_msg_t *found, const struct lookup *lookup)
+{
+    const slurm_job_info_t *waiting_tasks = NULL;
+    for (uint32_t i = 0; i < found->record_count; i++) {
+        const slurm_job_info_t *job = &found->job_array[i];
+        int64_t member = job->het_job_id ? job->het_job_offset : job->array_task_id;
+        if (lookup->member == UNSET ? job->job_id == lookup->job_id : member == lookup->member)
+            return job;
+        if (job->array_task_str)
+            waiting_tasks = job;
+    }
+    return waiting_tasks;
+}
+
+static bool find_job(void *data, struct error *error)
+{
+    struct lookup *lookup = data;
+    slurm_init(NULL);
+    TEXT_COPY(lookup->facts.report.cluster, slurm_conf.cluster_name);
+    job_info_msg_t *found = NULL;
+    if (slurm_load_job(&found, (uint32_t)lookup->job_id, SHOW_ALL) != SLURM_SUCCESS)
+        return errno == ESLURM_INVALID_JOB_ID || fail_with_slurm_error(error);
+    const slurm_job_info_t *job = pick(found, lookup);
+    if (job) {
+        lookup->facts.exists = true;
+        copy_identity(job, &lookup->facts.report);
+        copy_allocation(job, &lookup->facts.report);
+        copy_outcome(job, &lookup->facts);
+    }
+    return true;
+}
+
+bool controller_find_job(int64_t job_id, int64_t member, struct job_facts *facts,
+                         struct error *error)
+{
+    struct lookup lookup = {.job_id = job_id, .member = member};
+    report_init(&lookup.facts.report);
+    bool answered = isolate(with_controller, find_job, &lookup, sizeof lookup, error);
+    *facts = lookup.facts;
+    return answered;
+}
+
+static bool stop_for_memory(void *data, struct error *error)
+{
+    const int64_t *ids = data;
+    slurm_init(NULL);
+    int status;
+    if (ids[1] == UNSET)
+        status = slurm_complete_job((uint32_t)ids[0], STATUS_OUT_OF_MEMORY);
+    else
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
+        status = slurm_kill_job_step((uint32_t)ids[0], (uint32_t)ids[1], SIGKILL, 0);
+#else
+        status = slurm_kill_job_step((uint32_t)ids[0], (uint32_t)ids[1], SIGKILL);
+#endif
+    return status == SLURM_SUCCESS || errno == ESLURM_ALREADY_DONE || fail_with_slurm_error(error);
+}
+
+bool controller_stop_for_memory(const struct errand *errand, struct error *error)
+{
+    struct isolation as_owner = with_controller;
+    as_owner.owner = errand;
+    int64_t ids[] = {errand->job_id, errand->step_id};
+    return isolate(as_owner, stop_for_memory, ids, sizeof ids, error);
+}
+
+bool controller_is_first_node(const char *node, const char *node_list)
+{
+    /* hostlist_t is a pointer in some releases, and a struct in others. */
+    void *hosts = slurm_hostlist_create(node_list);
+    if (!hosts)
+        return true;
+    bool is_first = slurm_hostlist_find(hosts, node) <= 0;
+    slurm_hostlist_destroy(hosts);
+    return is_first;
+}

@@ -1,0 +1,37 @@
+/*
+ * The one adapter for libslurm. Each call is isolated and has a deadline, and makes at most one
+ * request of the controller.
+ */
+#pragma once
+
+#include "common/errand.h"
+#include "common/report.h"
+
+struct slurm_setup {
+    char cluster[128];
+    char plugstack_path[PATH_MAX];
+    char plugin_dirs[PATH_MAX];
+    char task_plugins[256];
+};
+
+/* From slurm.conf; asks nothing of the controller. */
+bool controller_read_setup(struct slurm_setup *setup, struct error *error);
+
+struct job_facts {
+    bool exists;
+    bool has_started;
+    bool is_completing;
+    bool is_overdue; /* still running, past its time limit */
+    /* Only what the controller knows. time_limit_s is 0 for no limit. */
+    struct report report;
+};
+
+/* For an array's or a heterogeneous job's own id, member picks the task or component. */
+bool controller_find_job(int64_t job_id, int64_t member, struct job_facts *facts,
+                         struct error *error);
+
+/* As the owner: ends the job as OUT_OF_MEMORY, or kills the errand's step if it names one. */
+bool controller_stop_for_memory(const struct errand *errand, struct error *error);
+
+/* Of a list such as n[1-4]. */
+bool controller_is_first_node(const char *node, const char *node_list);

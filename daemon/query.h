@@ -1,0 +1,24 @@
+/* A request for stored attempts, newest first. What is UNSET or "" does not filter. */
+#pragma once
+
+#include "common/report.h"
+
+/* The daemon answers a page at a time, so that no one question holds it up. */
+#define QUERY_PAGE 200
+
+struct query {
+    int64_t job_id;
+    int64_t family_id; /* the id of an array or a heterogeneous job, or a plain job's own */
+    int64_t member;    /* the task or the component */
+    int64_t uid;
+    char name[JOB_NAME_SIZE];
+    char reason[16];
+    char node[128];
+    int64_t since_ms;
+    int64_t limit;
+    /* The last attempt of the page before. */
+    int64_t before_end_ms;
+    int64_t before_id;
+};
+
+extern const struct field query_fields[];

@@ -1,0 +1,9 @@
+/* The daemon's own work: emptying the spool and expiring history, a little at a time. */
+#pragma once
+
+#include "daemon/server/service.h"
+
+#include <systemd/sd-event.h>
+
+/* The first batch is done before this returns, so a short spool is in the history at start-up. */
+bool chores_start(sd_event *loop, struct service *service, struct error *error);

@@ -1,0 +1,9 @@
+/* The daemon's log: the journal under systemd, and stderr otherwise. */
+#pragma once
+
+#include "common/cleanup.h"
+
+#include <syslog.h>
+
+/* priority is one of syslog's. Control characters are removed. */
+void log_line(int priority, const char *format, ...) PRINTF_LIKE(2);

@@ -1,0 +1,60 @@
+#include "daemon/server/schema.h"
+
+const char *const schema_steps[] = {
+    /* The two JSON columns hold everything; the others are there to be searched. */
+    "CREATE TABLE attempts ("
+    "  id INTEGER PRIMARY KEY,"
+    "  cluster TEXT NOT NULL,"
+    "  job_id INTEGER NOT NULL,"
+    "  start_ms INTEGER NOT NULL,"
+    "  node TEXT NOT NULL,"
+    "  revision INTEGER NOT NULL,"
+    "  family_id INTEGER NOT NULL,"
+    "  member INTEGER,"
+    "  uid INTEGER NOT NULL,"
+    "  name TEXT NOT NULL,"
+    "  reason TEXT NOT NULL,"
+    "  end_ms INTEGER NOT NULL,"
+    "  report TEXT NOT NULL,"
+    "  verdict TEXT NOT NULL,"
+    "  UNIQUE (job_id, start_ms, node, cluster));"
+    "CREATE INDEX attempts_by_family ON attempts (family_id, end_ms);"
+    "CREATE INDEX attempts_by_end ON attempts (end_ms);"
+    "CREATE INDEX attempts_by_user ON attempts (uid, end_ms);"
+    "CREATE INDEX attempts_by_name ON attempts (name, uid, end_ms);",
+    NULL,
+};
+
+static bool read_version(sqlite3 *database, int *version)
+{
+    sqlite3_stmt *statement = NULL;
+    bool found = sqlite3_prepare_v2(database, "PRAGMA user_version", -1, &statement, NULL) == SQLITE_OK &&
+                 sqlite3_step(statement) == SQLITE_ROW;
+    *version = found ? sqlite3_column_int(statement, 0) : 0;
+    sqlite3_finalize(statement);
+    return found;
+}
+
+bool schema_migrate(sqlite3 *database, const char *const *steps, struct error *error)
+{
+    int latest = 0;
+    while (steps[latest])
+        latest++;
+    int version;
+    if (!read_version(database, &version))
+        return FAIL(error, "%s", sqlite3_errmsg(database));
+    if (version < 0 || version > latest)
+        return FAIL(error, "its schema is version %d, and this retryd knows up to %d", version, latest);
+    for (; version < latest; version++) {
+        char *script = sqlite3_mprintf("BEGIN IMMEDIATE; %s; PRAGMA user_version = %d; COMMIT",
+                                       steps[version], version + 1);
+        int status = script ? sqlite3_exec(database, script, NULL, NULL, NULL) : SQLITE_NOMEM;
+        sqlite3_free(script);
+        if (status != SQLITE_OK) {
+            error_set(error, "migrating to schema %d: %s", version + 1, sqlite3_errmsg(database));
+            sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,86 @@
+#include "daemon/verdict/advice.h"
+
+#include "common/guard_option.h"
+#include "common/text.h"
+
+/* Up to a figure that a person would type: within an eighth of the need. */
+static int64_t round_up_mb(int64_t size_mb)
+{
+    int64_t step_mb = 1;
+    while (step_mb * 16 <= size_mb)
+        step_mb *= 2;
+    return divide_up(size_mb, step_mb) * step_mb;
+}
+
+static int64_t scale(int64_t amount, int64_t numerator, int64_t denominator)
+{
+    double scaled = (double)amount * (double)numerator / (double)max64(1, denominator);
+    return scaled < (double)MAX_SIZE_MB ? (int64_t)scaled : MAX_SIZE_MB;
+}
+
+static void ask_for_memory(const struct report *report, int64_t wanted_mb, struct verdict *verdict)
+{
+    if (wanted_mb <= report->mem_mb)
+        return;
+    if (report->mem_per_cpu_mb > 0)
+        TEXT_APPEND(verdict->ask, "--mem-per-cpu=%s",
+                    format_size_option(scale(wanted_mb, report->mem_per_cpu_mb, report->mem_mb)).text);
+    else
+        TEXT_APPEND(verdict->ask, "--mem=%s", format_size_option(wanted_mb).text);
+}
+
+/* Twice the cap, or enough for what was held and what was refused, with a tenth to spare. */
+static int64_t next_cap_mb(const struct report *report, int64_t cap_mb, int64_t refused_kb)
+{
+    int64_t held_kb = max64(0, report->process_peak_kb);
+    int64_t need_mb = refused_kb > 0 ? scale(divide_up(held_kb + refused_kb, KIB), 11, 10) : 0;
+    return need_mb > 2 * cap_mb ? need_mb : min64(2 * cap_mb, MAX_SIZE_MB);
+}
+
+static void advise_fixed_guard(const struct report *report, int64_t refused_kb,
+                               struct verdict *verdict)
+{
+    int64_t cap_mb = next_cap_mb(report, report->guard_mb, refused_kb);
+    ask_for_memory(report, round_up_mb(scale(cap_mb, 100, GUARD_DEFAULT_PERCENT)), verdict);
+    TEXT_APPEND(verdict->ask, "%s--mem-guard=%s", verdict->ask[0] ? " " : "",
+                format_size_option(cap_mb).text);
+    if (TEXT_FIND(report->guard_mode, guard_mode_names) > GUARD_ULIMIT)
+        TEXT_APPEND(verdict->ask, ",%s", report->guard_mode);
+}
+
+void advise_memory(const struct report *report, enum memory_limit limit, int64_t refused_kb,
+                   struct verdict *verdict)
+{
+    bool at_guard = limit == LIMIT_GUARD && report->guard_mb > 0;
+    if (report->mem_mb <= 0) {
+        TEXT_COPY(verdict->advice, "Next time ask for more memory with --mem.");
+        return;
+    }
+    if (at_guard && report->guard_fixed == 1) {
+        advise_fixed_guard(report, refused_kb, verdict);
+    } else if (report->oom_step_mem_mb > 0 && report->oom_step_mem_mb < report->mem_mb) {
+        int64_t step_mb = 2 * report->oom_step_mem_mb;
+        ask_for_memory(report, step_mb, verdict);
+        TEXT_APPEND(verdict->advice, "Step %s had only %s of the job's %s: give its srun --mem=%s.",
+                    report->oom_step, format_size(report->oom_step_mem_mb).text,
+                    format_size(report->mem_mb).text, format_size_option(step_mb).text);
+    } else {
+        int64_t cap_mb = at_guard ? report->guard_mb : report->mem_mb;
+        int64_t wanted_mb = scale(next_cap_mb(report, cap_mb, refused_kb), report->mem_mb, cap_mb);
+        ask_for_memory(report, wanted_mb > 2 * report->mem_mb ? round_up_mb(wanted_mb) : wanted_mb,
+                       verdict);
+    }
+    if (verdict->ask[0])
+        TEXT_APPEND(verdict->advice, "%sNext time ask for %s", verdict->advice[0] ? " " : "",
+                    verdict->ask);
+}
+
+void advise_time(const struct report *report, struct verdict *verdict)
+{
+    if (report->time_limit_s <= 0) {
+        TEXT_COPY(verdict->advice, "Next time ask for more time with --time.");
+        return;
+    }
+    TEXT_APPEND(verdict->ask, "--time=%s", format_clock(2 * report->time_limit_s).text);
+    TEXT_APPEND(verdict->advice, "Next time ask for %s", verdict->ask);
+}

@@ -1,0 +1,14 @@
+/* What to ask for next time. Each of these sets the verdict's advice and ask. Pure. */
+#pragma once
+
+#include "common/report.h"
+#include "daemon/verdict/verdict.h"
+
+/* The limit that the job ran into. */
+enum memory_limit { LIMIT_ALLOCATION, LIMIT_GUARD };
+
+/* refused_kb is the size of the request that failed, or UNSET. */
+void advise_memory(const struct report *report, enum memory_limit limit, int64_t refused_kb,
+                   struct verdict *verdict);
+
+void advise_time(const struct report *report, struct verdict *verdict);

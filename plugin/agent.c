@@ -1,0 +1,89 @@
+#include "plugin/agent.h"
+
+#include "common/clock.h"
+#include "common/text.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <slurm/spank.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+
+/* A backstop. Each of the agent's own waits has a shorter deadline. */
+#define AGENT_DEADLINE_MS (15 * SECOND_MS)
+
+/* Nothing else of our environment is passed on: part of it may be the user's. */
+static const char *const passed_variables[] = {"SLURM_CONF=", "SLURMD_NODENAME=", "SLURM_NODELIST="};
+
+static int spawn(char *argument, int log_fd, pid_t *pid)
+{
+    char *environment[ARRAY_LENGTH(passed_variables) + 1] = {NULL};
+    size_t count = 0;
+    for (size_t i = 0; i < ARRAY_LENGTH(passed_variables); i++) {
+        char **entry = environ;
+        while (entry && *entry && !text_starts_with(*entry, passed_variables[i]))
+            entry++;
+        if (entry && *entry)
+            environment[count++] = *entry;
+    }
+
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, log_fd, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, ERRAND_JOB_STDERR_FD);
+    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+    int status = posix_spawn(pid, AGENT_PATH, &files, NULL, (char *[]){AGENT_PATH, argument, NULL},
+                             environment);
+    posix_spawn_file_actions_destroy(&files);
+    return status;
+}
+
+/* False if the deadline came before the end of the output. */
+static bool collect_output(int fd, char *output, size_t size)
+{
+    int64_t deadline_ms = steady_ms() + AGENT_DEADLINE_MS;
+    while (wait_for_fd(fd, POLLIN, deadline_ms)) {
+        char chunk[512];
+        ssize_t length = read(fd, chunk, sizeof chunk);
+        if (length == 0)
+            return true;
+        if (length > 0)
+            text_append(output, size, "%.*s", (int)length, chunk);
+    }
+    return false;
+}
+
+void agent_run(const struct errand *errand)
+{
+    /* slurm_error() would reach the job's stderr, and the job may have asked for nothing. */
+    AUTO_FREE char *argument = errand_encode(errand);
+    int ends[2];
+    if (!argument || pipe2(ends, O_CLOEXEC) < 0) {
+        slurm_info("retryd: cannot run " AGENT_PATH ": %m");
+        return;
+    }
+    AUTO_CLOSE int output_fd = ends[0];
+    pid_t pid;
+    int status = spawn(argument, ends[1], &pid);
+    close(ends[1]);
+    if (status != 0) {
+        slurm_info("retryd: cannot run " AGENT_PATH ": %s", strerror(status));
+        return;
+    }
+
+    char output[2048] = "";
+    bool ended = collect_output(output_fd, output, sizeof output);
+    if (!ended) {
+        kill(pid, SIGKILL);
+        TEXT_APPEND(output, "\nthe agent did not end in time");
+    }
+    waitpid(pid, NULL, ended ? 0 : WNOHANG);
+    for (char *rest = output; rest;) {
+        char *line = strsep(&rest, "\n");
+        if (*line)
+            slurm_info("retryd: job %" PRId64 ": %s", errand->job_id, text_defang(line));
+    }
+}

@@ -1,0 +1,40 @@
+/* A step's memory cgroup, v1 or v2: finding it, making one where Slurm made none, capping it. */
+#pragma once
+
+#include "common/units.h"
+
+#include <sys/types.h>
+
+#define CGROUP_PATH_SIZE 1024
+
+struct cgroup {
+    int version; /* 0 if the step has no memory cgroup */
+    bool is_ours;
+    char job[CGROUP_PATH_SIZE];
+    char step[CGROUP_PATH_SIZE]; /* the user's processes, without slurmstepd where Slurm parts them */
+    char task[CGROUP_PATH_SIZE]; /* of the task that was looked up last */
+};
+
+/* Each may be UNSET. */
+struct cgroup_caps {
+    int64_t job_mb;
+    int64_t step_mb;
+    int64_t task_mb;
+};
+
+/* From /proc/PID/cgroup, as Slurm's own layout changes between releases. */
+void cgroup_find(pid_t task, struct cgroup *cgroup);
+
+/* For a site whose jobs have no memory cgroup: makes one, and moves the task there. */
+bool cgroup_create(pid_t task, int64_t job_id, const char *step_name, struct cgroup *cgroup,
+                   struct error *error);
+
+/* Removes what cgroup_create() made. */
+void cgroup_remove(const struct cgroup *cgroup);
+
+/* Only ever lowers a limit. */
+bool cgroup_cap(const struct cgroup *cgroup, const struct cgroup_caps *caps, struct error *error);
+
+/* Visits the step's folder and those of its tasks, the deepest first. */
+void cgroup_walk(const struct cgroup *cgroup, void (*visit)(const char *folder, void *context),
+                 void *context);

@@ -1,0 +1,90 @@
+#include "plugin/launch.h"
+
+#include "common/text.h"
+#include "plugin/variables.h"
+
+#include <inttypes.h>
+#include <slurm/slurm.h>
+
+int64_t launch_item(spank_t spank, spank_item_t item)
+{
+    uint32_t value = 0;
+    return spank_get_item(spank, item, &value) == ESPANK_SUCCESS && value != NO_VAL ? (int64_t)value
+                                                                                    : UNSET;
+}
+
+static int64_t memory_item_mb(spank_t spank, spank_item_t item)
+{
+    uint64_t mb = 0;
+    spank_get_item(spank, item, &mb);
+    return mb > 0 && mb <= MAX_SIZE_MB ? (int64_t)mb : UNSET;
+}
+
+void launch_read(spank_t spank, struct launch *launch)
+{
+    uint16_t cpus = 0;
+    spank_get_item(spank, S_JOB_NCPUS, &cpus);
+    *launch = (struct launch){
+        .job_id = launch_item(spank, S_JOB_ID),
+        .step_id = launch_item(spank, S_JOB_STEPID),
+        .node_count = launch_item(spank, S_JOB_NNODES),
+        .node_index = launch_item(spank, S_JOB_NODEID),
+        .task_count = launch_item(spank, S_JOB_LOCAL_TASK_COUNT),
+        .job_mem_mb = memory_item_mb(spank, S_JOB_ALLOC_MEM),
+        .step_mem_mb = memory_item_mb(spank, S_STEP_ALLOC_MEM),
+        .cpus = max64(1, cpus),
+    };
+    launch->is_batch = launch->step_id == SLURM_BATCH_SCRIPT;
+    launch->is_extern = launch->step_id == SLURM_EXTERN_CONT;
+    launch->is_sole_step = launch->step_id == 0 && job_env_has(spank, NOTE_SOLE_STEP);
+    spank_unsetenv(spank, NOTE_SOLE_STEP);
+
+    if (launch->step_mem_mb == UNSET)
+        launch->step_mem_mb = launch->job_mem_mb;
+    launch->tasks = max64(1, launch->is_batch ? job_env_number(spank, "SLURM_TASKS_PER_NODE")
+                                              : launch->task_count);
+    if (launch->step_id > SLURM_MAX_NORMAL_STEP_ID)
+        TEXT_COPY(launch->step_name, launch->is_batch ? "batch" : "interactive");
+    else
+        TEXT_APPEND(launch->step_name, "%" PRId64, launch->step_id);
+}
+
+bool launch_ends_job(const struct launch *launch)
+{
+    return launch->is_batch || (launch->is_sole_step && launch->node_count == 1);
+}
+
+void launch_read_text(spank_t spank, const char *name, char *text, size_t size)
+{
+    spank_getenv(spank, name, text, (int)size);
+    text_copy(text, size, text);
+}
+
+void launch_describe(spank_t spank, const struct launch *launch, struct report *report)
+{
+    report->job_id = launch->job_id;
+    report->uid = launch_item(spank, S_JOB_UID);
+    report->mem_mb = launch->job_mem_mb;
+    report->cpus = max64(report->cpus, launch->cpus);
+    if (!launch->is_batch)
+        return;
+    report->batch = 1;
+    launch_read_text(spank, "SLURM_JOB_NAME", report->name, sizeof report->name);
+    launch_read_text(spank, "SLURM_JOB_NODELIST", report->nodes, sizeof report->nodes);
+    if (launch_item(spank, S_JOB_ARRAY_TASK_ID) != UNSET) {
+        report->array_job_id = launch_item(spank, S_JOB_ARRAY_ID);
+        report->array_task_id = launch_item(spank, S_JOB_ARRAY_TASK_ID);
+    }
+}
+
+void launch_errand(spank_t spank, const char *verb, struct errand *errand)
+{
+    errand_init(errand, verb, launch_item(spank, S_JOB_ID));
+    errand->uid = launch_item(spank, S_JOB_UID);
+    errand->gid = launch_item(spank, S_JOB_GID);
+    gid_t *groups = NULL;
+    int count = 0;
+    spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &groups, &count);
+    for (int i = 0; groups && i < count && i < (int)ARRAY_LENGTH(errand->groups); i++)
+        errand->groups[i] = groups[i];
+}

@@ -1,0 +1,114 @@
+#include "plugin/request.h"
+
+#include "plugin/notice.h"
+#include "plugin/variables.h"
+
+static struct options typed;
+
+static int on_option(int id, const char *value, int remote)
+{
+    struct error error;
+    if (options_set(&typed, (enum option_id)id, value, &error))
+        return 0;
+    if (remote) {
+        notice("ignoring %s", error.text);
+        return 0;
+    }
+    slurm_error("%s", error.text);
+    return -1;
+}
+
+void request_register(spank_t spank)
+{
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        const struct option_spec *spec = &option_specs[id];
+        struct spank_option option = {
+            .name = (char *)spec->name,
+            .arginfo = (char *)spec->argument,
+            .usage = (char *)spec->help,
+            .has_arg = spec->value_optional ? 2 : 1,
+            .val = id,
+            .cb = on_option,
+        };
+        spank_option_register(spank, &option);
+    }
+}
+
+const struct options *request_typed(void)
+{
+    return &typed;
+}
+
+void request_read_site(int argc, char **argv, struct site *site)
+{
+    site_init(site);
+    for (int i = 0; i < argc; i++) {
+        struct error error;
+        if (!site_set(site, argv[i], &error))
+            slurm_error("retryd: plugstack.conf, spank_retryd.so, argument %d (%s) is ignored: %s",
+                        i + 1, argv[i], error.text);
+    }
+}
+
+/* A job submitted through the API passes through no client of ours, so the node checks too. */
+static bool notes_are_of_this_job(spank_t spank, const struct launch *launch)
+{
+    int64_t job_id = job_env_number(spank, NOTE_JOB);
+    if (job_id == UNSET)
+        return true;
+    /* A heterogeneous job's script launches steps under the ids of its other components. */
+    return !launch->is_batch &&
+           (job_id == launch->job_id || job_env_number(spank, "SLURM_HET_SIZE") > 1);
+}
+
+static void read_job_options(spank_t spank, struct options *job)
+{
+    char line[OPTIONS_LINE_SIZE];
+    struct error error;
+    spank_err_t status = spank_getenv(spank, NOTE_OPTIONS, line, sizeof line);
+    if (status == ESPANK_NOSPACE)
+        notice("ignoring " NOTE_OPTIONS ": it is longer than any options could be");
+    else if (status == ESPANK_SUCCESS && !options_from_line(job, line, &error))
+        notice("ignoring %s", error.text);
+}
+
+static void pass_on_to_steps(spank_t spank, const struct launch *launch, struct options job)
+{
+    char line[OPTIONS_LINE_SIZE];
+    options_unset(&job, OPTION_START_JITTER);
+    options_to_line(&job, line);
+    spank_unsetenv(spank, NOTE_OPTIONS);
+    spank_unsetenv(spank, NOTE_JOB);
+    if (line[0]) {
+        spank_setenv(spank, NOTE_OPTIONS, line, 1);
+        job_env_set_number(spank, NOTE_JOB, launch->job_id);
+    }
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        spank_unsetenv(spank, option_variable(NOTE_PREFIX, id).text);
+}
+
+void request_resolve(spank_t spank, const struct launch *launch, struct request *request)
+{
+    bool is_whole_job = launch->is_batch || launch->is_sole_step;
+    bool inherits = notes_are_of_this_job(spank, launch);
+    if (inherits)
+        read_job_options(spank, &request->job);
+    if (is_whole_job || !inherits)
+        for (const char *const *name = job_variables; *name; name++)
+            spank_unsetenv(spank, *name);
+
+    request->step = typed;
+    options_fill(&request->step, &request->job);
+    if (is_whole_job)
+        request->job = request->step;
+    request->jitter_per_task = !launch->is_batch && typed.given[OPTION_START_JITTER];
+
+    /* Nobody at a terminal should wait for a default that they never typed. */
+    struct options defaults = request->site.defaults;
+    if (!launch->is_batch)
+        options_unset(&defaults, OPTION_START_JITTER);
+    options_fill(&request->job, &defaults);
+    options_fill(&request->step, &defaults);
+
+    pass_on_to_steps(spank, launch, request->job);
+}

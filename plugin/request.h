@@ -1,0 +1,22 @@
+/* What a step has asked for: its own options, over its job's, over the site's defaults. */
+#pragma once
+
+#include "common/site.h"
+#include "plugin/launch.h"
+
+struct request {
+    struct site site;
+    struct options job;  /* of the whole allocation */
+    struct options step; /* the same, but for what was given to this srun */
+    bool jitter_per_task;
+};
+
+/* Adds our options to Slurm's. A client refuses a bad value; a node tells the user and goes on. */
+void request_register(spank_t spank);
+const struct options *request_typed(void);
+
+/* Logs each mistake, and goes on without that word. */
+void request_read_site(int argc, char **argv, struct site *site);
+
+/* Also rewrites the job's environment: steps inherit the options, and other jobs do not. */
+void request_resolve(spank_t spank, const struct launch *launch, struct request *request);

@@ -1,0 +1,54 @@
+/*
+ * Slurm's entry points, dispatched by context. On a node every one of them returns success: a
+ * failure there would fail the job or drain the node.
+ */
+#include "plugin/client.h"
+#include "plugin/epilog.h"
+#include "plugin/request.h"
+#include "plugin/step.h"
+
+SPANK_PLUGIN(retryd, 1)
+
+int slurm_spank_init(spank_t spank, int argc, char **argv)
+{
+    switch (spank_context()) {
+    case S_CTX_ALLOCATOR:
+    case S_CTX_LOCAL:
+        client_init(spank);
+        break;
+    case S_CTX_REMOTE:
+        request_register(spank);
+        break;
+    case S_CTX_SLURMD:
+        request_read_site(argc, argv, &(struct site){0});
+        break;
+    default:
+        break;
+    }
+    return ESPANK_SUCCESS;
+}
+
+int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
+{
+    if (spank_remote(spank))
+        step_prepare(spank, argc, argv);
+    else
+        client_send_options(spank);
+    return ESPANK_SUCCESS;
+}
+
+#define CALLBACK(name, handler)                      \
+    int name(spank_t spank, int argc, char **argv) \
+    {                                                \
+        (void)argc;                                  \
+        (void)argv;                                  \
+        handler(spank);                              \
+        return ESPANK_SUCCESS;                       \
+    }
+
+CALLBACK(slurm_spank_task_init_privileged, step_task_forked)
+CALLBACK(slurm_spank_task_post_fork, step_adopt_task)
+CALLBACK(slurm_spank_task_init, step_start_task)
+CALLBACK(slurm_spank_task_exit, step_task_ended)
+CALLBACK(slurm_spank_exit, step_finish)
+CALLBACK(slurm_spank_job_epilog, epilog_run)

@@ -1,0 +1,226 @@
+#include "plugin/step.h"
+
+#include "common/clock.h"
+#include "common/ledger.h"
+#include "plugin/agent.h"
+#include "plugin/jitter.h"
+#include "plugin/notice.h"
+#include "plugin/task_page.h"
+#include "plugin/variables.h"
+#include "plugin/watch.h"
+
+#include <sys/wait.h>
+
+#define RENAME_DEADLINE_MS SECOND_MS
+
+static struct {
+    bool active;
+    struct launch launch;
+    struct request request;
+    struct guard guard;
+    bool jitters;
+    int64_t time_limit_s;
+    struct task_page *page;
+    int ledger_fd;
+    bool in_batch_job;
+    bool cap_failed;
+    int64_t adopted_tasks;
+    int64_t ended_tasks;
+    int worst_status;
+} step;
+
+/* A description of its own: a lock is shared by all who share a descriptor, as the worker would. */
+static void edit_ledger(spank_t spank, void (*edit)(spank_t spank, struct report *report))
+{
+    struct report report;
+    struct error error;
+    AUTO_CLOSE int fd = ledger_open(step.launch.job_id, &error);
+    if (fd >= 0 && ledger_begin(fd, &report, &error)) {
+        edit(spank, &report);
+        if (ledger_commit(fd, &report, &error))
+            return;
+    }
+    slurm_info("retryd: %s", error.text);
+}
+
+static void run_errand(spank_t spank, const char *verb, int64_t step_id)
+{
+    struct errand errand;
+    launch_errand(spank, verb, &errand);
+    errand.step_id = step_id;
+    if (step.page)
+        task_page_copy_outputs(step.page, &errand);
+    agent_run(&errand);
+}
+
+static void record_start(spank_t spank, struct report *report)
+{
+    if (report->start_ms == UNSET)
+        report->start_ms = wall_ms();
+    launch_describe(spank, &step.launch, report);
+    guard_describe(&step.guard, &step.request, report);
+    step.in_batch_job = report->batch == 1;
+}
+
+static void read_time_limit(spank_t spank, struct report *report)
+{
+    (void)spank;
+    step.time_limit_s = report->time_limit_s;
+}
+
+static void prepare_jitter(spank_t spank)
+{
+    step.jitters = jitter_claim(&step.launch, &step.request);
+    step.time_limit_s = UNSET;
+    if (step.jitters && jitter_needs_controller(&step.request)) {
+        run_errand(spank, ERRAND_DESCRIBE, UNSET);
+        edit_ledger(spank, read_time_limit);
+    }
+}
+
+void step_prepare(spank_t spank, int argc, char **argv)
+{
+    launch_read(spank, &step.launch);
+    if (step.launch.is_extern)
+        return;
+    step.active = true;
+    request_read_site(argc, argv, &step.request.site);
+    request_resolve(spank, &step.launch, &step.request);
+    guard_plan(spank, &step.launch, &step.request, &step.guard);
+
+    /* A ledger from before this attempt is one whose epilog never ran. */
+    if (step.launch.is_batch || step.launch.is_sole_step)
+        ledger_remove(step.launch.job_id);
+    edit_ledger(spank, record_start);
+    step.page = task_page_create(spank, step.launch.is_batch);
+    prepare_jitter(spank);
+    if (step.launch.node_index > 0)
+        notice_discard();
+
+    struct error error;
+    step.ledger_fd = ledger_open(step.launch.job_id, &error);
+    if (!watch_start(&step.launch, &step.request, &step.guard, step.ledger_fd, &error))
+        slurm_info("retryd: %s", error.text);
+}
+
+void step_task_forked(spank_t spank)
+{
+    (void)spank;
+    notice_discard();
+    if (!step.jitters)
+        return;
+    jitter_become_cancellable();
+    if (step.page)
+        step.page->cancellable_tasks++;
+}
+
+static pid_t task_pid(spank_t spank)
+{
+    pid_t pid = 0;
+    spank_get_item(spank, S_TASK_PID, &pid);
+    return pid;
+}
+
+static void forget_guard(spank_t spank, struct report *report)
+{
+    (void)spank;
+    report->guard_mode[0] = '\0';
+    report->guard_mb = UNSET;
+}
+
+void step_adopt_task(spank_t spank)
+{
+    if (!step.active)
+        return;
+    struct error error;
+    if (!watch_add_task(task_pid(spank), &error) && !step.cap_failed) {
+        step.cap_failed = true;
+        notice("--mem-guard could not be set, so the job runs without a cap: %s", error.text);
+        edit_ledger(spank, forget_guard);
+    }
+    notice_flush();
+
+    /* Slurm delivers a waiting cancel as soon as the last of these callbacks returns. */
+    if (++step.adopted_tasks < step.launch.task_count || !step.jitters || !step.page)
+        return;
+    int64_t deadline_ms = steady_ms() + RENAME_DEADLINE_MS;
+    while (step.page->cancellable_tasks < step.adopted_tasks && steady_ms() < deadline_ms)
+        sleep_ms(1);
+}
+
+void step_start_task(spank_t spank)
+{
+    if (!step.active)
+        return;
+    if (step.launch.is_batch && step.page)
+        task_page_fill(spank, step.page);
+    if (step.jitters) {
+        int64_t delay_ms = jitter_draw_ms(spank, &step.launch, &step.request, step.time_limit_s);
+        if (step.page && launch_item(spank, S_TASK_ID) == 0)
+            step.page->jitter_ms = delay_ms;
+        jitter_wait(spank, delay_ms);
+    }
+    guard_limit_task(spank, &step.guard);
+}
+
+static void record_end(spank_t spank, struct report *report)
+{
+    launch_read_text(spank, "SLURMD_NODENAME", report->node, sizeof report->node);
+    if (step.page && report->jitter_ms == UNSET && (step.launch.is_batch || !step.in_batch_job))
+        report->jitter_ms = step.page->jitter_ms;
+    if (!launch_ends_job(&step.launch))
+        return;
+    report->end_ms = wall_ms();
+    report->exit_code = WIFEXITED(step.worst_status) ? WEXITSTATUS(step.worst_status) : UNSET;
+    report->signal = WIFSIGNALED(step.worst_status) ? WTERMSIG(step.worst_status) : UNSET;
+    if (step.page)
+        report->restart_count = step.page->restart_count;
+}
+
+/* srun has not heard yet, and its stderr is still open. */
+static void end_srun_step(spank_t spank)
+{
+    if (launch_ends_job(&step.launch)) {
+        run_errand(spank, ERRAND_CLOSE, UNSET);
+        return;
+    }
+    if (watch_saw_oom_kill()) {
+        ledger_lower(step.launch.job_id, LEDGER_SETTLED);
+        if (!step.in_batch_job)
+            run_errand(spank, ERRAND_EXPLAIN, UNSET);
+    }
+    if (watch_stop_scope() == STOP_JOB && step.in_batch_job)
+        sleep_ms((int64_t)3 * WATCH_GUARD_TICK_MS); /* for the script's own watch to kill it */
+    else if (watch_stop_scope() == STOP_JOB)
+        run_errand(spank, ERRAND_STOP, UNSET);
+    else if (watch_stop_scope() == STOP_STEP && step.launch.node_count > 1)
+        run_errand(spank, ERRAND_STOP, step.launch.step_id);
+}
+
+void step_task_ended(spank_t spank)
+{
+    if (!step.active)
+        return;
+    int status = 0;
+    spank_get_item(spank, S_TASK_EXIT_STATUS, &status);
+    if (step.worst_status == 0)
+        step.worst_status = status;
+    if (++step.ended_tasks < step.launch.task_count) {
+        watch_remove_task(task_pid(spank));
+        return;
+    }
+    watch_finish();
+    edit_ledger(spank, record_end);
+    if (!step.launch.is_batch)
+        end_srun_step(spank);
+}
+
+void step_finish(spank_t spank)
+{
+    if (!step.active)
+        return;
+    watch_clean_up();
+    /* Slurm has said all that it will in the job's stderr, and the controller has not heard yet. */
+    if (step.launch.is_batch && step.ended_tasks > 0)
+        run_errand(spank, ERRAND_CLOSE, UNSET);
+}

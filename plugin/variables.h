@@ -1,0 +1,39 @@
+/* The environment variables that we own, and access to a job's environment on its node. */
+#pragma once
+
+#include "common/options.h"
+
+#include <slurm/spank.h>
+
+#define VAR_MEM_LIMIT "RETRYD_MEM_LIMIT_MB"
+#define VAR_MEM_BUDGET "RETRYD_MEM_BUDGET_MB"
+#define VAR_MEM_BUDGET_PER_CPU "RETRYD_MEM_BUDGET_PER_CPU_MB"
+#define VAR_JITTER "RETRYD_JITTER_MS"
+
+/* What a job is told. NULL ends the list. */
+extern const char *const job_variables[];
+
+/*
+ * Notes from the client to the node. Slurm passes names with this prefix on whatever --export
+ * says. The owner can forge any of them, so none may give more than an option could.
+ */
+#define NOTE_PREFIX "SLURM_SPANK_"
+/* The allocation's options, which its steps inherit. */
+#define NOTE_OPTIONS NOTE_PREFIX "RETRYD_OPTIONS"
+/* The job that NOTE_OPTIONS belongs to, once that job has started. */
+#define NOTE_JOB NOTE_PREFIX "RETRYD_JOB"
+/* The client ran under a guard of this many bytes, which Slurm must not propagate. */
+#define NOTE_PARENT_CAP NOTE_PREFIX "RETRYD_PARENT_CAP"
+/* This srun made the allocation, so the job ends with its step. */
+#define NOTE_SOLE_STEP NOTE_PREFIX "RETRYD_SOLE_STEP"
+
+/* Where Slurm itself keeps an option. With NOTE_PREFIX before it, clients read it as if typed. */
+struct variable_name {
+    char text[80];
+};
+struct variable_name option_variable(const char *prefix, enum option_id id);
+
+bool job_env_has(spank_t spank, const char *name);
+/* The number that the variable begins with, or UNSET. */
+int64_t job_env_number(spank_t spank, const char *name);
+void job_env_set_number(spank_t spank, const char *name, int64_t value);

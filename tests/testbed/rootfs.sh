@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# One Debian root file system per Slurm release, built once and cached.
+
+ROOTFS_PACKAGES=(
+	# Slurm
+	slurmctld slurmd slurm-client munge libslurm-dev
+	# The build
+	gcc g++ libc6-dev make autoconf automake libtool pkg-config check
+	libsystemd-dev libjansson-dev libsqlite3-dev libinih-dev libbpf-dev
+	# What the test jobs are written in, and what the tests inspect them with
+	python3 python3-numpy perl r-base-core default-jre-headless nodejs
+	jq procps iproute2 sqlite3 util-linux
+	# The virtual machine
+	systemd-sysv udev dbus kmod linux-image-cloud-amd64 openssh-server
+)
+
+debian_suite() {
+	case $1 in
+	22.05) echo bookworm ;;
+	24.11) echo trixie ;;
+	*) die "no test cluster for Slurm '$1': choose 22.05 or 24.11" ;;
+	esac
+}
+
+debian_mirror() {
+	# shellcheck disable=SC2016 # the field name is apt's to expand
+	apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1
+}
+
+# The name holds a digest of the package list, so a changed list builds a new tree.
+rootfs_dir() {
+	echo "$CACHE/slurm-$1-$(echo "${ROOTFS_PACKAGES[*]}" | digest)"
+}
+
+build_rootfs() {
+	local release=$1 dir=$2 suite mirror
+	suite=$(debian_suite "$release")
+	[[ -n $(debian_mirror) ]] || apt-get update
+	mirror=$(debian_mirror)
+	[[ -n $mirror ]] || die "apt on this machine names no Debian mirror"
+	rm -rf "$dir.partial"
+	# shellcheck disable=SC2016 # $1 is the hook's own argument
+	unshare --mount mmdebstrap --mode=root --variant=minbase \
+		--include="${ROOTFS_PACKAGES[*]}" \
+		--dpkgopt='force-unsafe-io' \
+		--dpkgopt='path-exclude=/usr/share/doc/*' \
+		--dpkgopt='path-exclude=/usr/share/locale/*' \
+		--customize-hook='chroot "$1" useradd --create-home --shell /bin/bash --uid 2001 user1' \
+		--customize-hook='chroot "$1" useradd --create-home --shell /bin/bash --uid 2002 user2' \
+		"$suite" "$dir.partial" "$mirror"
+	mv "$dir.partial" "$dir"
+}
+
+ensure_rootfs() {
+	local release=$1 dir
+	dir=$(rootfs_dir "$release")
+	build_once "$dir" "Building the Slurm $release root file system (once, a few minutes)" \
+		build_rootfs "$release" "$dir"
+}

@@ -1,0 +1,78 @@
+# shellcheck shell=bash
+# The cluster in QEMU, under software emulation: systemd, cgroups and the OOM killer are real.
+
+image_dir() { echo "$(rootfs_dir "$1")-vm-$(digest <"$TESTBED/inside/prepare-image")"; }
+
+build_image() {
+	local release=$1 dir=$2
+	rm -rf "$dir.partial"
+	mkdir -p "$dir.partial"/{out,root}
+	ssh-keygen -q -t ed25519 -N '' -C testbed -f "$dir.partial/out/key"
+	unshare --mount --pid --net --fork "$TESTBED/enter-root" "$(rootfs_dir "$release")" "$dir.partial/root" \
+		"$dir.partial/out:/out" "$TESTBED/inside:/testbed" -- /testbed/prepare-image
+	mv "$dir.partial/out" "$dir"
+	rm -rf "$dir.partial"
+}
+
+vm_ssh() {
+	local state=$1
+	shift
+	ssh -F "$state/ssh_config" vm "$@"
+}
+
+vm_run() {
+	local state=$1
+	shift 2
+	vm_ssh "$state" "${@@Q}"
+}
+
+# QEMU picks a free port; its monitor says which.
+forwarded_port() {
+	echo 'info usernet' | socat -t 1 - "UNIX-CONNECT:$1/monitor" | awk '/HOST_FORWARD/ { print $4 }'
+}
+
+vm_answers() { vm_ssh "$1" -o ConnectTimeout=10 true </dev/null 2>/dev/null; }
+
+ensure_image() {
+	ensure_packages qemu-system-x86 openssh-client socat
+	ensure_rootfs "$1"
+	build_once "$(image_dir "$1")" "Making the Slurm $1 disk image (once)" build_image "$1" "$(image_dir "$1")"
+}
+
+vm_up() {
+	local state=$1 release=$2 cgroup=$4 image kernel boot_options
+	ensure_image "$release"
+	image=$(image_dir "$release")
+	kernel=$image
+	boot_options='root=/dev/vda rw console=ttyS0 quiet net.ifnames=0 fsck.mode=skip'
+	if [[ $cgroup == v1 ]]; then
+		# Debian 13's kernel is built without the v1 memory controller.
+		ensure_image 22.05
+		kernel=$(image_dir 22.05)
+		boot_options+=' systemd.unified_cgroup_hierarchy=0 SYSTEMD_CGROUP_ENABLE_LEGACY_FORCE=1'
+	fi
+	TMPDIR=$state qemu-system-x86_64 -accel tcg,thread=multi -cpu Nehalem -smp 2 -m 4096 \
+		-kernel "$kernel/vmlinuz" -initrd "$kernel/initrd.img" -append "$boot_options" \
+		-drive "file=$image/disk,format=raw,if=virtio,snapshot=on" -device virtio-rng-pci \
+		-nic user,model=virtio-net-pci,restrict=on,hostfwd=tcp:127.0.0.1:0-:22 \
+		-display none -vga none -serial "file:$state/console.log" \
+		-monitor "unix:$state/monitor,server,nowait" -daemonize -pidfile "$state/qemu" 3>&-
+	process_identity "$(<"$state/qemu")" | tee "$state/n1.pid" >"$state/submit.pid"
+
+	cat >"$state/ssh_config" <<-EOF
+		HostName 127.0.0.1
+		Port $(forwarded_port "$state")
+		User root
+		IdentityFile $image/key
+		BatchMode yes
+		StrictHostKeyChecking no
+		UserKnownHostsFile /dev/null
+		LogLevel ERROR
+		ControlMaster auto
+		ControlPath $state/ssh
+		ControlPersist yes
+	EOF
+	wait_until 400 vm_answers "$state" 3>&- || die "the machine did not boot: $(tail "$state/console.log")"
+	tar -C "$(build_dir "$release")/stage" -c . | vm_run "$state" n1 tar -C / -x --keep-directory-symlink
+	quietly vm_run "$state" n1 /testbed/set-up-host n1 1
+}
