@@ -70,6 +70,7 @@ spank_retryd_so_SOURCES = \
 	plugin/client.c plugin/client.h \
 	plugin/epilog.c plugin/epilog.h \
 	plugin/guard.c plugin/guard.h \
+	plugin/java.c plugin/java.h \
 	plugin/jitter.c plugin/jitter.h \
 	plugin/kernel_file.c plugin/kernel_file.h \
 	plugin/launch.c plugin/launch.h \
@@ -99,7 +100,7 @@ example_DATA = etc/plugstack.conf
 dist_example_DATA = etc/retryd.conf
 unit_DATA = etc/retryd.service
 dist_unit_DATA = etc/retryd.socket
-dist_doc_DATA = README.md docs/admins.md docs/protocol.md docs/users.md
+dist_doc_DATA = README.md docs/admins.md docs/development.md docs/protocol.md docs/users.md
 
 fill_in_paths = $(MKDIR_P) etc && $(SED) -e 's|@bindir[@]|$(bindir)|g' \
 	-e 's|@plugindir[@]|$(plugindir)|g' -e 's|@docdir[@]|$(docdir)|g'

@@ -3,7 +3,7 @@
 #include "common/text.h"
 
 #define NUMBER(member) NUMBER_FIELD(struct errand, member)
-#define OUTPUT(index)                                                     \
+#define OUTPUT(index)                                                             \
     TEXT_FIELD(struct errand, outputs[index].path), NUMBER(outputs[index].inode), \
         NUMBER(outputs[index].start)
 

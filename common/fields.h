@@ -12,7 +12,10 @@
 /* The largest number that JSON readers agree on. */
 #define FIELD_NUMBER_MAX (INT64_C(1) << 53)
 
-enum field_type { FIELD_IS_NUMBERS, FIELD_IS_TEXT };
+enum field_type {
+    FIELD_IS_NUMBERS,
+    FIELD_IS_TEXT
+};
 
 struct field {
     const char *name;
@@ -21,8 +24,8 @@ struct field {
     size_t size;
 };
 
-#define FIELD(owner, member, type)                                               \
-    {                                                                            \
+#define FIELD(owner, member, type)                                                \
+    {                                                                             \
         (#member), type, offsetof(owner, member), sizeof(((owner *)NULL)->member) \
     }
 /* An int64_t, or an array of them. */

@@ -5,7 +5,13 @@
 
 #define GUARD_DEFAULT_PERCENT 90
 
-enum guard_mode { GUARD_OFF, GUARD_ULIMIT, GUARD_VMEM, GUARD_CGROUP, GUARD_MODE_COUNT };
+enum guard_mode {
+    GUARD_OFF,
+    GUARD_ULIMIT,
+    GUARD_VMEM,
+    GUARD_CGROUP,
+    GUARD_MODE_COUNT
+};
 
 extern const char *const guard_mode_names[GUARD_MODE_COUNT];
 

@@ -6,7 +6,11 @@
 
 #define OPTION_VALUE_MAX 255
 
-enum option_id { OPTION_MEM_GUARD, OPTION_START_JITTER, OPTION_COUNT };
+enum option_id {
+    OPTION_MEM_GUARD,
+    OPTION_START_JITTER,
+    OPTION_COUNT
+};
 
 /* All zeros is "nothing asked for". */
 struct options {

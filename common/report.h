@@ -57,8 +57,8 @@ struct report {
     int64_t peak_kb;
     int64_t process_peak_kb; /* of the largest single process */
     int64_t oom_kills;
-    char oom_step[16];        /* where the first kill was */
-    int64_t oom_step_mem_mb;  /* what that step had */
+    char oom_step[16];       /* where the first kill was */
+    int64_t oom_step_mem_mb; /* what that step had */
 
     /* The line of its output that says most about its end. */
     char output_kind[24];

@@ -136,8 +136,8 @@ static bool scan_clock(const char *text, double *duration_ms)
     if (!text || *skip_spaces(text))
         return false;
     bool starts_with_hours = dash || count == 3;
-    double seconds = starts_with_hours ? (parts[0] * 60 + parts[1]) * 60 + parts[2]
-                                       : parts[0] * 60 + parts[1];
+    double seconds =
+        starts_with_hours ? (parts[0] * 60 + parts[1]) * 60 + parts[2] : parts[0] * 60 + parts[1];
     *duration_ms = days * DAY_MS + seconds * SECOND_MS;
     return true;
 }

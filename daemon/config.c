@@ -15,6 +15,7 @@ struct parser {
     struct config *config;
     config_complaint complain;
     int line_number;
+    bool has_mistakes;
     bool awaits_setting; /* inih itself names only the first line that it cannot read */
 };
 
@@ -43,17 +44,13 @@ static bool set_spool(struct config *config, const char *value, struct error *er
 
 static bool set_retention(struct config *config, const char *value, struct error *error)
 {
-    /* A mistake here must not delete what the admin meant to keep. */
     config->retention_ms = 0;
     if (strcasecmp(value, "forever") == 0)
         return true;
-    int64_t retention_ms;
-    if (!parse_duration_ms(value, DAY_MS, &retention_ms, error))
-        return FAIL(error, "%s; write 90d or forever. All history is kept", error->text);
-    if (retention_ms < HOUR_MS)
-        return FAIL(error, "'%s' is under an hour (m is minutes). All history is kept", value);
-    config->retention_ms = retention_ms;
-    return true;
+    if (!parse_duration_ms(value, DAY_MS, &config->retention_ms, error))
+        return FAIL(error, "%s; write 90d or forever", error->text);
+    return config->retention_ms >= HOUR_MS ||
+           FAIL(error, "'%s' is under an hour (m is minutes); write 90d or forever", value);
 }
 
 static const struct {
@@ -66,8 +63,9 @@ static const struct {
     {"spool", set_spool},
 };
 
-static void complain_here(const struct parser *parser, const char *problem)
+static void complain_here(struct parser *parser, const char *problem)
 {
+    parser->has_mistakes = true;
     char message[PATH_MAX + sizeof(struct error)] = "";
     TEXT_APPEND(message, "%s:%d: %s", parser->path, parser->line_number, problem);
     if (parser->complain)
@@ -161,11 +159,12 @@ void config_load(const char *path, struct config *config, config_complaint compl
         .retention_ms = 180 * DAY_MS,
     };
     AUTO_FCLOSE FILE *stream = fopen(path, "re");
-    struct parser parser = {path, stream, config, complain, 0, false};
+    struct parser parser = {path, stream, config, complain};
     if (stream)
         ini_parse_stream(read_line, &parser, on_setting, &parser);
-    if (stream ? ferror(stream) : errno != ENOENT || strcmp(path, CONFIG_PATH) != 0) {
-        config->retention_ms = 0;
+    if (stream ? ferror(stream) : errno != ENOENT || strcmp(path, CONFIG_PATH) != 0)
         complain_here(&parser, strerror(errno));
-    }
+    /* The mistake may be in the very line that asked for history to be kept longer. */
+    if (parser.has_mistakes)
+        config->retention_ms = 0;
 }

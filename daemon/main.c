@@ -30,7 +30,8 @@ static enum exit_status run(int argc, char **argv)
     }
     if (strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0) {
         printf("retryd %s (built for Slurm %d.%02d)\n", PACKAGE_VERSION,
-               SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER), SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER));
+               SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER),
+               SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER));
         return EXIT_ANSWERED;
     }
     for (size_t i = 0; i < ARRAY_LENGTH(verbs); i++)

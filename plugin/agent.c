@@ -16,7 +16,8 @@
 #define AGENT_DEADLINE_MS (15 * SECOND_MS)
 
 /* Nothing else of our environment is passed on: part of it may be the user's. */
-static const char *const passed_variables[] = {"SLURM_CONF=", "SLURMD_NODENAME=", "SLURM_NODELIST="};
+static const char *const passed_variables[] = {
+    "SLURM_CONF=", "SLURMD_NODENAME=", "SLURM_NODELIST="};
 
 static int spawn(char *argument, int log_fd, pid_t *pid)
 {

@@ -11,7 +11,8 @@ struct cgroup {
     int version; /* 0 if the step has no memory cgroup */
     bool is_ours;
     char job[CGROUP_PATH_SIZE];
-    char step[CGROUP_PATH_SIZE]; /* the user's processes, without slurmstepd where Slurm parts them */
+    char step[CGROUP_PATH_SIZE]; /* the user's processes, without slurmstepd where Slurm parts them
+                                  */
     char task[CGROUP_PATH_SIZE]; /* of the task that was looked up last */
 };
 

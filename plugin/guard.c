@@ -1,19 +1,23 @@
 #include "plugin/guard.h"
 
 #include "common/text.h"
+#include "plugin/java.h"
 #include "plugin/notice.h"
 #include "plugin/rlimit.h"
 #include "plugin/variables.h"
 
 #include <sys/sysinfo.h>
 
+static int64_t node_mb(void)
+{
+    struct sysinfo node;
+    return sysinfo(&node) < 0 ? UNSET : (int64_t)node.totalram * node.mem_unit / MIB;
+}
+
 /* A site that does not allocate memory gives every job the run of the node. */
 static int64_t usable_mb(int64_t allocated_mb)
 {
-    struct sysinfo node;
-    if (allocated_mb != UNSET || sysinfo(&node) < 0)
-        return allocated_mb;
-    return (int64_t)node.totalram * node.mem_unit / MIB;
+    return allocated_mb == UNSET ? node_mb() : allocated_mb;
 }
 
 static enum stop_scope stop_scope(const struct request *request)
@@ -71,6 +75,7 @@ void guard_plan(spank_t spank, const struct launch *launch, const struct request
         .stops = stop_scope(request),
     };
     rlimit_drop_parent_cap(spank);
+    java_fit(spank, guard->mode == GUARD_ULIMIT ? cap.limit_mb : UNSET, node_mb());
     set_variables(spank, cap.limit_mb,
                   option->per_task ? max64(1, launch->cpus / launch->tasks) : launch->cpus);
 }

@@ -4,7 +4,11 @@
 #include "plugin/cgroup.h"
 #include "plugin/request.h"
 
-enum stop_scope { STOP_NOTHING, STOP_STEP, STOP_JOB };
+enum stop_scope {
+    STOP_NOTHING,
+    STOP_STEP,
+    STOP_JOB
+};
 
 struct guard {
     enum guard_mode mode;

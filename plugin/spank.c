@@ -37,13 +37,13 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
     return ESPANK_SUCCESS;
 }
 
-#define CALLBACK(name, handler)                      \
+#define CALLBACK(name, handler)                    \
     int name(spank_t spank, int argc, char **argv) \
-    {                                                \
-        (void)argc;                                  \
-        (void)argv;                                  \
-        handler(spank);                              \
-        return ESPANK_SUCCESS;                       \
+    {                                              \
+        (void)argc;                                \
+        (void)argv;                                \
+        handler(spank);                            \
+        return ESPANK_SUCCESS;                     \
     }
 
 CALLBACK(slurm_spank_task_init_privileged, step_task_forked)

@@ -34,7 +34,8 @@ void tally_usage(struct tally *tally, const struct usage *now, struct report *re
     tally->last = *now;
 }
 
-void tally_oom_kills(struct tally *tally, int64_t kills, const struct launch *launch, struct report *report)
+void tally_oom_kills(struct tally *tally, int64_t kills, const struct launch *launch,
+                     struct report *report)
 {
     if (kills < tally->oom_kills)
         return;

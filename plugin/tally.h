@@ -14,7 +14,8 @@ struct tally {
 void tally_usage(struct tally *tally, const struct usage *now, struct report *report);
 
 /* kills is the step's count so far. */
-void tally_oom_kills(struct tally *tally, int64_t kills, const struct launch *launch, struct report *report);
+void tally_oom_kills(struct tally *tally, int64_t kills, const struct launch *launch,
+                     struct report *report);
 
 /* The step has ended, and holds no memory any more. */
 void tally_close(struct tally *tally, struct report *report);

@@ -57,9 +57,10 @@ static void read_cgroup(const struct cgroup *cgroup, struct usage *usage)
         return;
     int64_t resident =
         amount(&stat, v2 ? "anon" : "total_rss") + amount(&stat, v2 ? "shmem" : "total_shmem");
-    int64_t swapped = v2 ? kernel_file_number(cgroup->step, "memory.swap.current")
-                         : amount(&stat, "total_swap");
-    int64_t used = kernel_file_number(cgroup->step, v2 ? "memory.current" : "memory.usage_in_bytes");
+    int64_t swapped =
+        v2 ? kernel_file_number(cgroup->step, "memory.swap.current") : amount(&stat, "total_swap");
+    int64_t used =
+        kernel_file_number(cgroup->step, v2 ? "memory.current" : "memory.usage_in_bytes");
     int64_t peak =
         kernel_file_number(cgroup->step, v2 ? "memory.peak" : "memory.max_usage_in_bytes");
     usage->need_kb = (resident + max64(0, swapped)) / KIB;

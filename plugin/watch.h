@@ -1,4 +1,5 @@
-/* Follows a step through its life: samples it into the ledger, and stops it when the guard says so. */
+/* Follows a step through its life: samples it into the ledger, and stops it when the guard says so.
+ */
 #pragma once
 
 #include "plugin/guard.h"

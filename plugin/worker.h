@@ -16,5 +16,6 @@ typedef int64_t (*worker_tick)(void);
 
 bool worker_start(worker_tick tick, struct error *error);
 
-/* Runs the function in the thread. False if that is not done by a deadline; it may still be later. */
+/* Runs the function in the thread. False if that is not done by a deadline; it may still be later.
+ */
 bool worker_call(void (*function)(int64_t argument), int64_t argument);

@@ -74,7 +74,8 @@ static bool deliver(const struct report *report)
 {
     struct config config;
     config_load(CONFIG_PATH, &config, NULL);
-    json_auto_t *request = json_pack("{s:s, s:o}", "op", "report", "report", report_to_json(report));
+    json_auto_t *request =
+        json_pack("{s:s, s:o}", "op", "report", "report", report_to_json(report));
     json_auto_t *answer = wire_call(config.socket, request, DAEMON_DEADLINE_MS, &error);
     return attempt(answer) || attempt(spool_put(config.spool, report, &error));
 }

@@ -22,8 +22,8 @@ static bool expire_some(struct service *service)
     if (service->config.retention_ms == 0)
         return false;
     struct error error;
-    int64_t count =
-        store_expire(service->store, wall_ms() - service->config.retention_ms, EXPIRY_BATCH, &error);
+    int64_t count = store_expire(service->store, wall_ms() - service->config.retention_ms,
+                                 EXPIRY_BATCH, &error);
     if (count < 0)
         log_line(LOG_ERR, "old history is not removed: %s", error.text);
     return count == EXPIRY_BATCH;
@@ -34,8 +34,9 @@ static int on_round(sd_event_source *source, uint64_t time_us, void *context)
     (void)source;
     (void)time_us;
     struct service *service = context;
-    bool has_more = spool_drain(service->config.spool, SPOOL_BATCH, service_take_spooled, service) ||
-                    expire_some(service);
+    bool has_more =
+        spool_drain(service->config.spool, SPOOL_BATCH, service_take_spooled, service) ||
+        expire_some(service);
     schedule(has_more ? 0 : ROUND_INTERVAL_MS);
     return 0;
 }

@@ -60,7 +60,8 @@ static bool take_line(struct connection *connection)
         size_t length = (size_t)(end - connection->request);
         json_t *answer = NULL;
         if (!connection->is_skipping)
-            answer = service_answer(connection->service, connection->peer, connection->request, length);
+            answer =
+                service_answer(connection->service, connection->peer, connection->request, length);
         connection->is_skipping = false;
         connection->received -= length + 1;
         memmove(connection->request, end + 1, connection->received);
@@ -131,7 +132,8 @@ static bool has_room_for(uid_t peer)
 {
     int own = 0;
     int of_users = 0;
-    for (const struct connection *other = LIST_FIRST(&connections); other; other = LIST_NEXT(other, link)) {
+    for (const struct connection *other = LIST_FIRST(&connections); other;
+         other = LIST_NEXT(other, link)) {
         own += other->peer == peer;
         of_users += other->peer != 0;
     }
@@ -175,7 +177,8 @@ static int on_connect(sd_event_source *source, int listen_fd, uint32_t events, v
     return 0;
 }
 
-bool connections_accept_on(sd_event *loop, int listen_fd, struct service *service, struct error *error)
+bool connections_accept_on(sd_event *loop, int listen_fd, struct service *service,
+                           struct error *error)
 {
     int status = sd_event_add_io(loop, NULL, listen_fd, EPOLLIN, on_connect, service);
     return status >= 0 || FAIL(error, "cannot watch the socket: %s", strerror(-status));

@@ -28,8 +28,9 @@ const char *const schema_steps[] = {
 static bool read_version(sqlite3 *database, int *version)
 {
     sqlite3_stmt *statement = NULL;
-    bool found = sqlite3_prepare_v2(database, "PRAGMA user_version", -1, &statement, NULL) == SQLITE_OK &&
-                 sqlite3_step(statement) == SQLITE_ROW;
+    bool found =
+        sqlite3_prepare_v2(database, "PRAGMA user_version", -1, &statement, NULL) == SQLITE_OK &&
+        sqlite3_step(statement) == SQLITE_ROW;
     *version = found ? sqlite3_column_int(statement, 0) : 0;
     sqlite3_finalize(statement);
     return found;
@@ -44,7 +45,8 @@ bool schema_migrate(sqlite3 *database, const char *const *steps, struct error *e
     if (!read_version(database, &version))
         return FAIL(error, "%s", sqlite3_errmsg(database));
     if (version < 0 || version > latest)
-        return FAIL(error, "its schema is version %d, and this retryd knows up to %d", version, latest);
+        return FAIL(error, "its schema is version %d, and this retryd knows up to %d", version,
+                    latest);
     for (; version < latest; version++) {
         char *script = sqlite3_mprintf("BEGIN IMMEDIATE; %s; PRAGMA user_version = %d; COMMIT",
                                        steps[version], version + 1);

@@ -70,7 +70,8 @@ static json_t *on_status(struct service *service, uid_t peer, const json_t *requ
 
 static const struct {
     const char *name;
-    json_t *(*handle)(struct service *service, uid_t peer, const json_t *request, struct error *error);
+    json_t *(*handle)(struct service *service, uid_t peer, const json_t *request,
+                      struct error *error);
 } operations[] = {
     {"report", on_report},
     {"attempts", on_attempts},
@@ -86,8 +87,8 @@ static json_t *dispatch(struct service *service, uid_t peer, json_t *request, st
         return NULL;
     }
     if (version != WIRE_VERSION) {
-        error_set(error, "message version %lld is not known; this daemon speaks version %d", version,
-                  WIRE_VERSION);
+        error_set(error, "message version %lld is not known; this daemon speaks version %d",
+                  version, WIRE_VERSION);
         return NULL;
     }
     for (size_t i = 0; i < ARRAY_LENGTH(operations); i++)

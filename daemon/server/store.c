@@ -49,10 +49,11 @@ struct store *store_open(const char *path, struct error *error)
         error_set(error, "%m");
         return NULL;
     }
-    bool is_open = sqlite3_open(path, &store->database) == SQLITE_OK &&
-                   sqlite3_busy_timeout(store->database, 250) == SQLITE_OK &&
-                   sqlite3_exec(store->database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL",
-                                NULL, NULL, NULL) == SQLITE_OK;
+    bool is_open =
+        sqlite3_open(path, &store->database) == SQLITE_OK &&
+        sqlite3_busy_timeout(store->database, 250) == SQLITE_OK &&
+        sqlite3_exec(store->database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", NULL,
+                     NULL, NULL) == SQLITE_OK;
     if (!is_open)
         error_set(error, "%s", sqlite3_errmsg(store->database));
     else if (schema_migrate(store->database, schema_steps, error))
@@ -82,16 +83,17 @@ bool store_put(struct store *store, const struct report *report, const struct ve
     AUTO_FREE char *report_text = dump_and_release(report_to_json(report));
     AUTO_FREE char *verdict_text = dump_and_release(verdict_to_json(verdict));
     AUTO_STATEMENT sqlite3_stmt *statement = prepare(
-        store, "INSERT INTO attempts (cluster, job_id, start_ms, node, revision, family_id, member,"
-               "  uid, name, reason, end_ms, report, verdict) "
-               "VALUES (:cluster, :job_id, :start_ms, :node, :revision,"
-               "  coalesce(:array_job_id, :het_job_id, :job_id), coalesce(:array_task_id, :het_offset),"
-               "  :uid, :name, :reason, :end_ms, :report, :verdict) "
-               "ON CONFLICT (job_id, start_ms, node, cluster) DO UPDATE SET"
-               "  (revision, family_id, member, name, reason, end_ms, report, verdict) ="
-               "  (excluded.revision, excluded.family_id, excluded.member, excluded.name,"
-               "   excluded.reason, excluded.end_ms, excluded.report, excluded.verdict) "
-               "WHERE excluded.revision > revision");
+        store,
+        "INSERT INTO attempts (cluster, job_id, start_ms, node, revision, family_id, member,"
+        "  uid, name, reason, end_ms, report, verdict) "
+        "VALUES (:cluster, :job_id, :start_ms, :node, :revision,"
+        "  coalesce(:array_job_id, :het_job_id, :job_id), coalesce(:array_task_id, :het_offset),"
+        "  :uid, :name, :reason, :end_ms, :report, :verdict) "
+        "ON CONFLICT (job_id, start_ms, node, cluster) DO UPDATE SET"
+        "  (revision, family_id, member, name, reason, end_ms, report, verdict) ="
+        "  (excluded.revision, excluded.family_id, excluded.member, excluded.name,"
+        "   excluded.reason, excluded.end_ms, excluded.report, excluded.verdict) "
+        "WHERE excluded.revision > revision");
     if (!statement)
         return fail_with_cause(store, error);
     bind_text(statement, ":cluster", report->cluster);

@@ -13,7 +13,11 @@
 
 #define DEADLINE_MS (5 * SECOND_MS)
 
-enum finding { FINE, NOTE, FAULT };
+enum finding {
+    FINE,
+    NOTE,
+    FAULT
+};
 
 static int faults;
 
@@ -49,8 +53,8 @@ static bool check_daemon(const struct config *config)
     if (strcmp(release, PACKAGE_VERSION) == 0)
         found(FINE, "the daemon answers on %s", config->socket);
     else
-        found(NOTE, "the daemon is release %s, not %s. Restart it: systemctl restart retryd", release,
-              PACKAGE_VERSION);
+        found(NOTE, "the daemon is release %s, not %s. Restart it: systemctl restart retryd",
+              release, PACKAGE_VERSION);
     if (spooled > 0)
         found(NOTE, "%lld reports wait in %s. If they stay, the daemon's log says why", spooled,
               config->spool);
@@ -83,7 +87,8 @@ static void check_plugstack(const char *path)
     else if (strchr(line.plugin, '\r'))
         found(FAULT, "%s: Slurm cannot read Windows line ends. Save it with Unix ones", line.place);
     else if (line.plugin[0] == '/' && access(line.plugin, R_OK) < 0)
-        found(FAULT, "%s: %s: %m. The plugin was installed as " PLUGIN_PATH, line.place, line.plugin);
+        found(FAULT, "%s: %s: %m. The plugin was installed as " PLUGIN_PATH, line.place,
+              line.plugin);
     else
         found(FINE, "%s loads the plugin", line.place);
     if (line.is_required)
@@ -122,13 +127,17 @@ static void check_slurm(void)
         return;
     }
     check_plugstack(setup.plugstack_path);
-    if (isolate((struct isolation){"sbatch", DEADLINE_MS, NULL}, sbatch_knows_options, &error, 0, &error))
+    if (isolate((struct isolation){"sbatch", DEADLINE_MS, NULL}, sbatch_knows_options, &error, 0,
+                &error))
         found(FINE, "sbatch has our options");
     else
-        found(FAULT, "sbatch does not load the plugin: %s. Mend plugstack.conf, or build the plugin "
-                     "for this release of Slurm", error.text);
+        found(FAULT,
+              "sbatch does not load the plugin: %s. Mend plugstack.conf, or build the plugin "
+              "for this release of Slurm",
+              error.text);
     if (!strstr(setup.task_plugins, "cgroup"))
-        found(NOTE, "TaskPlugin has no task/cgroup, so the kernel's kills for memory may go unseen");
+        found(NOTE,
+              "TaskPlugin has no task/cgroup, so the kernel's kills for memory may go unseen");
 }
 
 static enum exit_status run(int argc, char **argv)
@@ -137,7 +146,9 @@ static enum exit_status run(int argc, char **argv)
     const char *path = parse_config_option(&check_verb, argc, argv);
     config_load(path, &config, found_mistake);
     if (faults == 0)
-        found(FINE, access(path, F_OK) == 0 ? "%s has no mistakes" : "%s is absent: the defaults hold", path);
+        found(FINE,
+              access(path, F_OK) == 0 ? "%s has no mistakes" : "%s is absent: the defaults hold",
+              path);
     bool daemon_answers = check_daemon(&config);
     if (access(AGENT_PATH, X_OK) == 0)
         found(FINE, AGENT_PATH " is in place");

@@ -102,7 +102,8 @@ static void close_run(struct group *group)
     else if (group->run_first == group->run_last)
         TEXT_APPEND(group->ranges, "%s%" PRId64, comma, group->run_first);
     else
-        TEXT_APPEND(group->ranges, "%s%" PRId64 "-%" PRId64, comma, group->run_first, group->run_last);
+        TEXT_APPEND(group->ranges, "%s%" PRId64 "-%" PRId64, comma, group->run_first,
+                    group->run_last);
 }
 
 /* Returns the overall reason. */

@@ -65,9 +65,9 @@ static json_t *flat_json(const struct attempt *attempt)
 }
 
 static const char *const parsable_columns[] = {
-    "job", "attempt", "name", "user", "reason", "confidence", "hint", "nodes", "start",
-    "end", "exit_code", "signal", "mem_mb", "peak_mem_mb", "cpus", "time_limit_s", "elapsed_s",
-    "jitter_ms",
+    "job",    "attempt",     "name",  "user",         "reason",    "confidence",
+    "hint",   "nodes",       "start", "end",          "exit_code", "signal",
+    "mem_mb", "peak_mem_mb", "cpus",  "time_limit_s", "elapsed_s", "jitter_ms",
 };
 
 static void add_parsable_row(struct table *table, const struct attempt *attempt)
@@ -109,7 +109,8 @@ static void add_text_row(struct table *table, const struct attempt *attempt)
 static void print_rows(const json_t *rows, int form)
 {
     struct table table = {0};
-    void (*add_row)(struct table *, const struct attempt *) = form == 'p' ? add_parsable_row : add_text_row;
+    void (*add_row)(struct table *, const struct attempt *) =
+        form == 'p' ? add_parsable_row : add_text_row;
     if (form != 'j')
         add_row(&table, NULL);
     for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -129,11 +130,16 @@ static void print_rows(const json_t *rows, int form)
 static enum exit_status run(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"user", required_argument, NULL, 'u'},   {"name", required_argument, NULL, 'n'},
-        {"reason", required_argument, NULL, 'r'}, {"node", required_argument, NULL, 'N'},
-        {"since", required_argument, NULL, 's'},  {"limit", required_argument, NULL, 'l'},
-        {"json", no_argument, NULL, 'j'},         {"parsable", no_argument, NULL, 'p'},
-        HELP_OPTION, {NULL},
+        {"user", required_argument, NULL, 'u'},
+        {"name", required_argument, NULL, 'n'},
+        {"reason", required_argument, NULL, 'r'},
+        {"node", required_argument, NULL, 'N'},
+        {"since", required_argument, NULL, 's'},
+        {"limit", required_argument, NULL, 'l'},
+        {"json", no_argument, NULL, 'j'},
+        {"parsable", no_argument, NULL, 'p'},
+        HELP_OPTION,
+        {NULL},
     };
     struct query query;
     struct error error;

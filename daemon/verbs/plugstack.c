@@ -31,7 +31,8 @@ static bool search_file(const char *path, glob_t *files, struct plugstack_line *
         if (target && strcmp(keyword, "include") == 0) {
             add_included(path, target, files);
         } else if (target && strstr(target, PLUGIN_FILE)) {
-            *found = (struct plugstack_line){found->count + 1, "", strcmp(keyword, "required") == 0, "", ""};
+            *found = (struct plugstack_line){found->count + 1, "", strcmp(keyword, "required") == 0,
+                                             "", ""};
             TEXT_APPEND(found->place, "%s:%d", path, number);
             TEXT_COPY(found->plugin, target);
             TEXT_COPY(found->arguments, rest);

@@ -8,7 +8,7 @@
 #define PLUGIN_FILE "spank_retryd.so"
 
 struct plugstack_line {
-    int count; /* how many lines name the plugin; the rest describes the last */
+    int count;                 /* how many lines name the plugin; the rest describes the last */
     char place[PATH_MAX + 16]; /* FILE:LINE */
     bool is_required;
     char plugin[PATH_MAX];

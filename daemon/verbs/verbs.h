@@ -29,7 +29,10 @@ enum exit_status complain(enum exit_status status, const char *format, ...) PRIN
 /* getopt_long() for a verb. Prints the verb's help, or a usage error, and exits. */
 int next_option(const struct verb *verb, int argc, char **argv, const struct option *options);
 
-#define HELP_OPTION {"help", no_argument, NULL, 'h'}
+#define HELP_OPTION                    \
+    {                                  \
+        "help", no_argument, NULL, 'h' \
+    }
 
 /* For a verb that takes only --config FILE. Returns the file to read. */
 const char *parse_config_option(const struct verb *verb, int argc, char **argv);

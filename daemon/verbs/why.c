@@ -8,7 +8,11 @@
 /* sbatch --wait can return while the job is still completing, and its report is on the way. */
 #define REPORT_WAIT_MS (3 * SECOND_MS)
 
-enum form { FORM_TEXT, FORM_JSON, FORM_REASON };
+enum form {
+    FORM_TEXT,
+    FORM_JSON,
+    FORM_REASON
+};
 
 static void print_job_json(const json_t *job)
 {
@@ -30,7 +34,8 @@ static void print_jobs(const json_t *jobs, enum form form)
     job_latest_attempt(json_array_get(jobs, 0), &first);
     if (form == FORM_REASON) {
         puts(reason_names[explain_overall_reason(jobs)]);
-    } else if (form == FORM_TEXT && json_array_size(jobs) > 1 && first.report.array_job_id != UNSET) {
+    } else if (form == FORM_TEXT && json_array_size(jobs) > 1 &&
+               first.report.array_job_id != UNSET) {
         explain_array(jobs);
     } else {
         for (size_t i = 0; i < json_array_size(jobs); i++) {
@@ -52,7 +57,8 @@ static void print_never_started(const struct report *report, enum form form)
     } else if (form == FORM_REASON) {
         puts(reason_names[REASON_CANCELLED]);
     } else {
-        printf("Job %s was cancelled before it started: CANCELLED.\n", report_job_label(report).text);
+        printf("Job %s was cancelled before it started: CANCELLED.\n",
+               report_job_label(report).text);
     }
 }
 
@@ -94,8 +100,9 @@ static enum exit_status explain(const char *text, struct job_name name, enum for
         return status;
     if (!facts.has_started || strcmp(state, "RUNNING") == 0 || strcmp(state, "SUSPENDED") == 0)
         return complain(EXIT_NOT_ENDED, "job %s is %s, and no attempt has ended yet", text, state);
-    return complain(EXIT_NOT_ENDED, "job %s is %s on %s, and its report has not reached this daemon",
-                    text, state, facts.report.nodes);
+    return complain(EXIT_NOT_ENDED,
+                    "job %s is %s on %s, and its report has not reached this daemon", text, state,
+                    facts.report.nodes);
 }
 
 static enum exit_status run(int argc, char **argv)

@@ -23,8 +23,9 @@ static void ask_for_memory(const struct report *report, int64_t wanted_mb, struc
     if (wanted_mb <= report->mem_mb)
         return;
     if (report->mem_per_cpu_mb > 0)
-        TEXT_APPEND(verdict->ask, "--mem-per-cpu=%s",
-                    format_size_option(scale(wanted_mb, report->mem_per_cpu_mb, report->mem_mb)).text);
+        TEXT_APPEND(
+            verdict->ask, "--mem-per-cpu=%s",
+            format_size_option(scale(wanted_mb, report->mem_per_cpu_mb, report->mem_mb)).text);
     else
         TEXT_APPEND(verdict->ask, "--mem=%s", format_size_option(wanted_mb).text);
 }

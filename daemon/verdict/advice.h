@@ -5,7 +5,10 @@
 #include "daemon/verdict/verdict.h"
 
 /* The limit that the job ran into. */
-enum memory_limit { LIMIT_ALLOCATION, LIMIT_GUARD };
+enum memory_limit {
+    LIMIT_ALLOCATION,
+    LIMIT_GUARD
+};
 
 /* refused_kb is the size of the request that failed, or UNSET. */
 void advise_memory(const struct report *report, enum memory_limit limit, int64_t refused_kb,

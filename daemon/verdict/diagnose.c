@@ -37,16 +37,18 @@ static void cite_exit(const struct report *report, struct verdict *verdict)
     else if (report->exit_code == 127)
         verdict_cite(verdict, "It exited with code 127: a command was not found.");
     else if (report->exit_code > 128 && report->exit_code < 128 + 32)
-        verdict_cite(verdict, "It exited with code %" PRId64 ", as a shell does after signal %" PRId64
-                     " (%s).", report->exit_code, report->exit_code - 128,
-                     strsignal((int)report->exit_code - 128));
+        verdict_cite(
+            verdict,
+            "It exited with code %" PRId64 ", as a shell does after signal %" PRId64 " (%s).",
+            report->exit_code, report->exit_code - 128, strsignal((int)report->exit_code - 128));
     else if (report->exit_code >= 0)
         verdict_cite(verdict, "It exited with code %" PRId64 ".", report->exit_code);
 }
 
 static void cite_output(const struct report *report, struct verdict *verdict)
 {
-    verdict_cite(verdict, "%s said: %s", report->output_source[0] ? report->output_source : "Its output",
+    verdict_cite(verdict, "%s said: %s",
+                 report->output_source[0] ? report->output_source : "Its output",
                  report->output_line);
 }
 
@@ -54,7 +56,8 @@ static void cite_peak(const struct report *report, struct verdict *verdict)
 {
     if (report->peak_kb != UNSET && report->mem_mb != UNSET)
         verdict_cite(verdict, "Its memory peaked at %s of %s.",
-                     format_size(divide_up(report->peak_kb, KIB)).text, format_size(report->mem_mb).text);
+                     format_size(divide_up(report->peak_kb, KIB)).text,
+                     format_size(report->mem_mb).text);
 }
 
 static bool killed_for_memory(const struct report *report, struct verdict *verdict)
@@ -62,8 +65,9 @@ static bool killed_for_memory(const struct report *report, struct verdict *verdi
     if (report->oom_kills <= 0 && !state_is(report, "OUT_OF_MEMORY"))
         return false;
     if (report->oom_kills > 0)
-        verdict_cite(verdict, "The kernel killed %" PRId64 " process%s of step %s on %s for memory.",
-                     report->oom_kills, report->oom_kills == 1 ? "" : "es", report->oom_step, report->node);
+        verdict_cite(
+            verdict, "The kernel killed %" PRId64 " process%s of step %s on %s for memory.",
+            report->oom_kills, report->oom_kills == 1 ? "" : "es", report->oom_step, report->node);
     else
         verdict_cite(verdict, "Slurm recorded the job as out of memory.");
     cite_peak(report, verdict);
@@ -106,7 +110,8 @@ static bool timed_out(const struct report *report, struct verdict *verdict)
 {
     if (!state_is(report, "TIMEOUT"))
         return false;
-    verdict_cite(verdict, "It reached its time limit of %s.", format_clock(report->time_limit_s).text);
+    verdict_cite(verdict, "It reached its time limit of %s.",
+                 format_clock(report->time_limit_s).text);
     advise_time(report, verdict);
     return conclude(verdict, REASON_TIMEOUT, true);
 }
@@ -119,7 +124,8 @@ static bool output_shows_refusal(const struct report *report)
         return false;
     switch (signatures_kind(report)) {
     case OUTPUT_MEMORY:
-        return guard_refuses || (report->mem_mb > 0 && report->output_asked_kb / KIB > report->mem_mb);
+        return guard_refuses ||
+               (report->mem_mb > 0 && report->output_asked_kb / KIB > report->mem_mb);
     case OUTPUT_MEMORY_MAYBE:
         return guard_refuses && report->process_peak_kb / KIB * 5 >= report->guard_mb * 2;
     case OUTPUT_HEAP:

@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # scripts expand their variables in the job
+load ../cluster
+
+setup_file() {
+	FAILED=$(submit -J failing --mem=300M --time=5 'exit 3')
+	ARRAY=$(submit -J tasks --array=1-6 '((SLURM_ARRAY_TASK_ID != 2 && SLURM_ARRAY_TASK_ID < 5))')
+	THEIRS=$(AS=user2 submit -J theirs true)
+	export FAILED ARRAY THEIRS
+	wait_for_end "$FAILED,$ARRAY,$THEIRS"
+	eventually 'retryd history'
+}
+
+@test "why gives the verdict first" {
+	run -0 user retryd why "$FAILED"
+	same "${lines[0]}" "Job $FAILED (failing) failed: ERROR."
+	contains "$output" "It exited with code 3."
+}
+
+@test "why --json has every field, and null for what was not measured" {
+	run -0 user retryd why "$FAILED" --json
+	same "$(jq -c '[.job, .name, .user, .reason, has("advice")]' <<<"$output")" "[\"$FAILED\",\"failing\",\"user1\",\"ERROR\",true]"
+	same "$(jq -c '.attempts[0] | ["attempt", "reason", "confidence", "hint", "evidence", "nodes", "start", "end",
+		"exit_code", "signal", "mem_mb", "peak_mem_mb", "cpus", "time_limit_s", "elapsed_s", "jitter_ms", "action"] - keys' <<<"$output")" '[]'
+	check_attempt "$FAILED" '[.attempt, .nodes, .mem_mb, .cpus, .time_limit_s, .signal, .jitter_ms] == [1, "n1", 300, 1, 300, null, null]'
+	check_attempt "$FAILED" '(.start | fromdate) <= (.end | fromdate)'
+}
+
+@test "an array is summed up by reason, and each task can be asked about" {
+	run -0 user retryd why "$ARRAY"
+	[[ $output =~ OK\ +3\ +1,3-4 && $output =~ ERROR\ +3\ +2,5-6 ]] || fail "$output"
+	same "$(user retryd why --reason "${ARRAY}_1" "${ARRAY}_2" "$ARRAY")" $'OK\nERROR\nERROR'
+	same "$(user retryd why "$ARRAY" --json | jq -r .job | tail -n 1)" "${ARRAY}_6"
+	same "$(reason_of "$(user squeue -h -t all -j "${ARRAY}_2" -o %A)")" ERROR
+}
+
+@test "exit statuses tell no such job, bad usage and not ended apart" {
+	run -1 user retryd why 999999
+	run -2 user retryd why
+	run -2 user retryd why 12abc
+	run -2 user retryd why 1 --json --reason
+	run -2 user retryd history --reason sleepy
+	run -2 user retryd dance
+	run -2 user retryd
+	job=$(submit 'sleep 300')
+	run -4 user retryd why "$job"
+	wait_for_start "$job"
+	run -4 user retryd why "$job"
+	AS=user2 run -1 user retryd why "$job"
+	user scancel "$job"
+}
+
+@test "users see only their own jobs, and root sees all" {
+	run -1 user retryd why "$THEIRS"
+	same "$output" "retryd: there is no job $THEIRS of yours"
+	run -1 user retryd history --user user2
+	lacks "$(user retryd history --json)" theirs
+	same "$(root retryd why "$THEIRS" --reason)" OK
+	same "$(root retryd history --user user2 --json | jq -r .name)" theirs
+	run ! user ls /var/lib/retryd /var/spool/retryd /run/retryd/jobs
+}
+
+count() { user retryd history --json "$@" | wc -l; }
+
+@test "history filters" {
+	same "$(count --name tasks)" 6
+	same "$(count --name tasks --reason error)" 3
+	same "$(count --name tasks --limit 2)" 2
+	same "$(count --name tasks --node n1 --since 1h)" 6
+	same "$(count --name tasks --node n2)" 0
+	same "$(count --since "$(date -d tomorrow +%F)T12:00")" 0
+}
+
+@test "a hostile name stays text" {
+	name=$'a|b\e[2J\'; DROP TABLE attempts;--%s$(touch pwned)\nnext'
+	run_job -J "$name" true
+	same "$(user retryd why "$job" --json | jq -r .name)" "$name"
+	lacks "$(user retryd why "$job")$(user retryd history)" $'\e'
+	run -0 user retryd history --name "$name" --parsable
+	same "${#lines[@]}" 2
+	contains "${lines[1]}" "$job|1|a\\|b?[2J"
+	run ! user test -e pwned
+}
+
+@test "a name that is not UTF-8 is still recorded" {
+	run_job -J $'caf\xe9 \xc3\xa9' true
+	same "$(user retryd why "$job" --json | jq -r .name)" $'caf? \xc3\xa9'
+}
+
+@test "--help and --version" {
+	for verb in why history check serve; do
+		contains "$(user retryd --help)" "  $verb "
+		contains "$(user retryd $verb --help)" "Usage: retryd $verb"
+	done
+	contains "$(user retryd --version)" "built for Slurm $(user sinfo -V | grep -oE '[0-9]+\.[0-9]+')"
+}

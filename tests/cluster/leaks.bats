@@ -1,0 +1,80 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # scripts expand their variables in the job
+load ../cluster
+
+teardown() { reset_site; }
+
+setup_file() {
+	user tee probe.sh <<<$'#!/bin/bash\nenv | grep -i retryd; echo $(ulimit -d) $(ulimit -v) $(ulimit -x)' >/dev/null
+}
+
+child_is_untouched() {
+	wait_for_end "$1"
+	same "$(output_of "$1")" "unlimited unlimited unlimited"
+	check_attempt "$1" '.jitter_ms == null and .guard_mb == null'
+}
+
+@test "a job submitted from a guarded job gets none of its cap, jitter or variables" {
+	for mode in ulimit vmem; do
+		run_job --mem=1G --mem-guard=$mode --start-jitter=100ms 'sbatch --parsable --mem=4G probe.sh'
+		child_is_untouched "$output"
+	done
+}
+
+@test "nor when it is submitted from an emptied environment, or from a step" {
+	run_job --mem=1G --mem-guard 'env -i PATH=$PATH sbatch --parsable probe.sh'
+	child_is_untouched "$output"
+	run_job --mem=1G 'srun --mem-guard --start-jitter=100ms sbatch --parsable probe.sh'
+	child_is_untouched "$output"
+}
+
+@test "nor when it is submitted from salloc's shell" {
+	child_is_untouched "$(user salloc -Q --mem-guard --start-jitter=100ms sbatch --parsable probe.sh)"
+}
+
+@test "nor when srun makes a new allocation from inside" {
+	run_job --mem=1G --mem-guard --start-jitter=100ms 'unset ${!SLURM_JOB@}; srun -Q bash probe.sh'
+	same "$output" "unlimited unlimited unlimited"
+}
+
+@test "what Java is told of the guard comes before the user's own options, and does not leak" {
+	show='printenv JAVA_TOOL_OPTIONS'
+	job=$(user env JAVA_TOOL_OPTIONS=-Xss1m sbatch --parsable --mem=40M --mem-guard --wrap "$show; sbatch --parsable --wrap '$show'")
+	wait_for_end "$job"
+	mapfile -t lines < <(output_of "$job")
+	[[ ${lines[0]} == '-XX:MaxRAM=36m '*' -Xss1m' ]]
+	wait_for_end "${lines[1]}"
+	same "$(output_of "${lines[1]}")" -Xss1m
+}
+
+@test "a guarded child gets its own, larger cap" {
+	run_job --mem=200M --mem-guard 'sbatch --parsable --mem=2000M --mem-guard --wrap "ulimit -d"'
+	wait_for_end "$output"
+	same "$(output_of "$output")" 1843200
+}
+
+@test "a job that asks for nothing sees just what it would without the plugin" {
+	script='env | grep -vE "^SLURM_(JOB_?ID|TASK_PID|JOB_(START|END)_TIME)=" | sort; ulimit -a; ulimit -Ha
+		ls /proc/self/fd; grep ^Sig[BIC] /proc/self/status; cat /proc/$$/comm; exit 3'
+	run_job "$script"
+	with_plugin=$output
+	same "$(reason_of "$job")" ERROR
+	root sh -c ': >/etc/slurm/plugstack.conf'
+	run_job "$script"
+	diff <(echo "$output") <(echo "$with_plugin")
+}
+
+@test "a job that succeeds costs the controller one request, however many steps it has" {
+	root sdiag --reset
+	job=$(submit -n2 --mem-guard --start-jitter=100ms 'srun true; srun true; srun true')
+	eventually "retryd history --json | grep '\"job\":\"$job\"' && ! ls /proc/*/exe -l | grep slurmstepd"
+	eventually 'sinfo -h -o %t | grep -x idle'
+	contains "$(root sdiag | grep REQUEST_JOB_INFO_SINGLE)" "count:1 "
+}
+
+@test "nothing of a job is left on the node" {
+	run_job --start-jitter=100ms 'srun true'
+	user salloc -Q --start-jitter=100ms srun true
+	eventually 'test -z "$(squeue -h)"'
+	same "$(root ls /run/retryd/jobs)" ""
+}

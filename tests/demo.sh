@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# ./dev demo: three kinds of job on a throwaway cluster, and what retryd says of each.
+
+# Shows a command as if typed, then runs it as a user.
+typed() {
+	printf '\n$ %s\n' "$*"
+	cluster_run -- bash -c "$*" </dev/null
+}
+
+await() { cluster_run -- sh -c "while squeue -h -j $1 | grep -q .; do sleep 0.5; done" </dev/null; }
+
+demo() {
+	export RETRYD_CLUSTER=demo
+	trap cluster_down EXIT
+	cluster_up
+
+	say "Submitting the jobs"
+	typed "sbatch -J slow --time=1 --wrap 'while :; do :; done'"
+	typed "sbatch -J hungry --mem=400M --mem-guard --wrap 'Rscript -e \"x <- lapply(1:99, function(i) numeric(2e6))\"'"
+	typed "sbatch -J herd --array=1-8 --start-jitter=8s --wrap 'echo \"task \$SLURM_ARRAY_TASK_ID waited \$RETRYD_JITTER_MS ms\"'"
+
+	say "A job that outgrows its memory"
+	await 2
+	typed cat slurm-2.out
+	typed retryd why 2
+
+	say "An array whose starts are spread over 8 s"
+	await 3
+	typed 'sort -n -k4 slurm-3_*.out'
+	typed retryd why 3
+
+	say "A job that runs out of time (Slurm's shortest limit is a minute)"
+	await 1
+	typed retryd why 1
+	typed retryd history
+	say "Cleaning up"
+}

@@ -1,0 +1,3 @@
+#!/bin/bash
+#SBATCH --mem=400M --mem-guard
+/jobs/vector.bin

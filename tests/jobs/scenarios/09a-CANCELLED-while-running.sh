@@ -1,0 +1,3 @@
+#!/bin/bash
+scancel "$SLURM_JOB_ID"
+sleep 600

@@ -1,0 +1,3 @@
+#!/bin/bash
+#SBATCH --mem=400M
+exit 137

@@ -1,0 +1,3 @@
+#!/bin/bash
+#SBATCH --mem=400M
+kill -9 $$

@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# The linters, over all code. The compiler's strict warnings are errors in every test build.
+
+# Lists the project's files whose names match, whether or not this is a git checkout.
+project_files() {
+	rsync -r --list-only --exclude=/.git --filter=':- .gitignore' "$TOP/" |
+		awk '/^-/ { print $5 }' | grep -E "$1"
+}
+
+shell_files() {
+	project_files '\.(sh|bash|bats)$'
+	project_files '(^|/)[^./]+$' | xargs grep -lE '^#!.*(bash|/sh)$'
+}
+
+run_linters() {
+	ensure_packages rsync clang-format clang-tidy shellcheck flake8 \
+		libslurm-dev libjansson-dev libsystemd-dev libsqlite3-dev libinih-dev check
+	cd "$TOP" || return
+	local status=0
+	say "Linting: clang-format, shellcheck, flake8"
+	project_files '\.(c|h|cpp)$' | xargs clang-format --dry-run --Werror || status=1
+	shell_files | xargs shellcheck --external-sources || status=1
+	project_files '\.py$' | xargs flake8 --max-line-length 100 || status=1
+	say "Linting: clang-tidy"
+	project_files '\.c$' | xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- \
+		-std=c11 -I. -D_GNU_SOURCE -DPACKAGE_VERSION='""' \
+		-DAGENT_PATH='"/a"' -DPLUGIN_PATH='"/p"' -DCONFIG_PATH='"/c"' 2>&1 |
+		{ grep -v 'warnings\? generated' || true; } || status=1
+	return "$status"
+}

@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# ./dev test: the linters, the unit tests, and the bats tests on each kind of cluster.
+
+# shellcheck source=tests/lint.sh
+. "$TOP/tests/lint.sh"
+
+run_unit_tests() {
+	build_project 22.05
+	say "Running the unit tests under ASan and UBSan"
+	in_build_root 22.05 /build/src/tests/testbed/inside/run-unit-tests | tee "$RESULTS/unit.tap"
+}
+
+# run_suite NAME 'OPTIONS OF cluster up' BATS_ARGUMENT...
+run_suite() (
+	local name=$1 options
+	read -ra options <<<"$2"
+	shift 2
+	export RETRYD_CLUSTER=test-$name
+	trap cluster_down EXIT
+	cluster_up "${options[@]}"
+	run_bats "$name" "$@"
+)
+
+run_bats() {
+	local name=$1
+	shift
+	bats --tap --timing --print-output-on-failure "$@" </dev/null |
+		tee "$RESULTS/$name.tap" | sed --unbuffered "s/^/[$name] /"
+}
+
+# Runs a stage to its end, whatever fails in it, and notes a failure for the summary.
+stage() {
+	"$@" &
+	wait $! || echo "$*" >>"$RESULTS/failed-stages"
+}
+
+run_everything() {
+	stage run_linters
+	stage run_unit_tests
+	build_project 24.11
+	# These mostly wait on Slurm, so they can share the machine. The emulated ones cannot.
+	stage run_suite 22.05 '--slurm 22.05' "$TOP/tests/cluster" &
+	stage run_suite 24.11 '--slurm 24.11' "$TOP/tests/cluster"
+	wait
+	stage run_suite vm-22.05 '--vm --slurm 22.05' "$TOP/tests/vm"
+	stage run_suite vm-24.11 '--vm --slurm 24.11' "$TOP/tests/vm"
+	stage run_suite vm-22.05-v1 '--vm --slurm 22.05 --cgroup v1' --filter-tags cgroup "$TOP/tests/vm"
+}
+
+run_files() {
+	if cluster_is_up; then
+		stage run_bats "${RETRYD_CLUSTER:-default}" "$@"
+	elif [[ $(readlink -f "$1") == "$TOP"/tests/vm* ]]; then
+		stage run_suite vm-22.05 --vm "$@"
+	else
+		stage run_suite 22.05 '' "$@"
+	fi
+}
+
+count_results() { cat "$RESULTS"/*.tap 2>/dev/null | grep -cE "$1" || true; }
+
+summarize() {
+	local skipped
+	skipped=$(count_results '^ok .*# skip')
+	grep -sH '^not ok' "$RESULTS"/*.tap | sed "s|^$RESULTS/||" || true
+	sed 's/^/Failed: /' "$RESULTS/failed-stages" 2>/dev/null || true
+	echo "$(($(count_results '^ok') - skipped)) passed, $(count_results '^not ok') failed, $skipped skipped"
+	[[ ! -e $RESULTS/failed-stages ]] && ((skipped == 0))
+}
+
+run_tests() {
+	ensure_packages bats jq
+	RESULTS=$(mktemp -d)
+	trap 'rm -rf "$RESULTS"' EXIT
+	case ${1-} in
+	'') run_everything ;;
+	lint) run_linters && return ;;
+	unit) stage run_unit_tests ;;
+	*) run_files "$@" ;;
+	esac
+	summarize
+}

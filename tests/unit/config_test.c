@@ -1,0 +1,56 @@
+#include "daemon/config.h"
+#include "tests/unit/unit.h"
+
+static char complaints[4096];
+static struct config config;
+
+static void collect(const char *message)
+{
+    TEXT_APPEND(complaints, "%s\n", message);
+}
+
+static const char *const spellings[] = {
+    "retention = 2d\nspool = /x\n",
+    "\xef\xbb\xbf# saved on Windows\r\nRetention=48 Hours\r\n\r\nSPOOL=/x",
+    "[retryd]\n  retention: 2 # two days\n\tspool = \"/x\" ; quoted\n",
+};
+
+TABLE_TEST(settings_read_the_same_however_they_are_saved, ARRAY_LENGTH(spellings))
+{
+    config_load(temporary_file(spellings[_i]), &config, collect);
+    ck_assert_str_eq(complaints, "");
+    ck_assert_int_eq(config.retention_ms, 2 * DAY_MS);
+    ck_assert_str_eq(config.spool, "/x");
+}
+
+TEST(every_mistake_is_named_with_its_line_and_the_rest_still_counts)
+{
+    config_load(temporary_file("what\n\nsocket = here\ncolour = blue\nspool = /x\n[oops"), &config,
+                collect);
+    assert_contains(complaints, ":1: this line is not KEY = VALUE");
+    assert_contains(complaints, ":3: socket: 'here' is not an absolute path");
+    assert_contains(complaints, ":4: colour: no such setting");
+    assert_contains(complaints, ":6: this line is not");
+    ck_assert_str_eq(config.socket, "/run/retryd/retryd.sock");
+    ck_assert_str_eq(config.spool, "/x");
+}
+
+static const char *const doubtful_retentions[] = {
+    "retention = 6m",
+    "retention = a year",
+    "retension = 3650d",
+    "retention 3650d",
+};
+
+TABLE_TEST(a_doubtful_file_deletes_no_history, ARRAY_LENGTH(doubtful_retentions))
+{
+    config_load(temporary_file(doubtful_retentions[_i]), &config, collect);
+    assert_contains(complaints, ":1: ");
+    ck_assert_int_eq(config.retention_ms, 0);
+}
+
+TEST(a_file_that_was_named_must_exist)
+{
+    config_load("/no/such/file", &config, collect);
+    assert_contains(complaints, "No such file");
+}

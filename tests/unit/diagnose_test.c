@@ -1,0 +1,98 @@
+#include "daemon/verdict/diagnose.h"
+#include "tests/unit/unit.h"
+
+#define ENDED "'slurm_state':'RUNNING', 'mem_mb':1000, "
+#define GUARDED ENDED "'guard_mode':'ulimit', 'guard_mb':900, "
+
+static const struct {
+    const char *evidence;
+    enum reason reason;
+    bool certain;
+    const char *ask;
+} cases[] = {
+    {ENDED "'exit_code':0", REASON_OK, true, ""},
+    {ENDED "'exit_code':1", REASON_ERROR, true, ""},
+    {ENDED "'exit_code':137, 'oom_kills':0", REASON_ERROR, true, ""},
+    {ENDED "'signal':9", REASON_ERROR, false, ""},
+    {ENDED "'exit_code':0, 'oom_kills':1", REASON_OOM, true, "--mem=2000M"},
+    {ENDED "'exit_code':2, 'oom_kills':1, 'mem_per_cpu_mb':250", REASON_OOM, true,
+     "--mem-per-cpu=500M"},
+    {ENDED "'oom_kills':1, 'oom_step':'0', 'oom_step_mem_mb':100", REASON_OOM, true, ""},
+    {"'slurm_state':'TIMEOUT', 'oom_kills':1, 'mem_mb':1024", REASON_OOM, true, "--mem=2G"},
+    {"'slurm_state':'TIMEOUT', 'exit_code':0, 'time_limit_s':3600", REASON_TIMEOUT, true,
+     "--time=2:00:00"},
+    {"'slurm_state':'CANCELLED', 'signal':15", REASON_CANCELLED, true, ""},
+    {"'slurm_state':'REQUEUED', 'signal':15", REASON_PREEMPTED, true, ""},
+    {"'signal':15", REASON_UNKNOWN, false, ""},
+    {"", REASON_UNKNOWN, false, ""},
+    {GUARDED "'exit_code':1, 'output_kind':'memory'", REASON_OOM, false, "--mem=2000M"},
+    {GUARDED "'exit_code':1, 'output_kind':'memory', 'output_asked_kb':8388608", REASON_OOM, false,
+     "--mem=10G"},
+    {GUARDED "'exit_code':1, 'output_kind':'memory', 'guard_fixed':1", REASON_OOM, false,
+     "--mem=2G --mem-guard=1800M"},
+    {GUARDED "'exit_code':1, 'output_kind':'memory', 'output_lines_after':50", REASON_ERROR, true,
+     ""},
+    {GUARDED "'exit_code':1, 'output_kind':'memory-maybe', 'process_peak_kb':5000", REASON_ERROR,
+     true, ""},
+    {GUARDED "'exit_code':1, 'output_kind':'memory-maybe', 'process_peak_kb':900000", REASON_OOM,
+     false, "--mem=2000M"},
+    {ENDED "'exit_code':1, 'output_kind':'memory'", REASON_ERROR, true, ""},
+};
+
+TABLE_TEST(evidence_leads_to_its_verdict, ARRAY_LENGTH(cases))
+{
+    struct report report = report_with(cases[_i].evidence);
+    struct verdict verdict;
+    diagnose(&report, &verdict);
+    ck_assert_str_eq(reason_names[verdict.reason], reason_names[cases[_i].reason]);
+    ck_assert_int_eq(verdict.certain, cases[_i].certain);
+    ck_assert_str_eq(verdict.ask, cases[_i].ask);
+}
+
+/* Any numbers at all, with words that the rules know. */
+static struct report random_report(void)
+{
+    static const int64_t numbers[] = {0,  0,   0,   1,    1,       9,
+                                      15, 137, 900, 4096, 1000000, FIELD_NUMBER_MAX};
+    static const char *const states[] = {"",          "RUNNING",  "RUNNING",
+                                         "FAILED",    "TIMEOUT",  "TIMEOUT",
+                                         "CANCELLED", "REQUEUED", "OUT_OF_MEMORY"};
+    static const char *const kinds[] = {"", "", "memory", "memory-maybe", "heap", "error"};
+    static const char *const modes[] = {"", "ulimit", "vmem", "cgroup"};
+    struct report report;
+    memset(&report, 0, sizeof report);
+    json_auto_t *every_number = report_to_json(&report);
+    json_auto_t *object =
+        json_pack("{s:s, s:s, s:s}", "slurm_state", RANDOM_OF(states), "output_kind",
+                  RANDOM_OF(kinds), "guard_mode", RANDOM_OF(modes));
+    const char *key;
+    json_t *value;
+    json_object_foreach (every_number, key, value)
+        if (json_is_integer(value) && random_between(0, 1))
+            json_object_set_new(object, key, json_integer(RANDOM_OF(numbers)));
+    json_object_update_new(object, json_pack("{s:i, s:i, s:i, s:i}", "format", 1, "job_id", 1,
+                                             "uid", 1, "start_ms", 1));
+    struct error error;
+    ck_assert(report_from_json(object, &report, &error));
+    return report;
+}
+
+TEST(every_verdict_rests_on_evidence)
+{
+    for (int i = 0; i < 4 * PROPERTY_RUNS; i++) {
+        struct report report = random_report();
+        struct verdict verdict;
+        diagnose(&report, &verdict);
+        bool slurm_says_oom = strcmp(report.slurm_state, "OUT_OF_MEMORY") == 0;
+        ck_assert_str_ne(verdict.evidence[0], "");
+        if (verdict.reason == REASON_OK)
+            ck_assert(report.exit_code == 0 && report.oom_kills <= 0);
+        if (report.oom_kills > 0)
+            ck_assert_int_eq(verdict.reason, REASON_OOM);
+        if (verdict.reason == REASON_OOM)
+            ck_assert(report.oom_kills > 0 || slurm_says_oom ||
+                      (report.output_kind[0] && !verdict.certain));
+        if (verdict.reason != REASON_OOM)
+            ck_assert_ptr_null(strstr(verdict.ask, "--mem"));
+    }
+}

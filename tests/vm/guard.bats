@@ -1,0 +1,118 @@
+#!/usr/bin/env bats
+# bats file_tags=cgroup
+# shellcheck disable=SC2016 # scripts expand their variables in the job
+load ../cluster
+export POLL_SECONDS=1
+
+WORKERS='for _ in 1 2 3; do /jobs/eat.bin 100 ${HOLD:-600} & done; wait; echo went on'
+
+teardown() {
+	if root test -e /etc/slurm/saved.tar; then
+		root sh -c 'cd /etc/slurm; tar -xf saved.tar; rm saved.tar'
+		restart_slurm
+	fi
+}
+
+restart_slurm() {
+	root systemctl restart slurmctld slurmd
+	root /testbed/wait-ready 1
+}
+
+change_slurm() {
+	root sh -c "cd /etc/slurm; tar -cf saved.tar slurm.conf cgroup.conf; $1"
+	restart_slurm
+}
+
+stopped_for_memory() {
+	lacks "$output" "went on"
+	same "$(slurm_state "$job")" OUT_OF_MEMORY
+	check_attempt "$job" '.reason == "OOM" and .confidence == "certain" and (.evidence | join(" ") | contains("stopped the whole job"))'
+}
+
+@test "a job that grows past --mem with no guard is OOM for certain, with its peak" {
+	scenario 03
+	check_attempt "$job" '.confidence == "certain" and .peak_mem_mb >= 85 and .peak_mem_mb <= 101'
+	same "$(tail -n 1 <<<"$output")" "retryd: Next time ask for --mem=200M"
+}
+
+@test "exit 137 with memory to spare is ERROR for certain" {
+	scenario 10a
+	check_attempt "$job" '.confidence == "certain"'
+}
+
+@test "one lost worker stops a guarded job, and afterok does not run" {
+	submit_scenarios 11a
+	dependent=$(submit --dependency="afterok:$(<"$BATS_FILE_TMPDIR/11a")" --kill-on-invalid-dep=yes true)
+	scenario 11a
+	lacks "$output" "all workers returned"
+	stopped_for_memory
+	wait_for_end "$dependent"
+	same "$(slurm_state "$dependent")" CANCELLED
+}
+
+@test "a pool that would wait for ever is stopped" {
+	scenario 13a
+	stopped_for_memory
+}
+
+@test "keep-going lets the job go on, and the reason is still OOM" {
+	run_job --mem=200M --mem-guard=keep-going "HOLD=5; $WORKERS"
+	contains "$output" "went on"
+	same "$(reason_of "$job")" OOM
+}
+
+@test "a kill in one step stops the script and the other steps" {
+	run_job -n2 --mem=400M --mem-guard "trap '' TERM; srun -n1 --mem=50M sleep 600 &
+		srun -n1 --mem=200M bash -c '${WORKERS%;*}'; echo went on; wait"
+	stopped_for_memory
+}
+
+@test "a step's own guard stops that step only" {
+	run_job --mem=200M "srun --mem-guard bash -c '${WORKERS%;*}'; echo step ended"
+	contains "$output" "step ended"
+	same "$(reason_of "$job")" OOM
+}
+
+@test "the cgroup mode caps the sum, below Slurm's own limit" {
+	run_job --mem=1G --mem-guard=200M,cgroup "ulimit -d; $WORKERS"
+	contains "$output" unlimited
+	contains "$output" "Next time ask for --mem-guard=400M,cgroup"
+	stopped_for_memory
+	between "$(attempt "$job" .peak_mem_mb)" 150 201
+}
+
+@test "the cgroup mode caps the sum over steps, and later steps still start" {
+	run_job -n3 --mem=900M --mem-guard=200M,cgroup 'srun -n1 echo first step
+		for _ in 1 2 3; do srun -n1 --mem=300M /jobs/eat.bin 100 600 & done; wait; echo went on'
+	contains "$output" "first step"
+	stopped_for_memory
+}
+
+@test "the cgroup mode never raises Slurm's own limit" {
+	change_slurm 'echo AllowedRAMSpace=50 >>cgroup.conf'
+	run_job --mem=400M --mem-guard=cgroup '/jobs/eat.bin 300; echo $? >/dev/null; sleep 600'
+	stopped_for_memory
+	between "$(attempt "$job" .peak_mem_mb)" 150 201
+}
+
+@test "the cgroup mode works where Slurm does not constrain memory, and exit 0 is no success" {
+	change_slurm 'sed -i /^Constrain/d cgroup.conf'
+	run_job --mem=100M --mem-guard=cgroup '/jobs/eat.bin 300; exit 0'
+	stopped_for_memory
+}
+
+@test "the cgroup mode works where Slurm makes no cgroups, and leaves none behind" {
+	change_slurm 'sed -i "s|proctrack/cgroup|proctrack/linuxproc|; s|task/cgroup|task/none|" slurm.conf'
+	run_job --mem=200M --mem-guard=cgroup "$WORKERS"
+	stopped_for_memory
+	same "$(root find /sys/fs/cgroup -path '*/retryd/job_*')" ""
+}
+
+@test "scancel ends the jitter under cgroup tracking" {
+	job=$(submit --start-jitter=5m-6m 'touch started-$SLURM_JOB_ID')
+	eventually 'pgrep -x retryd-jitter'
+	user scancel "$job"
+	wait_for_end "$job"
+	run ! user test -e "started-$job"
+	check_attempt "$job" '.reason == "CANCELLED" and .signal == 15'
+}
