@@ -45,6 +45,8 @@ vm_up() {
 	image=$(image_dir "$release")
 	kernel=$image
 	boot_options='root=/dev/vda rw console=ttyS0 quiet net.ifnames=0 fsck.mode=skip'
+	# Emulation translates a library again for each address that it is mapped at.
+	boot_options+=' norandmaps mitigations=off init_on_alloc=0'
 	if [[ $cgroup == v1 ]]; then
 		# Debian 13's kernel is built without the v1 memory controller.
 		ensure_image 22.05

@@ -62,8 +62,8 @@ stopped_for_memory() {
 }
 
 @test "a kill in one step stops the script and the other steps" {
-	run_job -n2 --mem=400M --mem-guard "trap '' TERM; srun -n1 --mem=50M sleep 600 &
-		srun -n1 --mem=200M bash -c '${WORKERS%;*}'; echo went on; wait"
+	run_job -n2 --mem=400M --mem-guard "trap '' TERM; srun --exact -n1 --mem=50M sleep 600 &
+		srun --exact -n1 --mem=200M bash -c '${WORKERS%;*}'; echo went on; wait"
 	stopped_for_memory
 }
 
@@ -83,14 +83,14 @@ stopped_for_memory() {
 
 @test "the cgroup mode caps the sum over steps, and later steps still start" {
 	run_job -n3 --mem=900M --mem-guard=200M,cgroup 'srun -n1 echo first step
-		for _ in 1 2 3; do srun -n1 --mem=300M /jobs/eat.bin 100 600 & done; wait; echo went on'
+		for _ in 1 2 3; do srun --exact -n1 --mem=300M /jobs/eat.bin 100 600 & done; wait; echo went on'
 	contains "$output" "first step"
 	stopped_for_memory
 }
 
 @test "the cgroup mode never raises Slurm's own limit" {
 	change_slurm 'echo AllowedRAMSpace=50 >>cgroup.conf'
-	run_job --mem=400M --mem-guard=cgroup '/jobs/eat.bin 300; echo $? >/dev/null; sleep 600'
+	run_job --mem=400M --mem-guard=cgroup '/jobs/eat.bin 300; sleep 600'
 	stopped_for_memory
 	between "$(attempt "$job" .peak_mem_mb)" 150 201
 }
