@@ -5,6 +5,8 @@ exampledir = $(datadir)/retryd
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) \
 	-DAGENT_PATH='"$(agentdir)/retryd-agent"' \
+	-DWITNESS_PATH='"$(agentdir)/retryd-witness"' \
+	-DWITNESS_OBJECT_PATH='"$(agentdir)/witness.bpf"' \
 	-DPLUGIN_PATH='"$(plugindir)/spank_retryd.so"' \
 	-DCONFIG_PATH='"$(confdir)/retryd.conf"' \
 	$(SLURM_CFLAGS) $(JANSSON_CFLAGS) $(SYSTEMD_CFLAGS) $(SQLITE_CFLAGS) $(INIH_CFLAGS)
@@ -26,8 +28,10 @@ libcommon_a_SOURCES = \
 	common/report.c common/report.h \
 	common/site.c common/site.h \
 	common/text.c common/text.h \
+	common/timeline.c common/timeline.h \
 	common/units.c common/units.h \
-	common/wire.c common/wire.h
+	common/wire.c common/wire.h \
+	common/witness_map.h
 
 libdaemon_a_SOURCES = \
 	daemon/config.c daemon/config.h \
@@ -35,6 +39,8 @@ libdaemon_a_SOURCES = \
 	daemon/isolate.c daemon/isolate.h \
 	daemon/query.c daemon/query.h \
 	daemon/spool.c daemon/spool.h \
+	daemon/agent/merge.c daemon/agent/merge.h \
+	daemon/agent/output.c daemon/agent/output.h \
 	daemon/server/chores.c daemon/server/chores.h \
 	daemon/server/connections.c daemon/server/connections.h \
 	daemon/server/log.c daemon/server/log.h \
@@ -49,16 +55,18 @@ libdaemon_a_SOURCES = \
 	daemon/verbs/plugstack.c daemon/verbs/plugstack.h \
 	daemon/verbs/serve.c \
 	daemon/verbs/since.c daemon/verbs/since.h \
+	daemon/verbs/style.c daemon/verbs/style.h \
 	daemon/verbs/table.c daemon/verbs/table.h \
 	daemon/verbs/verbs.c daemon/verbs/verbs.h \
 	daemon/verbs/why.c \
+	daemon/verdict/activity.c daemon/verdict/activity.h \
 	daemon/verdict/advice.c daemon/verdict/advice.h \
 	daemon/verdict/diagnose.c daemon/verdict/diagnose.h \
+	daemon/verdict/evidence.c daemon/verdict/evidence.h \
+	daemon/verdict/memory_rules.c daemon/verdict/memory_rules.h \
 	daemon/verdict/signature_table.c \
 	daemon/verdict/signatures.c daemon/verdict/signatures.h \
-	daemon/verdict/verdict.c daemon/verdict/verdict.h \
-	daemon/agent/merge.c daemon/agent/merge.h \
-	daemon/agent/output.c daemon/agent/output.h
+	daemon/verdict/verdict.c daemon/verdict/verdict.h
 
 # Never unloaded, because its worker thread lives as long as slurmstepd does.
 plugin_PROGRAMS = spank_retryd.so
@@ -70,21 +78,26 @@ spank_retryd_so_SOURCES = \
 	plugin/client.c plugin/client.h \
 	plugin/epilog.c plugin/epilog.h \
 	plugin/guard.c plugin/guard.h \
+	plugin/heap_flag.c plugin/heap_flag.h \
 	plugin/java.c plugin/java.h \
 	plugin/jitter.c plugin/jitter.h \
 	plugin/kernel_file.c plugin/kernel_file.h \
 	plugin/launch.c plugin/launch.h \
 	plugin/notice.c plugin/notice.h \
+	plugin/oom.c plugin/oom.h \
 	plugin/processes.c plugin/processes.h \
 	plugin/request.c plugin/request.h \
 	plugin/rlimit.c plugin/rlimit.h \
 	plugin/spank.c \
+	plugin/stall.c plugin/stall.h \
 	plugin/step.c plugin/step.h \
 	plugin/tally.c plugin/tally.h \
 	plugin/task_page.c plugin/task_page.h \
 	plugin/usage.c plugin/usage.h \
 	plugin/variables.c plugin/variables.h \
+	plugin/waits.c plugin/waits.h \
 	plugin/watch.c plugin/watch.h \
+	plugin/witness.c plugin/witness.h \
 	plugin/worker.c plugin/worker.h
 
 bin_PROGRAMS = retryd
@@ -96,11 +109,24 @@ agent_PROGRAMS = retryd-agent
 retryd_agent_SOURCES = daemon/agent/main.c
 retryd_agent_LDADD = libdaemon.a libcommon.a $(SLURM_LIBS) $(JANSSON_LIBS) $(INIH_LIBS)
 
+if HAVE_WITNESS
+agent_PROGRAMS += retryd-witness
+agent_DATA = witness.bpf
+endif
+retryd_witness_SOURCES = witness/main.c
+retryd_witness_CPPFLAGS = $(AM_CPPFLAGS) $(BPF_CFLAGS)
+retryd_witness_LDADD = libcommon.a $(BPF_LIBS)
+
+# -g makes the type information that the loader needs.
+witness.bpf: witness/witness.bpf.c common/witness_map.h
+	$(AM_V_CC)$(CLANG) -target bpf -O2 -g -Wall -I$(srcdir) $(BPF_CFLAGS) \
+		-idirafter /usr/include/x86_64-linux-gnu -c -o $@ $(srcdir)/witness/witness.bpf.c
+
 example_DATA = etc/plugstack.conf
 dist_example_DATA = etc/retryd.conf
 unit_DATA = etc/retryd.service
 dist_unit_DATA = etc/retryd.socket
-dist_doc_DATA = README.md docs/admins.md docs/development.md docs/protocol.md docs/users.md
+dist_doc_DATA = README.md docs/admins.md docs/development.md docs/diagnosis.md docs/protocol.md docs/users.md
 
 fill_in_paths = $(MKDIR_P) etc && $(SED) -e 's|@bindir[@]|$(bindir)|g' \
 	-e 's|@plugindir[@]|$(plugindir)|g' -e 's|@docdir[@]|$(docdir)|g'
@@ -118,7 +144,7 @@ uninstall-local:
 	! cmp -s $(srcdir)/etc/retryd.conf "$(DESTDIR)$(confdir)/retryd.conf" || \
 		rm "$(DESTDIR)$(confdir)/retryd.conf"
 
-CLEANFILES = etc/plugstack.conf etc/retryd.service
-EXTRA_DIST = etc/plugstack.conf.in etc/retryd.service.in plugin/exports.map
+CLEANFILES = etc/plugstack.conf etc/retryd.service witness.bpf
+EXTRA_DIST = etc/plugstack.conf.in etc/retryd.service.in plugin/exports.map witness/witness.bpf.c
 
 include tests/tests.am

@@ -5,6 +5,7 @@ AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
+AC_CANONICAL_HOST
 AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
@@ -53,6 +54,20 @@ AC_LINK_IFELSE([AC_LANG_PROGRAM([[
     [AC_MSG_RESULT([yes])],
     [AC_MSG_ERROR([not found: install libslurm-dev or slurm-devel, or give --with-slurm=PREFIX])])
 CPPFLAGS=$saved_CPPFLAGS LIBS=$saved_LIBS
+
+AC_ARG_WITH([witness],
+    [AS_HELP_STRING([--without-witness], [leave out the kernel's witness of refused allocations])],
+    [], [with_witness=check])
+AC_ARG_VAR([CLANG], [the compiler for the witness, which is an eBPF program])
+have_witness=no
+AS_IF([test "$with_witness" != no], [
+    AC_CHECK_PROGS([CLANG], [clang])
+    PKG_CHECK_MODULES([BPF], [libbpf >= 1.0], [have_witness=yes], [:])
+    AS_IF([test -z "$CLANG" || test "$host_cpu" != x86_64], [have_witness=no])
+    AS_CASE([$have_witness,$with_witness],
+        [no,yes], [AC_MSG_ERROR([the witness needs clang, libbpf 1.0 and x86-64])],
+        [no,*], [AC_MSG_WARN([no witness is built: it needs clang, libbpf 1.0 and x86-64])])])
+AM_CONDITIONAL([HAVE_WITNESS], [test "$have_witness" = yes])
 
 AC_ARG_WITH([systemdsystemunitdir],
     [AS_HELP_STRING([--with-systemdsystemunitdir=DIR], [where unit files go @<:@PREFIX/lib/systemd/system@:>@])],

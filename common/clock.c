@@ -21,6 +21,11 @@ int64_t wall_ms(void)
     return read_clock_ms(CLOCK_REALTIME);
 }
 
+int64_t thread_cpu_ms(void)
+{
+    return read_clock_ms(CLOCK_THREAD_CPUTIME_ID);
+}
+
 void sleep_ms(int64_t duration_ms)
 {
     struct timespec left = {duration_ms / 1000, duration_ms % 1000 * 1000000};

@@ -6,6 +6,7 @@
 
 int64_t steady_ms(void);
 int64_t wall_ms(void);
+int64_t thread_cpu_ms(void);
 
 /* Signals that do not end the process do not shorten the sleep. */
 void sleep_ms(int64_t duration_ms);

@@ -16,6 +16,18 @@ static bool parse_jitter(const char *text, struct options *options, struct error
     return jitter_option_parse(text, &options->jitter, error);
 }
 
+static bool parse_stall_limit(const char *text, struct options *options, struct error *error)
+{
+    char word[OPTION_VALUE_MAX + 1];
+    TEXT_COPY(word, text);
+    options->stall_limit_ms = 0;
+    if (strcasecmp(text_trim(word), "off") == 0)
+        return true;
+    return parse_duration_ms(text, MINUTE_MS, &options->stall_limit_ms, error) &&
+           (options->stall_limit_ms >= 5 * SECOND_MS ||
+            FAIL(error, "'%.60s' is under 5s, too short to tell a stall by", text));
+}
+
 const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_MEM_GUARD] =
         {
@@ -35,6 +47,15 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                     "window. Add ,random for independent draws; or say off.",
             .examples = "--start-jitter=10s or --start-jitter=1s-2m,random",
             .parse = parse_jitter,
+        },
+    [OPTION_STALL_LIMIT] =
+        {
+            .name = "stall-limit",
+            .argument = "TIME",
+            .help = "Stop the job once it has used almost no CPU and done almost no I/O for this "
+                    "long; or say off.",
+            .examples = "--stall-limit=10m or --stall-limit=90s",
+            .parse = parse_stall_limit,
         },
 };
 

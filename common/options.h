@@ -9,6 +9,7 @@
 enum option_id {
     OPTION_MEM_GUARD,
     OPTION_START_JITTER,
+    OPTION_STALL_LIMIT,
     OPTION_COUNT
 };
 
@@ -18,6 +19,7 @@ struct options {
     char text[OPTION_COUNT][OPTION_VALUE_MAX + 1];
     struct guard_option guard;
     struct jitter_option jitter;
+    int64_t stall_limit_ms; /* 0 is off */
 };
 
 struct option_spec {

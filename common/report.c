@@ -6,6 +6,11 @@
 
 #define NUMBER(member) NUMBER_FIELD(struct report, member)
 #define TEXT(member) TEXT_FIELD(struct report, member)
+#define SERIES(name, series)                                                                 \
+    {                                                                                        \
+        "timeline." name, FIELD_IS_NUMBERS, offsetof(struct report, timeline.slots[series]), \
+            TIMELINE_SLOTS * sizeof(int64_t)                                                 \
+    }
 
 static const struct field report_fields[] = {
     NUMBER(format),
@@ -27,6 +32,8 @@ static const struct field report_fields[] = {
     NUMBER(mem_mb),
     NUMBER(mem_per_cpu_mb),
     NUMBER(cpus),
+    NUMBER(cpus_per_task),
+    NUMBER(node_count),
     NUMBER(time_limit_s),
     TEXT(guard_mode),
     NUMBER(guard_mb),
@@ -38,12 +45,39 @@ static const struct field report_fields[] = {
     NUMBER(signal),
     TEXT(slurm_state),
     TEXT(stopped_by),
+    NUMBER(preempted),
+    NUMBER(slurm_polls_memory),
+    NUMBER(timeline.origin_ms),
+    NUMBER(timeline.length_ms),
+    NUMBER(timeline.slot_ms),
+    SERIES("memory_kb", SERIES_MEMORY_KB),
+    SERIES("cpu_ms", SERIES_CPU_MS),
+    SERIES("runnable_ms", SERIES_RUNNABLE_MS),
+    SERIES("blocked_ms", SERIES_BLOCKED_MS),
+    SERIES("io_kb", SERIES_IO_KB),
+    SERIES("memory_stall_ms", SERIES_MEMORY_STALL_MS),
+    SERIES("major_faults", SERIES_MAJOR_FAULTS),
+    NUMBER(quiet.since_ms),
+    NUMBER(quiet.cpu_ms),
+    NUMBER(quiet.read_bytes),
+    NUMBER(quiet.written_bytes),
+    NUMBER(stalled_s),
+    TEXT(waiting_on),
     NUMBER(memory_kb),
     NUMBER(peak_kb),
     NUMBER(process_peak_kb),
     NUMBER(oom_kills),
+    NUMBER(oom_at_limit),
+    NUMBER(peak_shared_kb),
+    NUMBER(heap_limit_mb),
     TEXT(oom_step),
     NUMBER(oom_step_mem_mb),
+    NUMBER(refusals),
+    NUMBER(refusal_failures),
+    NUMBER(refusal_deaths),
+    NUMBER(refused_kb),
+    TEXT(refused_program),
+    TEXT(output_advice),
     TEXT(output_kind),
     TEXT(output_source),
     TEXT(output_line),

@@ -6,9 +6,18 @@
 #pragma once
 
 #include "common/fields.h"
+#include "common/timeline.h"
 
 #define REPORT_FORMAT 1
 #define JOB_NAME_SIZE 1025
+
+/* What a job has done since it last made progress. since_ms is on the node's steady clock. */
+struct quiet_spell {
+    int64_t since_ms;
+    int64_t cpu_ms;
+    int64_t read_bytes;
+    int64_t written_bytes;
+};
 
 struct report {
     int64_t format;
@@ -36,6 +45,8 @@ struct report {
     int64_t mem_mb;
     int64_t mem_per_cpu_mb;
     int64_t cpus;
+    int64_t cpus_per_task;
+    int64_t node_count;
     int64_t time_limit_s;
 
     /* What it asked of us. */
@@ -49,21 +60,40 @@ struct report {
     int64_t elapsed_s;
     int64_t exit_code;
     int64_t signal;
-    char slurm_state[32]; /* the controller's word; RUNNING if the job ended by itself */
-    char stopped_by[16];  /* the option of ours that stopped it */
+    char slurm_state[32];       /* the controller's word; RUNNING if the job ended by itself */
+    char stopped_by[16];        /* the option of ours that stopped it */
+    int64_t preempted;          /* 1 if it had been told to make way */
+    int64_t slurm_polls_memory; /* 1 if the site has OverMemoryKill */
+
+    /* Its progress. */
+    struct timeline timeline;
+    struct quiet_spell quiet;
+    int64_t stalled_s; /* the --stall-limit that it, or a step, reached */
+    char waiting_on[300];
 
     /* Memory, without page cache. */
     int64_t memory_kb; /* now, summed over the steps that are running */
     int64_t peak_kb;
     int64_t process_peak_kb; /* of the largest single process */
+    int64_t peak_shared_kb;
+    int64_t heap_limit_mb; /* given to a JVM or Node; 0 if one ran without */
     int64_t oom_kills;
+    int64_t oom_at_limit;    /* 0 if it was the node, not the job, that had no more */
     char oom_step[16];       /* where the first kill was */
     int64_t oom_step_mem_mb; /* what that step had */
+
+    /* From the kernel's witness, if it was watching: see struct witness_entry. */
+    int64_t refusals;
+    int64_t refusal_failures;
+    int64_t refusal_deaths;
+    int64_t refused_kb;
+    char refused_program[16];
 
     /* The line of its output that says most about its end. */
     char output_kind[24];
     char output_source[48];
     char output_line[200];
+    char output_advice[200];
     int64_t output_lines_after;
     int64_t output_asked_kb;
 };

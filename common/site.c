@@ -15,17 +15,35 @@ static bool set_max_jitter(struct site *site, const char *value, struct error *e
     return parse_duration_ms(value, SECOND_MS, &site->max_jitter_ms, error);
 }
 
+static bool set_max_stall_limit(struct site *site, const char *value, struct error *error)
+{
+    struct options parsed;
+    if (!option_specs[OPTION_STALL_LIMIT].parse(value, &parsed, error))
+        return false;
+    site->max_stall_limit_ms = parsed.stall_limit_ms;
+    return true;
+}
+
+static bool set_witness(struct site *site, const char *value, struct error *error)
+{
+    static const char *const words[] = {"off", "on", "no", "yes"};
+    site->witness = TEXT_FIND(value, words) % 2 == 1;
+    return TEXT_FIND(value, words) >= 0 || FAIL(error, "'%.60s' is not on or off", value);
+}
+
 static const struct {
     const char *key;
     bool (*set)(struct site *site, const char *value, struct error *error);
 } settings[] = {
     {"max-mem-guard", set_max_guard},
     {"max-start-jitter", set_max_jitter},
+    {"max-stall-limit", set_max_stall_limit},
+    {"witness", set_witness},
 };
 
 void site_init(struct site *site)
 {
-    *site = (struct site){.max_jitter_ms = 10 * MINUTE_MS};
+    *site = (struct site){.max_jitter_ms = 10 * MINUTE_MS, .witness = true};
 }
 
 static bool apply(struct site *site, const char *key, const char *value, struct error *error)

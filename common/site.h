@@ -7,6 +7,8 @@ struct site {
     struct options defaults;
     struct guard_amount max_guard;
     int64_t max_jitter_ms;
+    int64_t max_stall_limit_ms; /* 0 if there is none */
+    bool witness;
 };
 
 void site_init(struct site *site);

@@ -4,10 +4,12 @@
 
 #include <errno.h>
 #include <ini.h>
+#include <regex.h>
 #include <string.h>
 #include <strings.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define SIGNATURE_SECTION "signature"
 
 struct parser {
     const char *path;
@@ -16,7 +18,9 @@ struct parser {
     config_complaint complain;
     int line_number;
     bool has_mistakes;
-    bool awaits_setting; /* inih itself names only the first line that it cannot read */
+    size_t signature_count;
+    struct signature_text signature; /* of the section that is being read */
+    bool awaits_setting;             /* inih itself names only the first line that it cannot read */
 };
 
 static bool set_path(char path[PATH_MAX], const char *value, struct error *error)
@@ -72,12 +76,8 @@ static void complain_here(struct parser *parser, const char *problem)
         parser->complain(text_defang(message));
 }
 
-/* Without a trailing comment, and without quotes. */
-static char *bare_value(char *value)
+static char *unquoted(char *value)
 {
-    for (char *hash = value; (hash = strchr(hash, '#')); hash++)
-        if (hash > value && strchr(" \t", hash[-1]))
-            hash[-1] = '\0';
     value = text_trim(value);
     size_t length = strlen(value);
     if (length < 2 || !strchr("\"'", value[0]) || value[length - 1] != value[0])
@@ -86,26 +86,82 @@ static char *bare_value(char *value)
     return value + 1;
 }
 
-static bool apply(struct config *config, const char *key, const char *value, struct error *error)
+static bool apply(struct config *config, const char *key, char *value, struct error *error)
 {
-    char copy[PATH_MAX];
-    TEXT_COPY(copy, value);
+    /* inih takes only ; to begin a comment after a value. */
+    for (char *hash = value; (hash = strchr(hash, '#')); hash++)
+        if (hash > value && strchr(" \t", hash[-1]))
+            hash[-1] = '\0';
     for (size_t i = 0; i < ARRAY_LENGTH(settings); i++)
         if (strcasecmp(key, settings[i].key) == 0)
-            return settings[i].set(config, bare_value(copy), error);
+            return settings[i].set(config, unquoted(value), error);
     error_set(error, "no such setting; there are");
     for (size_t i = 0; i < ARRAY_LENGTH(settings); i++)
         TEXT_APPEND(error->text, " %s", settings[i].key);
     return false;
 }
 
+static bool add_signature(struct parser *parser, enum output_kind kind, const char *pattern,
+                          struct error *error)
+{
+    regex_t compiled;
+    int status = regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB);
+    if (status != 0) {
+        regerror(status, &compiled, error->text, sizeof error->text);
+        return false;
+    }
+    bool matches_nothing = regexec(&compiled, "", 0, NULL, 0) == 0;
+    regfree(&compiled);
+    if (matches_nothing)
+        return FAIL(error, "this pattern would match an empty line");
+    if (parser->signature_count == SITE_SIGNATURES_MAX)
+        return FAIL(error, "there can be at most %d signatures", SITE_SIGNATURES_MAX);
+    struct signature_text *text = &parser->config->signature_texts[parser->signature_count];
+    *text = parser->signature;
+    TEXT_COPY(text->pattern, pattern);
+    parser->config->signatures[parser->signature_count++] =
+        (struct signature){kind, text->source, text->pattern, NULL, text->advice};
+    return true;
+}
+
+/* In [signature SOURCE], a key is a kind of output and its value a pattern; or it is the advice. */
+static bool apply_to_signature(struct parser *parser, const char *source, const char *key,
+                               char *value, struct error *error)
+{
+    struct signature_text named = {0};
+    TEXT_COPY(named.source, source + strspn(source, " \t"));
+    if (strcmp(named.source, parser->signature.source) != 0)
+        parser->signature = named;
+    int kind = TEXT_FIND(key, output_kind_names);
+    if (kind >= 0)
+        return add_signature(parser, (enum output_kind)kind, unquoted(value), error);
+    if (strcasecmp(key, "advice") != 0) {
+        error_set(error, "a signature's key is advice, or one of");
+        for (kind = 0; kind < OUTPUT_KIND_COUNT; kind++)
+            TEXT_APPEND(error->text, " %s", output_kind_names[kind]);
+        return false;
+    }
+    TEXT_COPY(parser->signature.advice, unquoted(value));
+    for (size_t i = 0; i < parser->signature_count; i++) {
+        struct signature_text *earlier = &parser->config->signature_texts[i];
+        if (strcmp(earlier->source, named.source) == 0)
+            TEXT_COPY(earlier->advice, parser->signature.advice);
+    }
+    return true;
+}
+
 static int on_setting(void *context, const char *section, const char *key, const char *value)
 {
-    (void)section;
     struct parser *parser = context;
     struct error error;
+    char copy[PATH_MAX];
+    TEXT_COPY(copy, value);
     parser->awaits_setting = false;
-    if (!apply(parser->config, key, value ? value : "", &error)) {
+    section += strspn(section, " \t");
+    size_t length = strlen(SIGNATURE_SECTION);
+    if (!(strncasecmp(section, SIGNATURE_SECTION, length) == 0
+              ? apply_to_signature(parser, section + length, key, copy, &error)
+              : apply(parser->config, key, copy, &error))) {
         error_set(&error, "%s: %s", key, error.text);
         complain_here(parser, error.text);
     }

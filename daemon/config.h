@@ -2,14 +2,26 @@
 #pragma once
 
 #include "common/units.h"
+#include "daemon/verdict/signatures.h"
 
 #include <limits.h>
 
+#define SITE_SIGNATURES_MAX 100
+
+struct signature_text {
+    char source[48];
+    char pattern[200];
+    char advice[200];
+};
+
+/* It points into itself, so it cannot be copied. */
 struct config {
     char socket[PATH_MAX];
     char database[PATH_MAX];
     char spool[PATH_MAX];
     int64_t retention_ms; /* 0 keeps history for ever */
+    struct signature signatures[SITE_SIGNATURES_MAX + 1];
+    struct signature_text signature_texts[SITE_SIGNATURES_MAX];
 };
 
 /* $RETRYD_CONF, or the installed file. */

@@ -77,6 +77,8 @@ static void copy_allocation(const slurm_job_info_t *job, struct report *report)
 {
     TEXT_COPY(report->nodes, job->nodes);
     TEXT_COPY(report->partition, job->partition);
+    report->node_count = job->num_nodes;
+    report->cpus_per_task = job->cpus_per_task == NO_VAL16 ? UNSET : job->cpus_per_task;
     report->time_limit_s = job->time_limit >= NO_VAL ? 0 : (int64_t)job->time_limit * 60;
     if (job->num_nodes == 1)
         report->cpus = job->num_cpus;
@@ -98,6 +100,7 @@ static void copy_outcome(const slurm_job_info_t *job, struct job_facts *facts)
     bool is_running = state == JOB_RUNNING || state == JOB_SUSPENDED;
     TEXT_COPY(report->slurm_state, state < ARRAY_LENGTH(state_names) ? state_names[state] : "");
     facts->is_completing = job->job_state & JOB_COMPLETING;
+    report->preempted = job->preempt_time ? 1 : UNSET;
     facts->has_started = state != JOB_PENDING && report->nodes[0];
     if (!facts->has_started)
         return;
@@ -142,6 +145,7 @@ static bool find_job(void *data, struct error *error)
     struct lookup *lookup = data;
     slurm_init(NULL);
     TEXT_COPY(lookup->facts.report.cluster, slurm_conf.cluster_name);
+    lookup->facts.report.slurm_polls_memory = slurm_conf.job_acct_oom_kill ? 1 : UNSET;
     job_info_msg_t *found = NULL;
     if (slurm_load_job(&found, (uint32_t)lookup->job_id, SHOW_ALL) != SLURM_SUCCESS)
         return errno == ESLURM_INVALID_JOB_ID || fail_with_slurm_error(error);
@@ -165,28 +169,35 @@ bool controller_find_job(int64_t job_id, int64_t member, struct job_facts *facts
     return answered;
 }
 
-static bool stop_for_memory(void *data, struct error *error)
+struct stop {
+    uint32_t job_id;
+    int64_t step_id;
+    uint32_t status;
+};
+
+static bool stop_job(void *data, struct error *error)
 {
-    const int64_t *ids = data;
+    const struct stop *stop = data;
     slurm_init(NULL);
     int status;
-    if (ids[1] == UNSET)
-        status = slurm_complete_job((uint32_t)ids[0], STATUS_OUT_OF_MEMORY);
+    if (stop->step_id == UNSET)
+        status = slurm_complete_job(stop->job_id, stop->status);
     else
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
-        status = slurm_kill_job_step((uint32_t)ids[0], (uint32_t)ids[1], SIGKILL, 0);
+        status = slurm_kill_job_step(stop->job_id, (uint32_t)stop->step_id, SIGKILL, 0);
 #else
-        status = slurm_kill_job_step((uint32_t)ids[0], (uint32_t)ids[1], SIGKILL);
+        status = slurm_kill_job_step(stop->job_id, (uint32_t)stop->step_id, SIGKILL);
 #endif
     return status == SLURM_SUCCESS || errno == ESLURM_ALREADY_DONE || fail_with_slurm_error(error);
 }
 
-bool controller_stop_for_memory(const struct errand *errand, struct error *error)
+bool controller_stop(const struct errand *errand, bool for_memory, struct error *error)
 {
     struct isolation as_owner = with_controller;
     as_owner.owner = errand;
-    int64_t ids[] = {errand->job_id, errand->step_id};
-    return isolate(as_owner, stop_for_memory, ids, sizeof ids, error);
+    struct stop stop = {(uint32_t)errand->job_id, errand->step_id,
+                        for_memory ? STATUS_OUT_OF_MEMORY : SIGTERM};
+    return isolate(as_owner, stop_job, &stop, sizeof stop, error);
 }
 
 bool controller_is_first_node(const char *node, const char *node_list)

@@ -30,8 +30,9 @@ struct job_facts {
 bool controller_find_job(int64_t job_id, int64_t member, struct job_facts *facts,
                          struct error *error);
 
-/* As the owner: ends the job as OUT_OF_MEMORY, or kills the errand's step if it names one. */
-bool controller_stop_for_memory(const struct errand *errand, struct error *error);
+/* As the owner: ends the job as OUT_OF_MEMORY or FAILED, or kills the errand's step if it names
+ * one. */
+bool controller_stop(const struct errand *errand, bool for_memory, struct error *error);
 
 /* Of a list such as n[1-4]. */
 bool controller_is_first_node(const char *node, const char *node_list);

@@ -19,7 +19,7 @@
 static const char *const passed_variables[] = {
     "SLURM_CONF=", "SLURMD_NODENAME=", "SLURM_NODELIST="};
 
-static int spawn(char *argument, int log_fd, pid_t *pid)
+static int spawn(const char *path, const char *argument, int log_fd, pid_t *pid)
 {
     char *environment[ARRAY_LENGTH(passed_variables) + 1] = {NULL};
     size_t count = 0;
@@ -36,8 +36,8 @@ static int spawn(char *argument, int log_fd, pid_t *pid)
     posix_spawn_file_actions_adddup2(&files, log_fd, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, ERRAND_JOB_STDERR_FD);
     posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-    int status = posix_spawn(pid, AGENT_PATH, &files, NULL, (char *[]){AGENT_PATH, argument, NULL},
-                             environment);
+    int status = posix_spawn(pid, path, &files, NULL,
+                             (char *[]){(char *)path, (char *)argument, NULL}, environment);
     posix_spawn_file_actions_destroy(&files);
     return status;
 }
@@ -57,21 +57,20 @@ static bool collect_output(int fd, char *output, size_t size)
     return false;
 }
 
-void agent_run(const struct errand *errand)
+void agent_run_program(const char *path, const char *argument, const char *subject)
 {
     /* slurm_error() would reach the job's stderr, and the job may have asked for nothing. */
-    AUTO_FREE char *argument = errand_encode(errand);
     int ends[2];
     if (!argument || pipe2(ends, O_CLOEXEC) < 0) {
-        slurm_info("retryd: cannot run " AGENT_PATH ": %m");
+        slurm_info("retryd: cannot run %s: %m", path);
         return;
     }
     AUTO_CLOSE int output_fd = ends[0];
     pid_t pid;
-    int status = spawn(argument, ends[1], &pid);
+    int status = spawn(path, argument, ends[1], &pid);
     close(ends[1]);
     if (status != 0) {
-        slurm_info("retryd: cannot run " AGENT_PATH ": %s", strerror(status));
+        slurm_info("retryd: cannot run %s: %s", path, strerror(status));
         return;
     }
 
@@ -79,12 +78,20 @@ void agent_run(const struct errand *errand)
     bool ended = collect_output(output_fd, output, sizeof output);
     if (!ended) {
         kill(pid, SIGKILL);
-        TEXT_APPEND(output, "\nthe agent did not end in time");
+        TEXT_APPEND(output, "\n%s did not end in time", path);
     }
     waitpid(pid, NULL, ended ? 0 : WNOHANG);
     for (char *rest = output; rest;) {
         char *line = strsep(&rest, "\n");
         if (*line)
-            slurm_info("retryd: job %" PRId64 ": %s", errand->job_id, text_defang(line));
+            slurm_info("retryd: %s: %s", subject, text_defang(line));
     }
+}
+
+void agent_run(const struct errand *errand)
+{
+    char subject[32];
+    AUTO_FREE char *argument = errand_encode(errand);
+    snprintf(subject, sizeof subject, "job %" PRId64, errand->job_id);
+    agent_run_program(AGENT_PATH, argument, subject);
 }

@@ -1,6 +1,9 @@
-/* Runs retryd-agent on an errand, under a deadline. What it says goes to slurmd's log. */
+/* Runs our helper programs, under a deadline. What they say goes to slurmd's log. */
 #pragma once
 
 #include "common/errand.h"
 
 void agent_run(const struct errand *errand);
+
+/* subject begins each line in the log. */
+void agent_run_program(const char *path, const char *argument, const char *subject);

@@ -10,8 +10,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Returns the version of the hierarchy that has the memory controller, or 0. */
-static int find_mount(char mount[CGROUP_PATH_SIZE])
+/* Returns the version of the hierarchy that has the controller, or 0. */
+static int find_mount(const char *controller, char mount[CGROUP_PATH_SIZE])
 {
     FILE *mounts = setmntent("/proc/self/mounts", "re");
     if (!mounts)
@@ -21,11 +21,11 @@ static int find_mount(char mount[CGROUP_PATH_SIZE])
     char strings[4096];
     while (!version && getmntent_r(mounts, &entry, strings, sizeof strings)) {
         struct kernel_file controllers;
-        if (strcmp(entry.mnt_type, "cgroup") == 0 && hasmntopt(&entry, "memory"))
+        if (strcmp(entry.mnt_type, "cgroup") == 0 && hasmntopt(&entry, controller))
             version = 1;
         else if (strcmp(entry.mnt_type, "cgroup2") == 0 &&
                  kernel_file_read(&controllers, entry.mnt_dir, "cgroup.controllers") &&
-                 strstr(controllers.text, "memory"))
+                 strstr(controllers.text, controller))
             version = 2;
         text_copy(mount, CGROUP_PATH_SIZE, entry.mnt_dir);
     }
@@ -34,7 +34,8 @@ static int find_mount(char mount[CGROUP_PATH_SIZE])
 }
 
 /* Appends the process's cgroup to the mount point in path. */
-static void append_membership(pid_t pid, int version, char path[CGROUP_PATH_SIZE])
+static void append_membership(pid_t pid, int version, const char *controller,
+                              char path[CGROUP_PATH_SIZE])
 {
     char folder[32];
     struct kernel_file file;
@@ -44,18 +45,22 @@ static void append_membership(pid_t pid, int version, char path[CGROUP_PATH_SIZE
         char *place = strsep(&rest, "\n");
         strsep(&place, ":");
         const char *controllers = strsep(&place, ":");
-        if (place && (version == 2 ? !*controllers : strstr(controllers, "memory") != NULL))
+        if (place && (version == 2 ? !*controllers : strstr(controllers, controller) != NULL))
             text_append(path, CGROUP_PATH_SIZE, "%s", place);
     }
 }
 
 void cgroup_find(pid_t task, struct cgroup *cgroup)
 {
+    if (find_mount("freezer", cgroup->freezer) == 1)
+        append_membership(task, 1, "freezer", cgroup->freezer);
+    else
+        cgroup->freezer[0] = '\0';
     char path[CGROUP_PATH_SIZE] = "";
-    int version = find_mount(path);
+    int version = find_mount("memory", path);
     if (!version)
         return;
-    append_membership(task, version, path);
+    append_membership(task, version, "memory", path);
     const char *step = strstr(path, "/step_");
     if (!step)
         return;
@@ -72,7 +77,7 @@ bool cgroup_create(pid_t task, int64_t job_id, const char *step_name, struct cgr
                    struct error *error)
 {
     char path[CGROUP_PATH_SIZE] = "";
-    int version = find_mount(path);
+    int version = find_mount("memory", path);
     if (!version)
         return FAIL(error, "this node has no memory cgroups");
     char levels[96];
@@ -147,4 +152,14 @@ bool cgroup_cap(const struct cgroup *cgroup, const struct cgroup_caps *caps, str
     return lower_limit(cgroup, cgroup->job, caps->job_mb, error) &&
            lower_limit(cgroup, cgroup->step, caps->step_mb, error) &&
            lower_limit(cgroup, cgroup->task, task_has_own ? caps->task_mb : UNSET, error);
+}
+
+bool cgroup_is_frozen(const struct cgroup *cgroup)
+{
+    struct kernel_file file;
+    if (cgroup->version == 2)
+        return kernel_file_read(&file, cgroup->step, "cgroup.events") &&
+               kernel_file_value(&file, "frozen") == 1;
+    return cgroup->freezer[0] && kernel_file_read(&file, cgroup->freezer, "freezer.state") &&
+           !text_starts_with(file.text, "THAWED");
 }

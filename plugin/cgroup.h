@@ -14,6 +14,7 @@ struct cgroup {
     char step[CGROUP_PATH_SIZE]; /* the user's processes, without slurmstepd where Slurm parts them
                                   */
     char task[CGROUP_PATH_SIZE]; /* of the task that was looked up last */
+    char freezer[CGROUP_PATH_SIZE]; /* in v1, a hierarchy of its own */
 };
 
 /* Each may be UNSET. */
@@ -39,3 +40,5 @@ bool cgroup_cap(const struct cgroup *cgroup, const struct cgroup_caps *caps, str
 /* Visits the step's folder and those of its tasks, the deepest first. */
 void cgroup_walk(const struct cgroup *cgroup, void (*visit)(const char *folder, void *context),
                  void *context);
+
+bool cgroup_is_frozen(const struct cgroup *cgroup);

@@ -79,7 +79,7 @@ void jitter_become_cancellable(void)
 {
     /* proctrack/linuxproc signals no process that is named slurmstepd, as this one is until exec.
      */
-    prctl(PR_SET_NAME, "retryd-jitter");
+    prctl(PR_SET_NAME, JITTER_PROCESS_NAME);
 }
 
 void jitter_wait(spank_t spank, int64_t delay_ms)

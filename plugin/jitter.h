@@ -3,6 +3,8 @@
 
 #include "plugin/request.h"
 
+#define JITTER_PROCESS_NAME "retryd-jitter"
+
 /* Does this step wait? An allocation waits once. */
 bool jitter_claim(const struct launch *launch, const struct request *request);
 

@@ -1,8 +1,10 @@
 #include "plugin/processes.h"
 
+#include "common/text.h"
 #include "plugin/kernel_file.h"
 
 #include <dirent.h>
+#include <string.h>
 
 void pid_list_add(struct pid_list *list, pid_t pid)
 {
@@ -79,4 +81,29 @@ struct pid_list processes_list(const struct cgroup *cgroup, const struct pid_lis
     for (size_t i = 0; i < list.count; i++)
         processes_each_thread(list.pids[i], add_children, &list);
     return list;
+}
+
+struct process_folder process_folder(pid_t pid)
+{
+    struct process_folder folder;
+    snprintf(folder.path, sizeof folder.path, "/proc/%d", pid);
+    return folder;
+}
+
+bool process_stat_read(const char *folder, struct process_stat *stat)
+{
+    struct kernel_file file;
+    kernel_file_read(&file, folder, "stat");
+    /* The name may hold spaces and brackets of its own. */
+    const char *name = strchr(file.text, '(');
+    char *rest = strrchr(file.text, ')');
+    if (!name || !rest || strlen(rest) < 3)
+        return false;
+    *rest = '\0';
+    TEXT_COPY(stat->name, name + 1);
+    stat->state = rest[2];
+    rest += 3;
+    for (size_t field = 4; field < ARRAY_LENGTH(stat->fields); field++)
+        stat->fields[field] = strtoll(rest, &rest, 10);
+    return true;
 }

@@ -87,6 +87,22 @@ static void pass_on_to_steps(spank_t spank, const struct launch *launch, struct 
         spank_unsetenv(spank, option_variable(NOTE_PREFIX, id).text);
 }
 
+static void settle_stall_limit(const struct site *site, int64_t node_count, bool tells_user,
+                               struct options *options)
+{
+    if (options->stall_limit_ms > 0 && node_count > 1) {
+        /* A node that is idle may be waiting for one that works. */
+        options->stall_limit_ms = 0;
+        if (tells_user)
+            notice("--stall-limit is ignored: it can watch only one node");
+    } else if (site->max_stall_limit_ms > 0 && options->stall_limit_ms > site->max_stall_limit_ms) {
+        options->stall_limit_ms = site->max_stall_limit_ms;
+        if (tells_user)
+            notice("--stall-limit is lowered to %s, the site's ceiling",
+                   format_duration(options->stall_limit_ms).text);
+    }
+}
+
 void request_resolve(spank_t spank, const struct launch *launch, struct request *request)
 {
     bool is_whole_job = launch->is_batch || launch->is_sole_step;
@@ -103,12 +119,23 @@ void request_resolve(spank_t spank, const struct launch *launch, struct request 
         request->job = request->step;
     request->jitter_per_task = !launch->is_batch && typed.given[OPTION_START_JITTER];
 
-    /* Nobody at a terminal should wait for a default that they never typed. */
+    /* Nobody at a terminal should be delayed or stopped by a default that they never typed. */
     struct options defaults = request->site.defaults;
-    if (!launch->is_batch)
+    if (!launch->is_batch) {
         options_unset(&defaults, OPTION_START_JITTER);
+        options_unset(&defaults, OPTION_STALL_LIMIT);
+    }
+    bool asked_stall_limit = typed.given[OPTION_STALL_LIMIT] ||
+                             (launch->is_batch && request->job.given[OPTION_STALL_LIMIT]);
     options_fill(&request->job, &defaults);
     options_fill(&request->step, &defaults);
 
     pass_on_to_steps(spank, launch, request->job);
+
+    int64_t job_nodes = max64(job_env_number(spank, "SLURM_JOB_NUM_NODES"), launch->node_count);
+    job_nodes = max64(job_nodes, job_env_number(spank, "SLURM_HET_SIZE"));
+    bool is_steps_own = !is_whole_job && typed.given[OPTION_STALL_LIMIT];
+    settle_stall_limit(&request->site, job_nodes, false, &request->job);
+    settle_stall_limit(&request->site, is_steps_own ? launch->node_count : job_nodes,
+                       asked_stall_limit, &request->step);
 }

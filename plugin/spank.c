@@ -6,8 +6,16 @@
 #include "plugin/epilog.h"
 #include "plugin/request.h"
 #include "plugin/step.h"
+#include "plugin/witness.h"
 
 SPANK_PLUGIN(retryd, 1)
+
+static void start_node(int argc, char **argv)
+{
+    struct site site;
+    request_read_site(argc, argv, &site);
+    witness_switch(site.witness);
+}
 
 int slurm_spank_init(spank_t spank, int argc, char **argv)
 {
@@ -20,7 +28,7 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
         request_register(spank);
         break;
     case S_CTX_SLURMD:
-        request_read_site(argc, argv, &(struct site){0});
+        start_node(argc, argv);
         break;
     default:
         break;

@@ -184,7 +184,7 @@ static void end_srun_step(spank_t spank)
         run_errand(spank, ERRAND_CLOSE, UNSET);
         return;
     }
-    if (watch_saw_oom_kill()) {
+    if (watch_saw_failure()) {
         ledger_lower(step.launch.job_id, LEDGER_SETTLED);
         if (!step.in_batch_job)
             run_errand(spank, ERRAND_EXPLAIN, UNSET);

@@ -7,6 +7,13 @@ static void add(int64_t *total, int64_t amount)
     *total = max64(0, max64(0, *total) + amount);
 }
 
+static int64_t io_kb_between(const struct usage *last, const struct usage *now)
+{
+    return (max64(0, now->read_bytes - last->read_bytes) +
+            max64(0, now->written_bytes - last->written_bytes)) /
+           KIB;
+}
+
 /*
  * A lower bound on the need at a high-water mark that was set since the last reading. The cache at
  * that moment was at most what it is now, or what it was before plus all the I/O in between.
@@ -15,36 +22,85 @@ static int64_t cgroup_spike_kb(const struct usage *last, const struct usage *now
 {
     if (now->cgroup_peak_kb <= last->cgroup_peak_kb)
         return 0;
-    int64_t io_kb = max64(0, now->io_bytes - last->io_bytes) / KIB;
-    return now->cgroup_peak_kb - max64(now->cgroup_cache_kb, last->cgroup_cache_kb + io_kb);
+    return now->cgroup_peak_kb -
+           max64(now->cgroup_cache_kb, last->cgroup_cache_kb + io_kb_between(last, now));
+}
+
+/* Without what may have been mapped files, and never more than the whole cgroup has held. */
+static int64_t process_need_kb(const struct tally *tally, const struct usage *now,
+                               int64_t resident_kb)
+{
+    int64_t need_kb = max64(0, resident_kb - tally->most_mapped_kb);
+    return now->cgroup_peak_kb == UNSET ? need_kb : min64(need_kb, now->cgroup_peak_kb);
+}
+
+/* Returns the most that the job is known to have needed since the last reading. */
+static int64_t tally_memory(struct tally *tally, const struct usage *now, struct report *report)
+{
+    tally->most_mapped_kb = max64(tally->most_mapped_kb, now->process_mapped_kb);
+    int64_t living_kb = process_need_kb(tally, now, now->process_peak_kb);
+    int64_t spike_kb = max64(cgroup_spike_kb(&tally->last, now),
+                             living_kb > report->process_peak_kb ? living_kb : 0);
+    report->process_peak_kb = max64(max64(report->process_peak_kb, living_kb),
+                                    process_need_kb(tally, now, now->ended_peak_kb));
+    report->peak_shared_kb = max64(report->peak_shared_kb, now->shared_kb);
+    report->heap_limit_mb = max64(report->heap_limit_mb, now->heap_limit_mb);
+
+    add(&report->memory_kb, now->need_kb - tally->last.need_kb);
+    int64_t most_kb = report->memory_kb + max64(0, spike_kb - now->need_kb);
+    report->peak_kb = max64(max64(report->peak_kb, most_kb), report->process_peak_kb);
+    return most_kb;
 }
 
 void tally_usage(struct tally *tally, const struct usage *now, struct report *report)
 {
-    tally->most_mapped_kb = max64(tally->most_mapped_kb, now->process_mapped_kb);
-    int64_t process_peak_kb = max64(0, now->process_peak_kb - tally->most_mapped_kb);
-    if (now->cgroup_peak_kb != UNSET)
-        process_peak_kb = min64(process_peak_kb, now->cgroup_peak_kb);
-    report->process_peak_kb = max64(report->process_peak_kb, process_peak_kb);
-
-    add(&report->memory_kb, now->need_kb - tally->last.need_kb);
-    int64_t spike_kb = report->memory_kb - now->need_kb + cgroup_spike_kb(&tally->last, now);
-    report->peak_kb =
-        max64(max64(report->peak_kb, process_peak_kb), max64(report->memory_kb, spike_kb));
+    const struct usage *last = &tally->last;
+    int64_t interval_ms = now->time_ms - last->time_ms;
+    const int64_t amounts[SERIES_COUNT] = {
+        [SERIES_MEMORY_KB] = tally_memory(tally, now, report),
+        [SERIES_CPU_MS] = max64(0, now->cpu_ms - last->cpu_ms),
+        [SERIES_RUNNABLE_MS] = now->runnable * interval_ms,
+        [SERIES_BLOCKED_MS] = now->blocked * interval_ms,
+        [SERIES_IO_KB] = io_kb_between(last, now),
+        [SERIES_MEMORY_STALL_MS] = max64(0, now->memory_stall_ms - last->memory_stall_ms),
+        [SERIES_MAJOR_FAULTS] = max64(0, now->major_faults - last->major_faults),
+    };
+    if (now->is_paused)
+        timeline_skip_to(&report->timeline, now->time_ms);
+    else
+        timeline_add(&report->timeline, last->time_ms, now->time_ms, amounts);
     tally->last = *now;
 }
 
-void tally_oom_kills(struct tally *tally, int64_t kills, const struct launch *launch,
-                     struct report *report)
+void tally_oom(struct tally *tally, struct oom_count count, const struct launch *launch,
+               struct report *report)
 {
-    if (kills < tally->oom_kills)
+    if (count.kills == UNSET)
         return;
-    if (kills > 0 && !report->oom_step[0]) {
+    if (count.kills > 0 && !report->oom_step[0]) {
         TEXT_COPY(report->oom_step, launch->step_name);
         report->oom_step_mem_mb = launch->step_mem_mb;
     }
-    add(&report->oom_kills, kills - tally->oom_kills);
-    tally->oom_kills = kills;
+    /* The kernel drops all the cache that it can before it kills. */
+    if (count.kills > tally->oom_kills && count.at_limit == 1)
+        report->peak_kb = max64(report->peak_kb, tally->last.cgroup_peak_kb);
+    report->oom_at_limit = max64(report->oom_at_limit, count.at_limit);
+    add(&report->oom_kills, count.kills - tally->oom_kills);
+    tally->oom_kills = count.kills;
+}
+
+void tally_witness(struct tally *tally, const struct witness_entry *entry, struct report *report)
+{
+    const struct witness_entry *before = &tally->witnessed;
+    bool is_news = entry->refusals > before->refusals || entry->deaths > before->deaths;
+    if (is_news && report->refusal_deaths <= 0) {
+        report->refused_kb = (int64_t)(entry->bytes / KIB);
+        TEXT_COPY(report->refused_program, entry->program);
+    }
+    add(&report->refusals, (int64_t)(entry->refusals - before->refusals));
+    add(&report->refusal_failures, (int64_t)(entry->failures - before->failures));
+    add(&report->refusal_deaths, (int64_t)(entry->deaths - before->deaths));
+    tally->witnessed = *entry;
 }
 
 void tally_close(struct tally *tally, struct report *report)

@@ -1,4 +1,5 @@
-/* Follows a step through its life: samples it into the ledger, and stops it when the guard says so.
+/* Follows a step through its life: samples it into the ledger, and stops it when the guard or a
+ * stall says so.
  */
 #pragma once
 
@@ -21,7 +22,8 @@ void watch_finish(void);
 /* Once Slurm has ended the step's processes. */
 void watch_clean_up(void);
 
-bool watch_saw_oom_kill(void);
+/* A kill for memory, a death by a refused allocation, or a stall. */
+bool watch_saw_failure(void);
 
 /* What this step found must be stopped. Its own processes have been killed already. */
 enum stop_scope watch_stop_scope(void);

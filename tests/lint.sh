@@ -14,7 +14,7 @@ shell_files() {
 
 run_linters() {
 	ensure_packages rsync clang-format clang-tidy shellcheck flake8 \
-		libslurm-dev libjansson-dev libsystemd-dev libsqlite3-dev libinih-dev check
+		libslurm-dev libjansson-dev libsystemd-dev libsqlite3-dev libinih-dev libbpf-dev check
 	cd "$TOP" || return
 	local status=0
 	say "Linting: clang-format, shellcheck, flake8"
@@ -24,7 +24,8 @@ run_linters() {
 	say "Linting: clang-tidy"
 	project_files '\.c$' | xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- \
 		-std=c11 -I. -D_GNU_SOURCE -DPACKAGE_VERSION='""' \
-		-DAGENT_PATH='"/a"' -DPLUGIN_PATH='"/p"' -DCONFIG_PATH='"/c"' 2>&1 |
+		-DAGENT_PATH='"/a"' -DPLUGIN_PATH='"/p"' -DCONFIG_PATH='"/c"' \
+		-DWITNESS_PATH='"/w"' -DWITNESS_OBJECT_PATH='"/o"' 2>&1 |
 		{ grep -v 'warnings\? generated' || true; } || status=1
 	return "$status"
 }

@@ -41,7 +41,9 @@ run_everything() {
 	# These mostly wait on Slurm, so they can share the machine. The emulated ones cannot.
 	stage run_suite 22.05 '--slurm 22.05' "$TOP/tests/cluster" &
 	stage run_suite 24.11 '--slurm 24.11' "$TOP/tests/cluster"
+	stage run_suite nodes-24.11 '--slurm 24.11 --nodes 2' "$TOP/tests/nodes"
 	wait
+	stage run_suite nodes-22.05 '--slurm 22.05 --nodes 2' "$TOP/tests/nodes"
 	stage run_suite vm-22.05 '--vm --slurm 22.05' "$TOP/tests/vm"
 	stage run_suite vm-24.11 '--vm --slurm 24.11' "$TOP/tests/vm"
 	stage run_suite vm-22.05-v1 '--vm --slurm 22.05 --cgroup v1' --filter-tags cgroup "$TOP/tests/vm"
@@ -50,11 +52,13 @@ run_everything() {
 run_files() {
 	if cluster_is_up; then
 		stage run_bats "${RETRYD_CLUSTER:-default}" "$@"
-	elif [[ $(readlink -f "$1") == "$TOP"/tests/vm* ]]; then
-		stage run_suite vm-22.05 --vm "$@"
-	else
-		stage run_suite 22.05 '' "$@"
+		return
 	fi
+	case $(readlink -f "$1") in
+	"$TOP"/tests/vm*) stage run_suite vm-22.05 --vm "$@" ;;
+	"$TOP"/tests/nodes*) stage run_suite nodes-22.05 '--nodes 2' "$@" ;;
+	*) stage run_suite 22.05 '' "$@" ;;
+	esac
 }
 
 count_results() { cat "$RESULTS"/*.tap 2>/dev/null | grep -cE "$1" || true; }

@@ -17,6 +17,7 @@
 struct job {
     const struct errand *errand;
     int ledger_fd;
+    struct config config;
     struct report report;
     struct job_facts facts;
 };
@@ -70,14 +71,13 @@ static void mark_end(struct job *job)
         report->elapsed_s = max64(0, report->end_ms - report->start_ms) / SECOND_MS;
 }
 
-static bool deliver(const struct report *report)
+static bool deliver(const struct job *job)
 {
-    struct config config;
-    config_load(CONFIG_PATH, &config, NULL);
+    const struct report *report = &job->report;
     json_auto_t *request =
         json_pack("{s:s, s:o}", "op", "report", "report", report_to_json(report));
-    json_auto_t *answer = wire_call(config.socket, request, DAEMON_DEADLINE_MS, &error);
-    return attempt(answer) || attempt(spool_put(config.spool, report, &error));
+    json_auto_t *answer = wire_call(job->config.socket, request, DAEMON_DEADLINE_MS, &error);
+    return attempt(answer) || attempt(spool_put(job->config.spool, report, &error));
 }
 
 static void describe(struct job *job)
@@ -90,7 +90,8 @@ static void describe(struct job *job)
 
 static void stop(struct job *job)
 {
-    attempt(controller_stop_for_memory(job->errand, &error));
+    update_ledger(job, NULL);
+    attempt(controller_stop(job->errand, job->report.oom_kills > 0, &error));
 }
 
 static void tell_user(const struct job *job)
@@ -108,10 +109,12 @@ static void explain(struct job *job)
 
 static void mark_end_and_scan(struct job *job)
 {
+    const struct report *report = &job->report;
     mark_end(job);
     /* A job that asked for nothing and succeeded keeps its output to itself. */
-    if (job->report.exit_code != 0 || job->report.guard_mb != UNSET)
-        attempt(output_scan(job->errand, &job->report, &error));
+    if (report->exit_code != 0 || report->guard_mb != UNSET || report->slurm_polls_memory == 1 ||
+        strcmp(report->slurm_state, "TIMEOUT") == 0)
+        attempt(output_scan(job->errand, job->config.signatures, &job->report, &error));
 }
 
 /* Can the controller still change its mind? Then the epilog asks it again. */
@@ -130,9 +133,9 @@ static void close_job(struct job *job)
     update_ledger(job, mark_end_and_scan);
     tell_user(job);
     bool has_key = job->report.batch == 1 || job->facts.exists;
-    if (has_key && !job->facts.is_overdue && deliver(&job->report) && is_settled(job))
+    if (has_key && !job->facts.is_overdue && deliver(job) && is_settled(job))
         ledger_raise(job->errand->job_id, LEDGER_SETTLED);
-    /* The script may have exited 0 before the guard could kill it. */
+    /* The script may have exited 0 before the guard could kill it, or on SIGTERM. */
     if (job->report.stopped_by[0] && strcmp(job->report.slurm_state, "RUNNING") == 0)
         stop(job);
 }
@@ -150,7 +153,7 @@ static void epilog(struct job *job)
     if (speaks_for_job)
         ask_controller(job);
     update_ledger(job, mark_end);
-    deliver(&job->report);
+    deliver(job);
 }
 
 static const struct {
@@ -173,6 +176,7 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
 
     static struct job job = {.errand = &errand};
+    config_load(CONFIG_PATH, &job.config, NULL);
     job.ledger_fd = ledger_open(errand.job_id, &error);
     attempt(job.ledger_fd >= 0);
     for (size_t i = 0; i < ARRAY_LENGTH(errands); i++)

@@ -31,6 +31,9 @@ static void merge_run(struct report *report, const struct report *known)
     TEXT_COPY(report->partition, known->partition);
     prefer(&report->time_limit_s, known->time_limit_s);
     prefer(&report->cpus, known->cpus);
+    prefer(&report->cpus_per_task, known->cpus_per_task);
+    prefer(&report->node_count, known->node_count);
+    prefer(&report->preempted, known->preempted);
     prefer(&report->mem_per_cpu_mb, known->mem_per_cpu_mb);
     fill(&report->mem_mb, known->mem_mb);
     /* An allocation begins before its first step, if it has any. */
@@ -48,6 +51,7 @@ void merge_controller_facts(struct report *report, const struct job_facts *facts
     const struct report *known = &facts->report;
     if (known->cluster[0])
         TEXT_COPY(report->cluster, known->cluster);
+    prefer(&report->slurm_polls_memory, known->slurm_polls_memory);
     if (!facts->exists)
         return;
     merge_identity(report, known);

@@ -1,8 +1,8 @@
 #include "daemon/agent/output.h"
 
+#include "common/clock.h"
 #include "common/text.h"
 #include "daemon/isolate.h"
-#include "daemon/verdict/signatures.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -10,10 +10,13 @@
 
 #define TAIL_BYTES (64 * KIB)
 #define FILE_DEADLINE_MS SECOND_MS
+/* Once its job has ended, srun drops the output that has not reached it yet. */
+#define SRUN_OUTPUT_MS 300
 #define NOTICE_SIZE ((size_t)4096)
 
 struct scan {
     const struct errand *errand;
+    const struct signature *site_signatures;
     struct report report;
 };
 
@@ -46,7 +49,8 @@ static bool scan_files(void *data, struct error *error)
     struct scan *scan = data;
     static char tail[TAIL_BYTES + 1];
     for (size_t i = 0; i < ARRAY_LENGTH(scan->errand->outputs); i++)
-        if (read_tail(&scan->errand->outputs[i], tail) && signatures_scan(tail, &scan->report))
+        if (read_tail(&scan->errand->outputs[i], tail) &&
+            signatures_scan(tail, scan->site_signatures, &scan->report))
             break;
     return true;
 }
@@ -56,11 +60,12 @@ static struct isolation with_output(const struct errand *errand)
     return (struct isolation){"the job's output", FILE_DEADLINE_MS, errand};
 }
 
-bool output_scan(const struct errand *errand, struct report *report, struct error *error)
+bool output_scan(const struct errand *errand, const struct signature *site_signatures,
+                 struct report *report, struct error *error)
 {
     if (!errand->outputs[0].path[0] && !errand->outputs[1].path[0])
         return true;
-    struct scan scan = {errand, *report};
+    struct scan scan = {errand, site_signatures, *report};
     bool scanned = isolate(with_output(errand), scan_files, &scan, sizeof scan, error);
     *report = scan.report;
     return scanned;
@@ -85,14 +90,27 @@ static void add_line(char notice[NOTICE_SIZE], const char *sentence)
 bool output_explain(const struct errand *errand, const struct report *report,
                     const struct verdict *verdict, struct error *error)
 {
-    if (verdict->reason != REASON_OOM && verdict->reason != REASON_TIMEOUT)
+    bool is_warning = verdict->reason == REASON_OK && verdict->hint[0];
+    bool is_unclear_without_us = verdict->reason == REASON_OOM ||
+                                 verdict->reason == REASON_TIMEOUT ||
+                                 verdict->reason == REASON_STALL || report->oom_kills > 0;
+    if (!is_warning && !is_unclear_without_us)
         return true;
     /* The job's last line may be unfinished. */
     char notice[NOTICE_SIZE] = "\n";
-    TEXT_APPEND(notice, "retryd: Job %s %s (%s).\n", report_job_label(report).text,
-                reason_phrases[verdict->reason], reason_names[verdict->reason]);
+    if (is_warning)
+        TEXT_APPEND(notice, "retryd: Warning: job %s succeeded, but a part of it failed.\n",
+                    report_job_label(report).text);
+    else
+        TEXT_APPEND(notice, "retryd: Job %s %s (%s).\n", report_job_label(report).text,
+                    reason_phrases[verdict->reason], reason_names[verdict->reason]);
     for (size_t i = 0; i < EVIDENCE_MAX; i++)
         add_line(notice, verdict->evidence[i]);
     add_line(notice, verdict->advice);
-    return isolate(with_output(errand), write_notice, notice, sizeof notice, error);
+    if (verdict->ask[0])
+        TEXT_APPEND(notice, "retryd: " ADVICE_ASK "%s\n", verdict->ask);
+    bool written = isolate(with_output(errand), write_notice, notice, sizeof notice, error);
+    if (report->batch != 1)
+        sleep_ms(SRUN_OUTPUT_MS);
+    return written;
 }

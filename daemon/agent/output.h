@@ -4,9 +4,11 @@
 
 #include "common/errand.h"
 #include "daemon/verdict/diagnose.h"
+#include "daemon/verdict/signatures.h"
 
 /* Looks for a known failure in the end of what this attempt wrote. */
-bool output_scan(const struct errand *errand, struct report *report, struct error *error);
+bool output_scan(const struct errand *errand, const struct signature *site_signatures,
+                 struct report *report, struct error *error);
 
 /* Ends the job's stderr with what happened and what to ask for, if the verdict calls for it. */
 bool output_explain(const struct errand *errand, const struct report *report,

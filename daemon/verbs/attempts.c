@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <pwd.h>
+#include <string.h>
 #include <time.h>
 
 #define ANSWER_DEADLINE_MS (5 * SECOND_MS)
@@ -107,12 +108,16 @@ static json_t *object_of(const struct member *members, size_t count)
 
 json_t *attempt_job_json(const struct attempt *attempt)
 {
+    char advice[2 * SENTENCE_SIZE];
+    TEXT_COPY(advice, attempt->verdict.advice);
+    if (attempt->verdict.ask[0])
+        TEXT_APPEND(advice, "%s" ADVICE_ASK "%s", advice[0] ? " " : "", attempt->verdict.ask);
     const struct member members[] = {
         {"job", json_string(report_job_label(&attempt->report).text)},
         {"name", text_or_null(attempt->report.name)},
         {"user", json_string(attempt_user(&attempt->report))},
         {"reason", json_string(reason_names[attempt->verdict.reason])},
-        {"advice", text_or_null(attempt->verdict.advice)},
+        {"advice", text_or_null(advice)},
         {"ask", text_or_null(attempt->verdict.ask)},
     };
     return object_of(members, ARRAY_LENGTH(members));
@@ -122,6 +127,8 @@ json_t *attempt_json(const struct attempt *attempt)
 {
     const struct report *report = &attempt->report;
     const struct verdict *verdict = &attempt->verdict;
+    bool was_refused = strcmp(verdict->hint, "refused-allocation") == 0;
+    int64_t refused_kb = was_refused ? max64(report->refused_kb, report->output_asked_kb) : UNSET;
     const struct member members[] = {
         {"attempt", json_integer(attempt_number(report))},
         {"reason", json_string(reason_names[verdict->reason])},
@@ -136,6 +143,7 @@ json_t *attempt_json(const struct attempt *attempt)
         {"mem_mb", number_or_null(report->mem_mb)},
         {"guard_mb", number_or_null(report->guard_mb)},
         {"peak_mem_mb", number_or_null(attempt_peak_mb(report))},
+        {"refused_mb", number_or_null(refused_kb == UNSET ? UNSET : max64(1, refused_kb / KIB))},
         {"cpus", number_or_null(report->cpus)},
         {"time_limit_s", number_or_null(attempt_time_limit_s(report))},
         {"elapsed_s", number_or_null(report->elapsed_s)},

@@ -2,12 +2,14 @@
 #include "common/site.h"
 #include "common/text.h"
 #include "common/wire.h"
+#include "common/witness_map.h"
 #include "daemon/config.h"
 #include "daemon/controller.h"
 #include "daemon/isolate.h"
 #include "daemon/verbs/plugstack.h"
 #include "daemon/verbs/verbs.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -140,6 +142,17 @@ static void check_slurm(void)
               "TaskPlugin has no task/cgroup, so the kernel's kills for memory may go unseen");
 }
 
+/* The file system that holds it is closed to users. */
+static void check_witness(void)
+{
+    if (access(WITNESS_MAP_PATH, F_OK) == 0)
+        found(FINE, "the kernel's witness of refused allocations is loaded");
+    else if (errno != EACCES)
+        found(NOTE, "the kernel's witness is not loaded, so refused allocations are known only "
+                    "from output. "
+                    "On a compute node, slurmd's log says why");
+}
+
 static enum exit_status run(int argc, char **argv)
 {
     static struct config config;
@@ -155,6 +168,7 @@ static enum exit_status run(int argc, char **argv)
     else
         found(FAULT, AGENT_PATH ": %m. No job is recorded without it: install retryd again");
     check_slurm();
+    check_witness();
     if (!daemon_answers)
         return EXIT_UNREACHABLE;
     return faults ? EXIT_FAULT : EXIT_ANSWERED;

@@ -1,12 +1,14 @@
 #include "daemon/verbs/explain.h"
 
 #include "common/text.h"
+#include "daemon/verbs/style.h"
 #include "daemon/verbs/table.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #define RANGES_SIZE 200
+#define FEWEST_SLOTS_DRAWN 4
 
 static void print_line(const char *prefix, const char *text)
 {
@@ -52,25 +54,63 @@ static void print_evidence(const struct verdict *verdict, const char *indent)
     }
 }
 
-static void print_advice(const struct verdict *verdict)
+/* What can be pasted gets a line of its own, the last. */
+static void print_advice(const struct verdict *verdict, const char *indent)
 {
     if (verdict->advice[0]) {
-        print_line("\n", verdict->advice);
+        print_line(indent, verdict->advice);
         putchar('\n');
     }
+    if (verdict->ask[0]) {
+        printf("%s" ADVICE_ASK "%s", indent, style_bold());
+        print_line("", verdict->ask);
+        printf("%s\n", style_plain());
+    }
+}
+
+/* A ramp is a leak, and a lone tall bar a spike. */
+static void print_sparklines(const struct report *report, const char *indent)
+{
+    const struct timeline *timeline = &report->timeline;
+    int count = timeline_slot_count(timeline);
+    if (count < FEWEST_SLOTS_DRAWN)
+        return;
+    double memory_kb[TIMELINE_SLOTS];
+    double busy_cpus[TIMELINE_SLOTS];
+    double drawn_kb = 0;
+    for (int i = 0; i < count; i++) {
+        memory_kb[i] = (double)max64(0, timeline->slots[SERIES_MEMORY_KB][i]);
+        drawn_kb = memory_kb[i] > drawn_kb ? memory_kb[i] : drawn_kb;
+        busy_cpus[i] = timeline_rate(timeline, SERIES_CPU_MS, i, i);
+    }
+    printf("%smemory  %s  peak %s%s\n", indent,
+           style_sparkline(memory_kb, count, (double)report->peak_kb).text,
+           format_size(attempt_peak_mb(report)).text,
+           drawn_kb * 2 < (double)report->peak_kb ? ", in a spike between samples" : "");
+    printf("%sCPU     %s  mean %.1f of %" PRId64 "\n", indent,
+           style_sparkline(busy_cpus, count, (double)max64(1, report->cpus)).text,
+           timeline_rate(timeline, SERIES_CPU_MS, 0, count - 1), max64(1, report->cpus));
+}
+
+static void print_verdict(const struct attempt *attempt)
+{
+    const struct verdict *verdict = &attempt->verdict;
+    print_title("Job", report_job_label(&attempt->report).text, attempt->report.name);
+    printf(" %s", reason_phrases[verdict->reason]);
+    if (attempt_number(&attempt->report) > 1)
+        printf(" on attempt %" PRId64, attempt_number(&attempt->report));
+    printf(": %s%s%s", style_of_reason(verdict->reason), reason_names[verdict->reason],
+           style_plain());
+    if (verdict->hint[0])
+        print_line(", ", verdict->hint);
+    printf("%s.\n\n", verdict->certain || verdict->reason == REASON_UNKNOWN ? "" : " (likely)");
 }
 
 void explain_job(const json_t *job)
 {
     struct attempt attempt;
     job_latest_attempt(job, &attempt);
-    const struct verdict *verdict = &attempt.verdict;
-    print_title("Job", report_job_label(&attempt.report).text, attempt.report.name);
-    printf(" %s", reason_phrases[verdict->reason]);
-    if (attempt_number(&attempt.report) > 1)
-        printf(" on attempt %" PRId64, attempt_number(&attempt.report));
-    printf(": %s%s.\n\n", reason_names[verdict->reason],
-           verdict->certain || verdict->reason == REASON_UNKNOWN ? "" : " (likely)");
+    print_verdict(&attempt);
     print_attempt_table(job);
 
     bool has_several = json_array_size(job) > 1;
@@ -79,9 +119,12 @@ void explain_job(const json_t *job)
         putchar('\n');
         if (has_several)
             printf("Attempt %" PRId64 ":\n", attempt_number(&attempt.report));
-        print_evidence(verdict, has_several ? "  " : "");
+        print_evidence(&attempt.verdict, has_several ? "  " : "");
+        print_sparklines(&attempt.report, "  ");
     }
-    print_advice(verdict);
+    if (attempt.verdict.advice[0] || attempt.verdict.ask[0])
+        putchar('\n');
+    print_advice(&attempt.verdict, "");
 }
 
 struct group {
@@ -164,11 +207,9 @@ void explain_array(const json_t *jobs)
         if (groups[reason].count == 0)
             continue;
         job_latest_attempt(groups[reason].example, &attempt);
-        printf("\n%s, as in %s:\n", reason_names[reason], report_job_label(&attempt.report).text);
+        printf("\n%s%s%s, as in %s:\n", style_of_reason(reason), reason_names[reason],
+               style_plain(), report_job_label(&attempt.report).text);
         print_evidence(&attempt.verdict, "  ");
-        if (attempt.verdict.advice[0]) {
-            print_line("  ", attempt.verdict.advice);
-            putchar('\n');
-        }
+        print_advice(&attempt.verdict, "  ");
     }
 }

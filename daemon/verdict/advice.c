@@ -3,6 +3,13 @@
 #include "common/guard_option.h"
 #include "common/text.h"
 
+#define LARGEST_NODE_MB (32 * MIB)
+
+static void add_sentence(struct verdict *verdict, const char *sentence)
+{
+    TEXT_APPEND(verdict->advice, "%s%s", verdict->advice[0] ? " " : "", sentence);
+}
+
 /* Up to a figure that a person would type: within an eighth of the need. */
 static int64_t round_up_mb(int64_t size_mb)
 {
@@ -54,10 +61,13 @@ void advise_memory(const struct report *report, enum memory_limit limit, int64_t
 {
     bool at_guard = limit == LIMIT_GUARD && report->guard_mb > 0;
     if (report->mem_mb <= 0) {
-        TEXT_COPY(verdict->advice, "Next time ask for more memory with --mem.");
+        add_sentence(verdict, "Next time ask for more memory with --mem.");
         return;
     }
-    if (at_guard && report->guard_fixed == 1) {
+    if (refused_kb / KIB > LARGEST_NODE_MB) {
+        add_sentence(verdict,
+                     "No node has that much memory: check how the program works out that size.");
+    } else if (at_guard && report->guard_fixed == 1) {
         advise_fixed_guard(report, refused_kb, verdict);
     } else if (report->oom_step_mem_mb > 0 && report->oom_step_mem_mb < report->mem_mb) {
         int64_t step_mb = 2 * report->oom_step_mem_mb;
@@ -71,17 +81,28 @@ void advise_memory(const struct report *report, enum memory_limit limit, int64_t
         ask_for_memory(report, wanted_mb > 2 * report->mem_mb ? round_up_mb(wanted_mb) : wanted_mb,
                        verdict);
     }
-    if (verdict->ask[0])
-        TEXT_APPEND(verdict->advice, "%sNext time ask for %s", verdict->advice[0] ? " " : "",
-                    verdict->ask);
 }
 
 void advise_time(const struct report *report, struct verdict *verdict)
 {
-    if (report->time_limit_s <= 0) {
-        TEXT_COPY(verdict->advice, "Next time ask for more time with --time.");
-        return;
-    }
-    TEXT_APPEND(verdict->ask, "--time=%s", format_clock(2 * report->time_limit_s).text);
-    TEXT_APPEND(verdict->advice, "Next time ask for %s", verdict->ask);
+    if (report->time_limit_s > 0)
+        TEXT_APPEND(verdict->ask, "--time=%s", format_clock(2 * report->time_limit_s).text);
+    else
+        add_sentence(verdict, "Next time ask for more time with --time.");
+}
+
+void advise_cpus(const struct report *report, double wanted_cpus, struct verdict *verdict)
+{
+    double per_task =
+        wanted_cpus * (double)max64(1, report->cpus_per_task) / (double)max64(1, report->cpus);
+    TEXT_APPEND(verdict->ask, "--cpus-per-task=%.0f", per_task > 2 ? per_task : 2);
+    add_sentence(verdict, "It needs more CPUs, or fewer threads.");
+}
+
+void advise_other_node(const struct report *report, const char *first, struct verdict *verdict)
+{
+    add_sentence(verdict, first);
+    add_sentence(verdict, "Another node may do better.");
+    if (report->node[0])
+        TEXT_APPEND(verdict->ask, "--exclude=%s", report->node);
 }

@@ -1,4 +1,4 @@
-/* What to ask for next time. Each of these sets the verdict's advice and ask. Pure. */
+/* What to ask for next time. Each of these adds to the verdict's advice, and sets its ask. Pure. */
 #pragma once
 
 #include "common/report.h"
@@ -15,3 +15,7 @@ void advise_memory(const struct report *report, enum memory_limit limit, int64_t
                    struct verdict *verdict);
 
 void advise_time(const struct report *report, struct verdict *verdict);
+void advise_cpus(const struct report *report, double wanted_cpus, struct verdict *verdict);
+
+/* first is a sentence to begin with. */
+void advise_other_node(const struct report *report, const char *first, struct verdict *verdict);

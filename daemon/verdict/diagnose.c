@@ -1,86 +1,12 @@
 #include "daemon/verdict/diagnose.h"
 
-#include "common/guard_option.h"
 #include "common/text.h"
+#include "daemon/verdict/activity.h"
 #include "daemon/verdict/advice.h"
-#include "daemon/verdict/signatures.h"
+#include "daemon/verdict/memory_rules.h"
 
 #include <inttypes.h>
 #include <signal.h>
-#include <string.h>
-
-/* A program that dies of an error prints little more. */
-#define LAST_WORDS_LINES 8
-
-static bool state_is(const struct report *report, const char *state)
-{
-    return strcmp(report->slurm_state, state) == 0;
-}
-
-static bool has_failed(const struct report *report)
-{
-    return report->exit_code > 0 || report->signal > 0 || state_is(report, "FAILED");
-}
-
-static bool conclude(struct verdict *verdict, enum reason reason, bool certain)
-{
-    verdict->reason = reason;
-    verdict->certain = certain;
-    return true;
-}
-
-static void cite_exit(const struct report *report, struct verdict *verdict)
-{
-    if (report->signal > 0)
-        verdict_cite(verdict, "It was ended by signal %" PRId64 " (%s).", report->signal,
-                     strsignal((int)min64(report->signal, NSIG)));
-    else if (report->exit_code == 127)
-        verdict_cite(verdict, "It exited with code 127: a command was not found.");
-    else if (report->exit_code > 128 && report->exit_code < 128 + 32)
-        verdict_cite(
-            verdict,
-            "It exited with code %" PRId64 ", as a shell does after signal %" PRId64 " (%s).",
-            report->exit_code, report->exit_code - 128, strsignal((int)report->exit_code - 128));
-    else if (report->exit_code >= 0)
-        verdict_cite(verdict, "It exited with code %" PRId64 ".", report->exit_code);
-}
-
-static void cite_output(const struct report *report, struct verdict *verdict)
-{
-    verdict_cite(verdict, "%s said: %s",
-                 report->output_source[0] ? report->output_source : "Its output",
-                 report->output_line);
-}
-
-static void cite_peak(const struct report *report, struct verdict *verdict)
-{
-    if (report->peak_kb != UNSET && report->mem_mb != UNSET)
-        verdict_cite(verdict, "Its memory peaked at %s of %s.",
-                     format_size(divide_up(report->peak_kb, KIB)).text,
-                     format_size(report->mem_mb).text);
-}
-
-static bool killed_for_memory(const struct report *report, struct verdict *verdict)
-{
-    if (report->oom_kills <= 0 && !state_is(report, "OUT_OF_MEMORY"))
-        return false;
-    if (report->oom_kills > 0)
-        verdict_cite(
-            verdict, "The kernel killed %" PRId64 " process%s of step %s on %s for memory.",
-            report->oom_kills, report->oom_kills == 1 ? "" : "es", report->oom_step, report->node);
-    else
-        verdict_cite(verdict, "Slurm recorded the job as out of memory.");
-    cite_peak(report, verdict);
-    if (report->stopped_by[0])
-        verdict_cite(verdict, "--mem-guard then stopped the whole job.");
-    else if (state_is(report, "TIMEOUT"))
-        verdict_cite(verdict, "The job then ran on until its time limit.");
-    else if (report->exit_code == 0)
-        verdict_cite(verdict, "It still exited with code 0, so its results may be incomplete.");
-    bool at_guard = TEXT_FIND(report->guard_mode, guard_mode_names) == GUARD_CGROUP;
-    advise_memory(report, at_guard ? LIMIT_GUARD : LIMIT_ALLOCATION, UNSET, verdict);
-    return conclude(verdict, REASON_OOM, true);
-}
 
 static const struct {
     const char *state;
@@ -97,13 +23,80 @@ static const struct {
 
 static bool ended_by_slurm(const struct report *report, struct verdict *verdict)
 {
+    /* Under a grace time, the job is signalled while it still counts as running. */
+    if (report->preempted == 1 && (has_failed(report) || state_is(report, "TIMEOUT"))) {
+        verdict_cite(verdict, "Slurm had told the job to make way for another.");
+        return conclude(verdict, REASON_PREEMPTED, true, NULL);
+    }
     for (size_t i = 0; i < ARRAY_LENGTH(slurm_endings); i++) {
         if (state_is(report, slurm_endings[i].state)) {
             verdict_cite(verdict, "%s", slurm_endings[i].evidence);
-            return conclude(verdict, slurm_endings[i].reason, true);
+            return conclude(verdict, slurm_endings[i].reason, true, NULL);
         }
     }
     return false;
+}
+
+static bool stalled(const struct report *report, struct verdict *verdict)
+{
+    if (report->stalled_s <= 0)
+        return false;
+    verdict_cite(
+        verdict, "%s made no CPU or I/O progress for %s, so --stall-limit stopped it.",
+        report->stopped_by[0] ? "It" : "One of its steps",
+        format_duration(min64(report->stalled_s, MAX_DURATION_MS / SECOND_MS) * SECOND_MS).text);
+    if (report->waiting_on[0])
+        verdict_cite(verdict, "Waiting were: %s.", report->waiting_on);
+    if (last_words(report) == OUTPUT_NETWORK)
+        cite_output(report, verdict);
+    advise_other_node(report, "Check what it was waiting on.", verdict);
+    return conclude(verdict, REASON_STALL, true, NULL);
+}
+
+/* Cites what held the job up, advises on it, and returns the hint. */
+static const char *explain_slowness(const struct report *report, struct verdict *verdict)
+{
+    struct activity activity = activity_of(report);
+    struct label span = format_duration(activity.span_ms);
+    switch (activity.kind) {
+    case ACTIVITY_CPU_BOUND:
+        verdict_cite(verdict, "For its last %s it was busy on %.1f of its %" PRId64 " CPU%s.",
+                     span.text, activity.busy_cpus, max64(1, report->cpus),
+                     report->cpus > 1 ? "s" : "");
+        advise_time(report, verdict);
+        return "cpu-bound";
+    case ACTIVITY_TOO_FEW_CPUS:
+        verdict_cite(
+            verdict, "For its last %s, %.0f threads wanted to run on its %" PRId64 " CPU%s.",
+            span.text, activity.runnable_threads, report->cpus, report->cpus > 1 ? "s" : "");
+        advise_cpus(report, activity.runnable_threads, verdict);
+        return "too-few-cpus";
+    case ACTIVITY_IO_WAIT:
+        verdict_cite(verdict,
+                     "For its last %s it mostly waited for I/O, and moved %.1f MiB a second.",
+                     span.text, activity.io_kb_per_s / 1024);
+        TEXT_COPY(verdict->advice, "Faster or node-local storage would help; more CPUs would not.");
+        advise_time(report, verdict);
+        return "io-wait";
+    case ACTIVITY_MEMORY_PRESSURE:
+        verdict_cite(
+            verdict,
+            "For its last %s it was short of memory, and went to disk for it %.0f times a second.",
+            span.text, activity.faults_per_s);
+        cite_peak(report, verdict);
+        TEXT_COPY(verdict->advice, "It needs more memory, not more time.");
+        advise_memory(report, LIMIT_ALLOCATION, UNSET, verdict);
+        return "memory-pressure";
+    case ACTIVITY_IDLE:
+        verdict_cite(verdict, "For its last %s it used almost no CPU and did almost no I/O.",
+                     span.text);
+        advise_other_node(
+            report, "More time may not help; --stall-limit would stop such a wait early.", verdict);
+        return "idle";
+    default:
+        advise_time(report, verdict);
+        return NULL;
+    }
 }
 
 static bool timed_out(const struct report *report, struct verdict *verdict)
@@ -112,40 +105,7 @@ static bool timed_out(const struct report *report, struct verdict *verdict)
         return false;
     verdict_cite(verdict, "It reached its time limit of %s.",
                  format_clock(report->time_limit_s).text);
-    advise_time(report, verdict);
-    return conclude(verdict, REASON_TIMEOUT, true);
-}
-
-static bool output_shows_refusal(const struct report *report)
-{
-    int mode = TEXT_FIND(report->guard_mode, guard_mode_names);
-    bool guard_refuses = mode == GUARD_ULIMIT || mode == GUARD_VMEM;
-    if (report->output_lines_after > LAST_WORDS_LINES)
-        return false;
-    switch (signatures_kind(report)) {
-    case OUTPUT_MEMORY:
-        return guard_refuses ||
-               (report->mem_mb > 0 && report->output_asked_kb / KIB > report->mem_mb);
-    case OUTPUT_MEMORY_MAYBE:
-        return guard_refuses && report->process_peak_kb / KIB * 5 >= report->guard_mb * 2;
-    case OUTPUT_HEAP:
-        return report->mem_mb > 0 && report->peak_kb / KIB * 4 >= report->mem_mb;
-    default:
-        return false;
-    }
-}
-
-static bool refused_memory(const struct report *report, struct verdict *verdict)
-{
-    if (!has_failed(report) || !output_shows_refusal(report))
-        return false;
-    if (report->guard_mb > 0)
-        verdict_cite(verdict, "An allocation was refused under the %s guard.",
-                     format_size(report->guard_mb).text);
-    cite_output(report, verdict);
-    cite_peak(report, verdict);
-    advise_memory(report, LIMIT_GUARD, report->output_asked_kb, verdict);
-    return conclude(verdict, REASON_OOM, false);
+    return conclude(verdict, REASON_TIMEOUT, true, explain_slowness(report, verdict));
 }
 
 /* Slurm sends these signals for a time limit and for scancel alike. */
@@ -156,7 +116,40 @@ static bool controller_was_silent(const struct report *report, struct verdict *v
         return false;
     cite_exit(report, verdict);
     verdict_cite(verdict, "The controller could not be asked why.");
-    return conclude(verdict, REASON_UNKNOWN, false);
+    return conclude(verdict, REASON_UNKNOWN, false, NULL);
+}
+
+static const struct {
+    enum output_kind kind;
+    enum reason reason;
+    const char *advice;
+} named_failures[] = {
+    {OUTPUT_GPU_MEMORY, REASON_ERROR,
+     "The GPU ran out of memory, so more --mem will not help. Use smaller batches, or a GPU with "
+     "more memory."},
+    {OUTPUT_DISK_FULL, REASON_ERROR,
+     "A disk is full, or a quota is exceeded. Free some space, or write elsewhere."},
+    {OUTPUT_NETWORK, REASON_NETWORK, "Check that the other end is up."},
+};
+
+static bool named_its_failure(const struct report *report, struct verdict *verdict)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(named_failures) && has_failed(report); i++) {
+        enum reason reason = named_failures[i].reason;
+        if (last_words(report) != named_failures[i].kind)
+            continue;
+        cite_output(report, verdict);
+        cite_exit(report, verdict);
+        const char *advice =
+            report->output_advice[0] ? report->output_advice : named_failures[i].advice;
+        if (reason == REASON_NETWORK)
+            advise_other_node(report, advice, verdict);
+        else
+            TEXT_COPY(verdict->advice, advice);
+        return conclude(verdict, reason, false,
+                        reason == REASON_ERROR ? report->output_kind : NULL);
+    }
+    return false;
 }
 
 static bool failed_by_itself(const struct report *report, struct verdict *verdict)
@@ -164,18 +157,21 @@ static bool failed_by_itself(const struct report *report, struct verdict *verdic
     if (!has_failed(report))
         return false;
     cite_exit(report, verdict);
-    if (!verdict->evidence[0][0])
-        verdict_cite(verdict, "Slurm recorded the job as failed.");
-    if (signatures_kind(report) == OUTPUT_ERROR && report->output_lines_after <= LAST_WORDS_LINES)
+    if (last_words(report) == OUTPUT_ERROR) {
         cite_output(report, verdict);
+        TEXT_COPY(verdict->advice, report->output_advice);
+    }
+    if (report->refusals > 0)
+        verdict_cite(verdict, "The kernel had refused %s an allocation of %s, but it went on.",
+                     report->refused_program, format_size(max64(1, report->refused_kb / KIB)).text);
     bool looks_like_oom = report->signal == SIGKILL || report->exit_code == 128 + SIGKILL;
-    if (looks_like_oom && report->oom_kills == 0)
-        verdict_cite(verdict, "The kernel killed nothing in it for memory.");
-    else if (looks_like_oom)
-        verdict_cite(verdict, "This node does not count a job's kills for memory.");
-    if (looks_like_oom)
+    if (looks_like_oom) {
+        verdict_cite(verdict, report->oom_kills == 0
+                                  ? "The kernel killed nothing in it for memory."
+                                  : "This node does not count a job's kills for memory.");
         cite_peak(report, verdict);
-    return conclude(verdict, REASON_ERROR, !looks_like_oom || report->oom_kills == 0);
+    }
+    return conclude(verdict, REASON_ERROR, !looks_like_oom || report->oom_kills == 0, NULL);
 }
 
 static bool succeeded(const struct report *report, struct verdict *verdict)
@@ -183,13 +179,23 @@ static bool succeeded(const struct report *report, struct verdict *verdict)
     if (report->exit_code != 0)
         return false;
     cite_exit(report, verdict);
-    return conclude(verdict, REASON_OK, report->slurm_state[0] != '\0');
+    return conclude(verdict, REASON_OK, report->slurm_state[0] != '\0', NULL);
 }
 
 /* In order of cause: the first that holds is the verdict. */
 static bool (*const rules[])(const struct report *report, struct verdict *verdict) = {
-    killed_for_memory, ended_by_slurm,   timed_out, controller_was_silent,
-    refused_memory,    failed_by_itself, succeeded,
+    killed_by_kernel,
+    killed_by_polling,
+    ended_by_slurm,
+    failed_on_refusal,
+    stalled,
+    timed_out,
+    controller_was_silent,
+    filled_own_heap,
+    named_its_failure,
+    failed_by_itself,
+    succeeded_despite_refusal,
+    succeeded,
 };
 
 void diagnose(const struct report *report, struct verdict *verdict)

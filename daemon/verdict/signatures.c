@@ -10,7 +10,8 @@
 #define SIGNATURES_MAX 256
 
 const char *const output_kind_names[OUTPUT_KIND_COUNT] = {
-    "memory", "memory-maybe", "heap", "error", "ignore",
+    "memory",    "memory-maybe", "heap",  "slurm-memory", "gpu-memory",
+    "disk-full", "network",      "error", "ignore",
 };
 
 struct matcher {
@@ -39,7 +40,8 @@ static const struct signature *match(const struct matcher *matcher, const char *
     for (size_t i = 0; i < matcher->count; i++) {
         const struct signature *signature = matcher->signatures[i];
         if (regexec(&matcher->compiled[i], line, 0, NULL, 0) == 0 &&
-            (!signature->context || strstr(earlier, signature->context)))
+            (!signature->context || strstr(line, signature->context) ||
+             strstr(earlier, signature->context)))
             return signature;
     }
     return NULL;
@@ -79,9 +81,10 @@ static void take_last_line(char *text, size_t *length, char line[LINE_BYTES_MATC
     text[*length] = '\0';
 }
 
-bool signatures_scan(char *text, struct report *report)
+bool signatures_scan(char *text, const struct signature *site_signatures, struct report *report)
 {
     __attribute__((cleanup(matcher_free))) struct matcher matcher = {0};
+    matcher_add(&matcher, site_signatures);
     matcher_add(&matcher, known_signatures);
     size_t length = strlen(text);
     int64_t lines_after = 0;
@@ -96,6 +99,7 @@ bool signatures_scan(char *text, struct report *report)
             continue;
         TEXT_COPY(report->output_kind, output_kind_names[signature->kind]);
         TEXT_COPY(report->output_source, signature->source);
+        TEXT_COPY(report->output_advice, signature->advice);
         TEXT_COPY(report->output_line, text_trim(line));
         report->output_lines_after = lines_after;
         report->output_asked_kb = signature->kind == OUTPUT_MEMORY ? size_named_kb(line) : UNSET;

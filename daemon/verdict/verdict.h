@@ -22,6 +22,9 @@ extern const char *const reason_names[REASON_COUNT];
 /* Follows "Job 4242": "ran out of memory". */
 extern const char *const reason_phrases[REASON_COUNT];
 
+/* Introduces a verdict's ask, which ends the line so that it can be pasted. */
+#define ADVICE_ASK "Next time ask for "
+
 #define EVIDENCE_MAX 6
 #define SENTENCE_SIZE 400
 

@@ -94,3 +94,32 @@ count() { user retryd history --json "$@" | wc -l; }
 	done
 	contains "$(user retryd --version)" "built for Slurm $(user sinfo -V | grep -oE '[0-9]+\.[0-9]+')"
 }
+
+on_terminal() { user "$@" script -qec "retryd why $FAILED" /dev/null </dev/null; }
+
+@test "colour is only for a terminal, and honours NO_COLOR" {
+	contains "$(on_terminal env)" $'\e[1;31mERROR'
+	lacks "$(on_terminal env NO_COLOR=1)" $'\e'
+}
+
+@test "control characters in a job's output reach neither why nor the lines that we add" {
+	run_job --mem=100M --mem-guard 'printf "x\033]0;title\a\302\233: Cannot allocate memory\n"; exit 1'
+	contains "$(user retryd why "$job")" "said: x?]0;title??: Cannot"
+	contains "$output" "said: x?]0;title??: Cannot"
+}
+
+@test "the sparkline tells a leak from a spike, and the last line is the one to paste" {
+	leak=$(submit --mem=300M --mem-guard 'python3 -c "
+import time
+held = []
+while True:
+    held.append(b\"x\" * (4 << 20))
+    time.sleep(0.15)"')
+	run_job --mem=300M 'sleep 4; /jobs/eat.bin 200 1; sleep 4'
+	[[ $(user env LANG=C retryd why "$job") =~ memory\ +_+[^_\ ]{1,7}_+\ +peak ]] || fail "$(user retryd why "$job")"
+	wait_for_end "$leak"
+	run -0 user env LANG=C retryd why "$leak"
+	[[ $output =~ memory\ +[_.]+:+-+=+\++\*+#+\ +peak ]] || fail "$output"
+	same "${lines[-1]}" "Next time ask for --mem=600M"
+	contains "$(user retryd why "$leak")" █
+}

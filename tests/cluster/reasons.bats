@@ -1,8 +1,12 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # scripts expand their variables in the job
 # The scenarios that need no cgroups. Each checks its reason; the rest is what else it must show.
 load ../cluster
 
-setup_file() { submit_scenarios 06 07 08 09b; }
+setup_file() {
+	submit_scenarios 06 07 08 09b 23 35
+	user sh -c 'setsid -f srun -J bare-timeout -t1 sleep 600 </dev/null >bare.out 2>&1' 3>&- 4>&-
+}
 
 @test "exit 0 is OK, with its run time and peak" {
 	run_job --mem=400M '/jobs/eat.bin 100 2'
@@ -82,21 +86,84 @@ outgrows_guard() {
 	same "$(reason_of "$job")" ERROR
 }
 
+@test "a refusal that is caught is OK, with no warning" {
+	scenario 19
+	lacks "$output" retryd
+}
+
+@test "words about memory that are only data, or that another error follows, are not OOM" {
+	scenario 20a
+	scenario 20b
+}
+
+@test "a child that is refused under the guard is never silent, though the job succeeds" {
+	scenario 34a refused-allocation
+	contains "$output" "retryd: Warning"
+	same "$(slurm_state "$job")" COMPLETED
+}
+
+@test "running out of GPU memory says that --mem will not help" {
+	scenario 21 gpu-memory
+	contains "$(advice_of "$job")" "more --mem will not help"
+}
+
+@test "a small fixed Java heap says to raise -Xmx, and a large one is OOM" {
+	scenario 22 heap-limit
+	contains "$(advice_of "$job")" "Raise Java's -Xmx"
+	run_job --mem=400M 'java -Xmx300m /jobs/Grow.java'
+	same "$(reason_of "$job")" OOM
+}
+
+@test "a closed connection is likely NETWORK" {
+	scenario 28
+	check_attempt "$job" '.confidence == "likely"'
+}
+
+@test "a full disk says so" {
+	scenario 32 disk-full
+	contains "$(advice_of "$job")" "A disk is full"
+}
+
+@test "a requeue by hand is PREEMPTED, and the next attempt is the second" {
+	run_job '[[ $SLURM_RESTART_COUNT ]] || { scontrol requeue $SLURM_JOB_ID; sleep 600; }'
+	same "$(user retryd why "$job" --json | jq -c '.attempts | map([.attempt, .reason])')" '[[1,"PREEMPTED"],[2,"OK"]]'
+}
+
+@test "a spike between samples counts in the peak, with no cgroups" {
+	run_job --mem=400M 'sleep 2.2; /jobs/eat.bin 200; sleep 1'
+	between "$(attempt "$job" .peak_mem_mb)" 195 215
+}
+
 @test "scancel just before the limit is CANCELLED" { scenario 09b; }
 
 @test "sleeping past the limit is TIMEOUT, and the job is told what to ask for" {
-	scenario 06
+	scenario 06 idle
 	contains "$output" "retryd: Job $job ran out of time"
-	contains "$(tail -n 1 <<<"$output")" "retryd: "
+	contains "$(tail -n 1 <<<"$output")" "Next time ask for --exclude=n1"
 	check_attempt "$job" '.time_limit_s == 60 and .elapsed_s >= 60 and .confidence == "certain"'
 }
 
 @test "computing past the limit is TIMEOUT" {
-	scenario 07
+	scenario 07 cpu-bound
 	contains "$(tail -n 1 <<<"$output")" "--time=2:00"
 }
 
 @test "trapping SIGTERM at the limit and exiting 0 is still TIMEOUT" {
 	scenario 08
 	check_attempt "$job" '.exit_code == 0'
+}
+
+@test "sixteen busy threads on one CPU are advised more CPUs" {
+	scenario 23 too-few-cpus
+	contains "$(tail -n 1 <<<"$output")" "--cpus-per-task=16"
+}
+
+@test "a pool that hangs after a worker's refused allocation is OOM, not TIMEOUT" {
+	scenario 35
+	same "$(slurm_state "$job")" TIMEOUT
+}
+
+@test "a bare srun that runs out of time is told so" {
+	eventually 'retryd history --name bare-timeout | grep TIMEOUT && grep "task 0" bare.out'
+	contains "$(user cat bare.out)" "ran out of time"
 }

@@ -4,6 +4,7 @@ load ../cluster
 
 teardown() {
 	reset_site
+	restore_slurm
 	service start retryd
 }
 
@@ -54,4 +55,35 @@ teardown() {
 	root sh -c 'cd /etc/slurm; mv plugstack.conf retryd.spank; echo "include /etc/slurm/*.spank" >plugstack.conf'
 	run -0 user retryd check
 	contains "$output" "/etc/slurm/retryd.spank:"
+}
+
+@test "a site's own signature is recognised, with its advice" {
+	root sh -c 'printf "%s\n" "[signature Solver]" "memory = ^E42 workspace [0-9]+ MB" "advice = Lower WORKSPACE." >>/etc/retryd/retryd.conf'
+	run_job --mem=100M --mem-guard 'echo "E42 workspace 900 MB"; exit 1'
+	contains "$output" "retryd: Solver said: E42"
+	contains "$output" $'Lower WORKSPACE.\nretryd: Next time ask for --mem='
+	check_attempt "$job" '.reason == "OOM" and .confidence == "likely" and .refused_mb == 900'
+}
+
+@test "a kill by Slurm's polling is OOM, with or without its message" {
+	become_polling_site
+	scenario 33
+	job=$(submit -o /dev/null --mem=100M '/jobs/eat.bin 300 600')
+	wait_for_end "$job"
+	same "$(reason_of "$job")" OOM
+	run_job 'scancel --signal=KILL $SLURM_JOB_ID; sleep 600'
+	same "$(reason_of "$job")" CANCELLED
+}
+
+@test "a preempted job is PREEMPTED, with or without a grace time" {
+	for grace in 0 60; do
+		change_slurm "printf '%s\n' PreemptType=preempt/partition_prio PreemptMode=CANCEL \
+			'PartitionName=low Nodes=ALL PriorityTier=0 GraceTime=$grace' >>slurm.conf"
+		victim=$(submit -p low --exclusive 'sleep 600 & trap "exit 1" TERM; srun sh -c "echo up; sleep 600"')
+		wait_for_output "$victim" up
+		run_job true
+		wait_for_end "$victim"
+		same "$(reason_of "$victim")" PREEMPTED
+		restore_slurm
+	done
 }

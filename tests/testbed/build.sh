@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Builds the working tree inside a release's root file system. Later builds are incremental.
 
-build_dir() { echo "$CHECKOUT_CACHE/build-$1"; }
+build_dir() { echo "$CHECKOUT_CACHE/build-$(basename "$(rootfs_dir "$1")")"; }
 
 # in_build_root RELEASE COMMAND...: the build folder is /build there, and nothing else is kept.
 in_build_root() {

@@ -31,7 +31,7 @@ quietly() {
 	# In the background, so that `set -e` still holds inside a function.
 	"$@" </dev/null >"$log" 2>&1 &
 	wait $! || status=$?
-	((status == 0)) || tail -n 60 "$log" >&2
+	((status == 0)) || grep -v "^  CC" "$log" | tail -n 100 >&2
 	rm -f "$log"
 	return "$status"
 }

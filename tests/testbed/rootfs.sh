@@ -3,15 +3,15 @@
 
 ROOTFS_PACKAGES=(
 	# Slurm
-	slurmctld slurmd slurm-client munge libslurm-dev
+	slurmctld slurmd slurm-client munge libslurm-dev slurmdbd mariadb-server
 	# The build
-	gcc g++ libc6-dev make autoconf automake libtool pkg-config check
+	gcc g++ clang libc6-dev make autoconf automake libtool pkg-config check
 	libsystemd-dev libjansson-dev libsqlite3-dev libinih-dev libbpf-dev
 	# What the test jobs are written in, and what the tests inspect them with
 	python3 python3-numpy perl r-base-core default-jre-headless nodejs
 	jq procps iproute2 sqlite3 util-linux
 	# The virtual machine
-	systemd-sysv udev dbus kmod linux-image-cloud-amd64 openssh-server
+	e2fsprogs systemd-sysv udev dbus kmod linux-image-cloud-amd64 openssh-server
 )
 
 debian_suite() {

@@ -53,9 +53,12 @@ vm_up() {
 		kernel=$(image_dir 22.05)
 		boot_options+=' systemd.unified_cgroup_hierarchy=0 SYSTEMD_CGROUP_ENABLE_LEGACY_FORCE=1'
 	fi
+	truncate --size 1G "$state/slow-disk" "$state/spare-disk"
 	TMPDIR=$state qemu-system-x86_64 -accel tcg,thread=multi -cpu Nehalem -smp 2 -m 4096 \
 		-kernel "$kernel/vmlinuz" -initrd "$kernel/initrd.img" -append "$boot_options" \
-		-drive "file=$image/disk,format=raw,if=virtio,snapshot=on" -device virtio-rng-pci \
+		-drive "file=$image/disk,format=raw,if=virtio,snapshot=on" \
+		-drive "file=$state/slow-disk,format=raw,if=virtio,throttling.bps-total=262144" \
+		-drive "file=$state/spare-disk,format=raw,if=virtio,cache=unsafe" -device virtio-rng-pci \
 		-nic user,model=virtio-net-pci,restrict=on,hostfwd=tcp:127.0.0.1:0-:22 \
 		-display none -vga none -serial "file:$state/console.log" \
 		-monitor "unix:$state/monitor,server,nowait" -daemonize -pidfile "$state/qemu" 3>&-

@@ -54,3 +54,21 @@ TEST(a_file_that_was_named_must_exist)
     config_load("/no/such/file", &config, collect);
     assert_contains(complaints, "No such file");
 }
+
+TEST(a_site_can_add_signatures_and_a_bad_one_is_named)
+{
+    config_load(
+        temporary_file("[Signature My solver]\nmemory = ^E42 #1\nadvice = Less.\nNETWORK = gone\n"
+                       "[signature Other]\nmemory = (\nsorrow = x\nerror = x*\nerror = y\n"),
+        &config, collect);
+    assert_contains(complaints, ":6: memory: Unmatched");
+    assert_contains(complaints, ":7: sorrow: a signature's key is");
+    assert_contains(complaints, ":8: error: this pattern would match an empty line");
+    ck_assert_str_eq(config.signatures[0].source, "My solver");
+    ck_assert_str_eq(config.signatures[0].pattern, "^E42 #1");
+    ck_assert_str_eq(config.signatures[0].advice, "Less.");
+    ck_assert_str_eq(config.signatures[1].advice, "Less.");
+    ck_assert_int_eq(config.signatures[1].kind, OUTPUT_NETWORK);
+    ck_assert_str_eq(config.signatures[2].advice, "");
+    ck_assert_ptr_null(config.signatures[3].pattern);
+}

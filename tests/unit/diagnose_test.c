@@ -4,6 +4,8 @@
 #define ENDED "'slurm_state':'RUNNING', 'mem_mb':1000, "
 #define GUARDED ENDED "'guard_mode':'ulimit', 'guard_mb':900, "
 
+#define DIED "'refusals':2, 'refusal_failures':1, 'refusal_deaths':1, "
+
 static const struct {
     const char *evidence;
     enum reason reason;
@@ -37,6 +39,32 @@ static const struct {
     {GUARDED "'exit_code':1, 'output_kind':'memory-maybe', 'process_peak_kb':900000", REASON_OOM,
      false, "--mem=2000M"},
     {ENDED "'exit_code':1, 'output_kind':'memory'", REASON_ERROR, true, ""},
+    {GUARDED "'signal':11, 'process_peak_kb':900000", REASON_OOM, false, "--mem=2000M"},
+    {GUARDED "'signal':11, 'process_peak_kb':900000, 'refusals':0", REASON_ERROR, true, ""},
+    {GUARDED "'exit_code':1, 'output_kind':'memory', 'refusals':0", REASON_ERROR, true, ""},
+    {GUARDED "'exit_code':1, 'output_kind':'memory', 'refusals':0, 'node_count':2", REASON_OOM,
+     false, "--mem=2000M"},
+    {GUARDED "'exit_code':1, 'refusals':3, 'refusal_failures':1", REASON_ERROR, true, ""},
+    {GUARDED DIED "'exit_code':1", REASON_OOM, true, "--mem=2000M"},
+    {GUARDED DIED "'exit_code':0", REASON_OK, true, "--mem=2000M"},
+    {GUARDED DIED "'exit_code':1, 'refused_kb':900000000000", REASON_OOM, true, ""},
+    {GUARDED DIED "'exit_code':1, 'output_kind':'error', 'output_source':'Python'", REASON_ERROR,
+     true, ""},
+    {GUARDED DIED "'signal':15, 'stalled_s':60", REASON_OOM, true, "--mem=2000M"},
+    {ENDED "'signal':15, 'stalled_s':60, 'node':'n7'", REASON_STALL, true, "--exclude=n7"},
+    {ENDED "'oom_kills':1, 'oom_at_limit':0, 'peak_kb':1000, 'node':'n7'", REASON_NODE_FAIL, true,
+     "--exclude=n7"},
+    {ENDED "'oom_kills':1, 'oom_at_limit':0, 'peak_kb':5000000", REASON_OOM, true, "--mem=2000M"},
+    {ENDED "'exit_code':1, 'output_kind':'heap', 'heap_limit_mb':256, 'peak_kb':350000",
+     REASON_ERROR, false, ""},
+    {ENDED "'exit_code':1, 'output_kind':'heap', 'heap_limit_mb':0, 'peak_kb':350000", REASON_OOM,
+     false, "--mem=2000M"},
+    {ENDED "'exit_code':1, 'output_kind':'network'", REASON_NETWORK, false, ""},
+    {ENDED "'exit_code':0, 'output_kind':'network'", REASON_OK, true, ""},
+    {ENDED "'signal':15, 'preempted':1", REASON_PREEMPTED, true, ""},
+    {"'slurm_state':'CANCELLED', 'output_kind':'slurm-memory'", REASON_CANCELLED, true, ""},
+    {"'slurm_state':'CANCELLED', 'output_kind':'slurm-memory', 'slurm_polls_memory':1", REASON_OOM,
+     false, ""},
 };
 
 TABLE_TEST(evidence_leads_to_its_verdict, ARRAY_LENGTH(cases))
@@ -49,6 +77,36 @@ TABLE_TEST(evidence_leads_to_its_verdict, ARRAY_LENGTH(cases))
     ck_assert_str_eq(verdict.ask, cases[_i].ask);
 }
 
+/* What a job with 2 CPUs and 1000M uses each second, after five minutes of hard work. */
+static const struct {
+    int64_t amounts[SERIES_COUNT];
+    const char *hint;
+    const char *ask;
+} slow_endings[] = {
+    {{[SERIES_CPU_MS] = 1900, [SERIES_RUNNABLE_MS] = 2000}, "cpu-bound", "--time=20:00"},
+    {{[SERIES_CPU_MS] = 100, [SERIES_RUNNABLE_MS] = 1000}, "cpu-bound", "--time=20:00"},
+    {{[SERIES_CPU_MS] = 2000, [SERIES_RUNNABLE_MS] = 8000}, "too-few-cpus", "--cpus-per-task=8"},
+    {{[SERIES_CPU_MS] = 50, [SERIES_BLOCKED_MS] = 900}, "io-wait", "--time=20:00"},
+    {{[SERIES_CPU_MS] = 10, [SERIES_IO_KB] = 500}, "io-wait", "--time=20:00"},
+    {{[SERIES_BLOCKED_MS] = 900, [SERIES_MEMORY_STALL_MS] = 800}, "memory-pressure", "--mem=2000M"},
+    {{[SERIES_CPU_MS] = 10, [SERIES_IO_KB] = 5}, "idle", "--exclude=n7"},
+    {{[SERIES_CPU_MS] = 300}, "", "--time=20:00"},
+};
+
+TABLE_TEST(a_timeouts_hint_and_advice_follow_how_it_ended, ARRAY_LENGTH(slow_endings))
+{
+    struct report report = report_with("'slurm_state':'TIMEOUT', 'time_limit_s':600, "
+                                       "'mem_mb':1000, 'cpus':2, 'cpus_per_task':2, 'node':'n7'");
+    for (int64_t second = 0; second < 600; second++)
+        timeline_add(&report.timeline, second * 1000, (second + 1) * 1000,
+                     second < 300 ? slow_endings[0].amounts : slow_endings[_i].amounts);
+    struct verdict verdict;
+    diagnose(&report, &verdict);
+    ck_assert_int_eq(verdict.reason, REASON_TIMEOUT);
+    ck_assert_str_eq(verdict.hint, slow_endings[_i].hint);
+    ck_assert_str_eq(verdict.ask, slow_endings[_i].ask);
+}
+
 /* Any numbers at all, with words that the rules know. */
 static struct report random_report(void)
 {
@@ -57,7 +115,8 @@ static struct report random_report(void)
     static const char *const states[] = {"",          "RUNNING",  "RUNNING",
                                          "FAILED",    "TIMEOUT",  "TIMEOUT",
                                          "CANCELLED", "REQUEUED", "OUT_OF_MEMORY"};
-    static const char *const kinds[] = {"", "", "memory", "memory-maybe", "heap", "error"};
+    static const char *const kinds[] = {"",      "",        "memory",       "memory-maybe", "heap",
+                                        "error", "network", "slurm-memory", "disk-full"};
     static const char *const modes[] = {"", "ulimit", "vmem", "cgroup"};
     struct report report;
     memset(&report, 0, sizeof report);
@@ -88,11 +147,19 @@ TEST(every_verdict_rests_on_evidence)
         if (verdict.reason == REASON_OK)
             ck_assert(report.exit_code == 0 && report.oom_kills <= 0);
         if (report.oom_kills > 0)
-            ck_assert_int_eq(verdict.reason, REASON_OOM);
-        if (verdict.reason == REASON_OOM)
-            ck_assert(report.oom_kills > 0 || slurm_says_oom ||
-                      (report.output_kind[0] && !verdict.certain));
-        if (verdict.reason != REASON_OOM)
-            ck_assert_ptr_null(strstr(verdict.ask, "--mem"));
+            ck_assert_int_eq(verdict.reason,
+                             verdict.reason == REASON_NODE_FAIL && report.oom_at_limit == 0
+                                 ? REASON_NODE_FAIL
+                                 : REASON_OOM);
+        if (verdict.reason == REASON_OOM && verdict.certain)
+            ck_assert(report.oom_kills > 0 || slurm_says_oom || report.refusal_deaths > 0);
+        /* Where the kernel was watched and did nothing, words alone prove nothing. */
+        if (report.oom_kills == 0 && report.refusals == 0 && report.refusal_deaths <= 0 &&
+            report.node_count <= 1 && !slurm_says_oom && report.slurm_polls_memory != 1 &&
+            strcmp(report.output_kind, "heap") != 0)
+            ck_assert_int_ne(verdict.reason, REASON_OOM);
+        if (verdict.reason != REASON_OOM && strstr(verdict.ask, "--mem"))
+            ck_assert(strcmp(verdict.hint, "memory-pressure") == 0 ||
+                      strcmp(verdict.hint, "refused-allocation") == 0);
     }
 }

@@ -27,6 +27,17 @@ static const struct {
     {"Exception in thread \"main\" java.lang.OutOfMemoryError: Java heap space\n\tat "
      "A.main(A.java:1)\n",
      "heap", UNSET},
+    {TRACEBACK "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 20.00 MiB\n",
+     "gpu-memory", UNSET},
+    {"cp: error writing 'x': Disk quota exceeded\n", "disk-full", UNSET},
+    {TRACEBACK "distributed.comm.core.CommClosedError: in <TCP (closed)>: Stream is closed\n",
+     "network", UNSET},
+    {"Error in unserialize(node$con) : error reading from connection\nExecution halted\n",
+     "network", UNSET},
+    {"ls: cannot access 'x': Stale file handle\n", "network", UNSET},
+    {"curl: (7) Connection refused\n" TRACEBACK "KeyError: 'x'\n", "error", UNSET},
+    {"slurmstepd: error: StepId=7.batch exceeded memory limit (2 > 1), being killed\n",
+     "slurm-memory", UNSET},
     {"Out of memory\n", "memory-maybe", UNSET},
     {TRACEBACK "MemoryError\nretrying\n" TRACEBACK "KeyError: 'x'\n", "error", UNSET},
     {"MemoryError\n", "error", UNSET},
@@ -38,7 +49,7 @@ TABLE_TEST(the_last_line_that_tells_of_a_failure_counts, ARRAY_LENGTH(outputs))
 {
     struct report report = report_with("");
     AUTO_FREE char *text = strdup(outputs[_i].output);
-    signatures_scan(text, &report);
+    signatures_scan(text, &(struct signature){0}, &report);
     ck_assert_str_eq(report.output_kind, outputs[_i].kind);
     ck_assert_int_eq(report.output_asked_kb, outputs[_i].asked_kb);
 }

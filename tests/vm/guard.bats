@@ -6,38 +6,12 @@ export POLL_SECONDS=1
 
 WORKERS='for _ in 1 2 3; do /jobs/eat.bin 100 ${HOLD:-600} & done; wait; echo went on'
 
-teardown() {
-	if root test -e /etc/slurm/saved.tar; then
-		root sh -c 'cd /etc/slurm; tar -xf saved.tar; rm saved.tar'
-		restart_slurm
-	fi
-}
-
-restart_slurm() {
-	root systemctl restart slurmctld slurmd
-	root /testbed/wait-ready 1
-}
-
-change_slurm() {
-	root sh -c "cd /etc/slurm; tar -cf saved.tar slurm.conf cgroup.conf; $1"
-	restart_slurm
-}
+teardown() { restore_slurm; }
 
 stopped_for_memory() {
 	lacks "$output" "went on"
 	same "$(slurm_state "$job")" OUT_OF_MEMORY
 	check_attempt "$job" '.reason == "OOM" and .confidence == "certain" and (.evidence | join(" ") | contains("stopped the whole job"))'
-}
-
-@test "a job that grows past --mem with no guard is OOM for certain, with its peak" {
-	scenario 03
-	check_attempt "$job" '.confidence == "certain" and .peak_mem_mb >= 85 and .peak_mem_mb <= 101'
-	same "$(tail -n 1 <<<"$output")" "retryd: Next time ask for --mem=200M"
-}
-
-@test "exit 137 with memory to spare is ERROR for certain" {
-	scenario 10a
-	check_attempt "$job" '.confidence == "certain"'
 }
 
 @test "one lost worker stops a guarded job, and afterok does not run" {
@@ -102,7 +76,7 @@ stopped_for_memory() {
 }
 
 @test "the cgroup mode works where Slurm makes no cgroups, and leaves none behind" {
-	change_slurm 'sed -i "s|proctrack/cgroup|proctrack/linuxproc|; s|task/cgroup|task/none|" slurm.conf'
+	change_slurm "$NO_CGROUPS"
 	run_job --mem=200M --mem-guard=cgroup "$WORKERS"
 	stopped_for_memory
 	same "$(root find /sys/fs/cgroup -path '*/retryd/job_*')" ""

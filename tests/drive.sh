@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# What tests and benchmarks do on the cluster that is up. They run on the host; jobs run as user1.
+
+fail() {
+	printf '%s\n' "$*" >&2
+	return 1
+}
+
+user() { cluster_run --user "${AS:-user1}" --node "${ON:-submit}" -- "$@"; }
+root() { cluster_run --user root -- "$@"; }
+service() { root /testbed/service "$@"; }
+
+# submit [SBATCH_OPTION]... SCRIPT_TEXT: prints the job's id.
+submit() {
+	printf '#!/bin/bash\n%s\n' "${!#}" | user sbatch --parsable "${@:1:$#-1}"
+}
+
+# Polls inside the cluster: eventually SHELL_TEXT [SECONDS].
+eventually() {
+	user timeout "${2:-200}" sh -c "until $1; do sleep ${POLL_SECONDS:-0.2}; done" >/dev/null 2>&1 ||
+		fail "never came true: $1"
+}
+
+wait_for_start() { eventually "test -e slurm-$1.out"; }
+wait_for_output() { eventually "grep -q '$2' slurm-$1.out"; }
+wait_for_end() { eventually "queue=\$(squeue -h -j $1) && test -z \"\$queue\""; }
+
+# Runs a job to its end, and leaves its id in $job and its output in $output.
+run_job() {
+	job=$(submit "$@")
+	wait_for_end "$job"
+	# shellcheck disable=SC2034 # for the caller to read
+	output=$(output_of "$job")
+}
+
+output_of() { user cat "slurm-$1.out"; }
+slurm_state() { user squeue -h -t all -j "$1" -o %T; }
+reason_of() { user retryd why "$1" --reason; }
+
+# attempt JOB JQ_FILTER: of the job's latest attempt.
+attempt() { user retryd why "$1" --json | jq -r ".attempts[-1] | $2"; }
+
+set_site() {
+	root sh -c "echo 'optional /usr/lib/slurm/spank_retryd.so $*' >/etc/slurm/plugstack.conf"
+}
+
+reset_site() {
+	root sh -c 'cp /usr/share/retryd/plugstack.conf /etc/slurm/; cp /usr/share/retryd/retryd.conf /etc/retryd/'
+}
+
+restart_slurm() {
+	service restart slurmctld
+	service restart slurmd
+	root /testbed/wait-ready 1
+}
+
+# change_slurm SHELL_TEXT: runs it in /etc/slurm, until restore_slurm.
+change_slurm() {
+	root sh -c "cd /etc/slurm; tar -cf saved.tar slurm.conf cgroup.conf; $1"
+	restart_slurm
+}
+
+restore_slurm() {
+	root test -e /etc/slurm/saved.tar || return 0
+	root sh -c 'cd /etc/slurm; tar -xf saved.tar; rm saved.tar'
+	restart_slurm
+}
+
+NO_CGROUPS='sed -i "s|proctrack/cgroup|proctrack/linuxproc|; s|task/cgroup|task/none|" slurm.conf'
+
+become_polling_site() {
+	change_slurm "$NO_CGROUPS; printf '%s\\n' JobAcctGatherType=jobacct_gather/linux \\
+		JobAcctGatherParams=OverMemoryKill JobAcctGatherFrequency=task=2 >>slurm.conf"
+}
+
+# fill_node JOB: once the job is up, a process outside Slurm takes all the memory there is.
+fill_node() {
+	wait_for_output "$1" ready
+	eventually 'pgrep -x eat.bin'
+	root /jobs/eat.bin 8000 || true
+}
+
+submit_scenario() { user sh -c "sbatch --parsable /jobs/scenarios/$1-*.sh"; }
+
+expected_reason() {
+	local file=("$TOP/tests/jobs/scenarios/$1"-*.sh)
+	cut -d - -f 2 <<<"${file[0]##*/}"
+}
+
+# A scenario that requeues itself stays in the queue, held.
+wait_for_scenario() { eventually "queue=\$(squeue -h -j $1 -o %T,%r) && ! echo \"\$queue\" | grep -v 'PENDING,.*[Hh]eld' | grep ." 400; }

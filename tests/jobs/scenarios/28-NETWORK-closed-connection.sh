@@ -1,0 +1,2 @@
+#!/bin/bash
+python3 /jobs/peer.py resets

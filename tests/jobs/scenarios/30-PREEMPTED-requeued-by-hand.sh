@@ -1,0 +1,3 @@
+#!/bin/bash
+scontrol requeuehold "$SLURM_JOB_ID"
+sleep 600

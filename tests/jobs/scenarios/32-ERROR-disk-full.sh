@@ -1,0 +1,2 @@
+#!/bin/bash
+cp /etc/passwd /dev/full

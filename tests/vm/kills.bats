@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# bats file_tags=cgroup
+# shellcheck disable=SC2016 # scripts expand their variables in the job
+load ../cluster
+export POLL_SECONDS=1
+
+teardown() {
+	restore_slurm
+	root swapoff -a
+}
+
+@test "a job that grows past --mem with no guard is OOM for certain, with its peak" {
+	scenario 03
+	check_attempt "$job" '.confidence == "certain" and .peak_mem_mb >= 95 and .peak_mem_mb <= 101'
+	same "$(tail -n 1 <<<"$output")" "retryd: Next time ask for --mem=200M"
+}
+
+@test "exit 137 with memory to spare is ERROR for certain" {
+	scenario 10a
+	check_attempt "$job" '.confidence == "certain"'
+}
+
+@test "a kill that the script hides behind exit 0 or exit 2 is OOM" {
+	scenario 11b
+	check_attempt "$job" '.exit_code == 0'
+	scenario 12
+	check_attempt "$job" '.exit_code == 2'
+}
+
+@test "a killed step is named, with advice for its own --mem" {
+	scenario 14
+	contains "$(evidence_of "$job")" "of step 1 on n1"
+	contains "$(advice_of "$job")" "srun --mem=200M"
+}
+
+@test "processes that each fit the guard, and together pass --mem, are OOM" { scenario 16; }
+
+@test "filling /dev/shm says shared memory" {
+	scenario 17 shared-memory
+	contains "$(evidence_of "$job")" "shared memory"
+}
+
+@test "page cache is not counted as need" {
+	scenario 18
+	between "$(attempt "$job" .peak_mem_mb)" 1 30
+}
+
+@test "a spike of several processes between samples counts" {
+	run_job --mem=400M 'sleep 3; for _ in 1 2 3; do /jobs/eat.bin 60 1 & done; wait; sleep 3'
+	between "$(attempt "$job" .peak_mem_mb)" 165 200
+}
+
+@test "a kill in bare srun or under salloc is OOM, and the user is told" {
+	run ! user srun -Q -J bare --mem=100M /jobs/eat.bin 400
+	contains "$output" "retryd: Next time ask for --mem=200M"
+	eventually "retryd history --name bare | grep OOM"
+	run ! user salloc -Q -J allocated --mem=100M srun /jobs/eat.bin 400
+	contains "$output" "retryd: Next time ask for --mem=200M"
+	eventually "retryd history --name allocated | grep OOM"
+}
+
+@test "the whole node running out of memory is not the job's fault" {
+	submit_scenarios 31
+	fill_node "$(<"$BATS_FILE_TMPDIR/31")"
+	scenario 31 node-memory
+	lacks "$(advice_of "$job")" --mem=
+}
+
+@test "a frozen job is not stalled" {
+	job=$(submit --stall-limit=10s 'echo up; timeout 25 sha256sum /dev/zero; true')
+	wait_for_output "$job" up
+	root scontrol suspend "$job"
+	sleep 18
+	root scontrol resume "$job"
+	wait_for_end "$job"
+	same "$(reason_of "$job")" OK
+}
+
+@test "with swap on, what is swapped out counts as need, and the cgroup mode still caps" {
+	root sh -c 'mkswap -q /dev/spare-disk; swapon /dev/spare-disk'
+	change_slurm 'echo AllowedSwapSpace=300 >>cgroup.conf'
+	run_job --mem=100M '/jobs/eat.bin 200 3'
+	check_attempt "$job" '.reason == "OK" and .peak_mem_mb >= 190 and .peak_mem_mb <= 240'
+	run_job --mem=100M --mem-guard=cgroup '/jobs/eat.bin 200 3'
+	same "$(reason_of "$job")" OOM
+}

@@ -1,0 +1,63 @@
+#!/usr/bin/env bats
+load ../cluster
+export POLL_SECONDS=1
+
+teardown() { reset_site; }
+
+@test "a static program with no stderr is seen to be refused, with the size that it asked for" {
+	scenario 05c refused-allocation
+	check_attempt "$job" '.confidence == "certain" and .refused_mb == 2048 and .peak_mem_mb < 20'
+	contains "$(evidence_of "$job")" "refused eat.bin an allocation of 2G"
+}
+
+@test "so is a request for more than the node has, with no guard" { scenario 05d refused-allocation; }
+
+@test "so are a growing array, a thread's stack and a program's static data" {
+	for program in 'perl -e "\$x .= q(x) x 9e6 while 1"' '/jobs/spin.bin 99' /jobs/static.bin; do
+		run_job --mem=100M --mem-guard "exec 2>/dev/null; $program"
+		check_attempt "$job" '.reason == "OOM" and .confidence == "certain"'
+	done
+}
+
+@test "a refusal in a step counts" {
+	run_job --mem=100M --mem-guard 'srun -o /dev/null /jobs/eat.bin 200'
+	check_attempt "$job" '.reason == "OOM" and .confidence == "certain"'
+}
+
+@test "a refusal that the program survives is not the cause of its end" {
+	scenario 19
+	lacks "$output" retryd
+	scenario 20b
+	run_job --mem=100M --mem-guard 'python3 -c "
+import time
+try: bytearray(2 ** 33)
+except MemoryError: time.sleep(4)
+exit(1)"'
+	same "$(reason_of "$job")" ERROR
+}
+
+@test "words about memory do not count when the kernel refused nothing" { scenario 20c; }
+
+@test "a child that dies silently is warned of" {
+	scenario 34b refused-allocation
+	contains "$output" "retryd: Warning"
+}
+
+@test "a refusal outside the job is not the job's" {
+	job=$(submit --mem-guard 'echo up; until test -e refused; do sleep 1; done; exit 1')
+	wait_for_output "$job" up
+	user sh -c 'ulimit -d 50000; /jobs/eat.bin 100; touch refused'
+	wait_for_end "$job"
+	same "$(reason_of "$job")" ERROR
+}
+
+@test "witness=off takes it out of the kernel, and then a silent failure is not guessed at" {
+	contains "$(root retryd check)" "witness of refused allocations is loaded"
+	set_site witness=off
+	restart_slurm
+	same "$(root ls /sys/fs/bpf)" ""
+	run_job --mem=400M --mem-guard '/jobs/eat.bin 2048 0 2048 2>/dev/null'
+	reset_site
+	restart_slurm
+	same "$(reason_of "$job")" ERROR
+}
