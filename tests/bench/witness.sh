@@ -2,7 +2,11 @@
 # What the kernel's witness costs: the same loops with it in and out of the kernel, turn about.
 
 export POLL_SECONDS=2
-ROUNDS=15
+ROUNDS=3
+# Under emulation, times vary by a third from run to run. With this the guest's clock counts
+# instructions, and they repeat.
+# shellcheck disable=SC2034 # vm.sh reads it
+VM_PROCESSOR=(-accel tcg -icount shift=1 -smp 1)
 KINDS='read malloc mmap'
 
 # Prints lines of: who kind rate. The job is guarded, and the bystander is no job at all.
@@ -21,8 +25,8 @@ for ((round = 0; round < ROUNDS; round++)); do
 	done
 done | jq -Rrs '
 	def quantile(q): sort | .[(length - 1) * q | round] * 1000 | round / 1000;
-	"| Loop | Who | Time with the witness, over time without: median | Quartiles |", "|---|---|---|---|",
+	"| Loop | Who | Instructions with the witness, over without | Range |", "|---|---|---|---|",
 	(split("\n") | map(select(. != "") | split(" ")) | group_by(.[2], .[1])[]
 	| [map(select(.[0] == "off")[3] | tonumber), map(select(.[0] == "on")[3] | tonumber)] as $rates
 	| ($rates | transpose | map(.[0] / .[1])) as $ratios
-	| "| \(.[0][2]) | \(.[0][1]) | \($ratios | quantile(0.5)) | \($ratios | quantile(0.25)) to \($ratios | quantile(0.75)) |")'
+	| "| \(.[0][2]) | \(.[0][1]) | \($ratios | quantile(0.5)) | \($ratios | quantile(0)) to \($ratios | quantile(1)) |")'

@@ -13,7 +13,7 @@ int main(int argc, char **argv)
     const char *kind = argc > 1 ? argv[1] : "read";
     int fd = open("/dev/zero", O_RDONLY);
     long calls = 0;
-    while (calls % 256 || clock() < CLOCKS_PER_SEC / 2) {
+    while (calls % 256 || clock() < CLOCKS_PER_SEC / 4) {
         char byte;
         calls++;
         if (strcmp(kind, "read") == 0 && read(fd, &byte, 1) == 1)

@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # The cluster in QEMU, under software emulation: systemd, cgroups and the OOM killer are real.
 
+VM_PROCESSOR=(-accel "tcg,thread=multi" -smp 2)
+
 image_dir() { echo "$(rootfs_dir "$1")-vm-$(digest <"$TESTBED/inside/prepare-image")"; }
 
 build_image() {
@@ -54,7 +56,7 @@ vm_up() {
 		boot_options+=' systemd.unified_cgroup_hierarchy=0 SYSTEMD_CGROUP_ENABLE_LEGACY_FORCE=1'
 	fi
 	truncate --size 1G "$state/slow-disk" "$state/spare-disk"
-	TMPDIR=$state qemu-system-x86_64 -accel tcg,thread=multi -cpu Nehalem -smp 2 -m 4096 \
+	TMPDIR=$state qemu-system-x86_64 "${VM_PROCESSOR[@]}" -cpu Nehalem -m 4096 \
 		-kernel "$kernel/vmlinuz" -initrd "$kernel/initrd.img" -append "$boot_options" \
 		-drive "file=$image/disk,format=raw,if=virtio,snapshot=on" \
 		-drive "file=$state/slow-disk,format=raw,if=virtio,throttling.bps-total=262144" \
