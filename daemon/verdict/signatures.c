@@ -47,17 +47,21 @@ static const struct signature *match(const struct matcher *matcher, const char *
     return NULL;
 }
 
-/* "cannot allocate vector of size 7.5 Gb", "allocation of 8589934592 bytes failed". */
+/* "cannot allocate vector of size 7.5 Gb", "allocation of 8589934592 bytes failed", "763. MiB". */
 static int64_t size_named_kb(const char *line)
 {
     regex_t size;
     regmatch_t parts[4];
-    if (regcomp(&size, "([0-9]+(\\.[0-9]+)?) ?(bytes|[KMGTP]i?B)", REG_EXTENDED | REG_ICASE) != 0)
+    if (regcomp(&size, "([0-9]+(\\.[0-9]+)?)\\.? ?(bytes|[KMGTP]i?B)", REG_EXTENDED | REG_ICASE) !=
+        0)
         return UNSET;
     bool found = regexec(&size, line, ARRAY_LENGTH(parts), parts, 0) == 0;
     regfree(&size);
     double kb;
-    if (!found || !scan_decimal(line + parts[1].rm_so, &kb))
+    char number[32] = "";
+    if (found)
+        TEXT_APPEND(number, "%.*s", (int)(parts[1].rm_eo - parts[1].rm_so), line + parts[1].rm_so);
+    if (!scan_decimal(number, &kb))
         return UNSET;
     kb /= 1024;
     for (const char *unit = "bkmgtp"; *unit != (line[parts[3].rm_so] | 0x20); unit++)

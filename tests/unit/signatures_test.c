@@ -19,6 +19,7 @@ static const struct {
     {"terminate called after throwing an instance of 'std::bad_alloc'\n  what():  std::bad_alloc\n"
      "job: line 3: 12 Aborted (core dumped) ./a.out\n",
      "memory", UNSET},
+    {"numpy._ArrayMemoryError: Unable to allocate 763. MiB for an array\n", "memory", 781312},
     {"memory allocation of 8589934592 bytes failed\n", "memory", 8388608},
     {"sort: memory exhausted\nmake: *** [Makefile:2: all] Error 2\n", "memory", UNSET},
     {"Out of memory!\nsrun: error: n1: task 0: Exited with exit code 1\n", "memory", UNSET},
