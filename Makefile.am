@@ -25,7 +25,9 @@ libcommon_a_SOURCES = \
 	common/jitter_option.c common/jitter_option.h \
 	common/ledger.c common/ledger.h \
 	common/options.c common/options.h \
+	common/query.c common/query.h \
 	common/report.c common/report.h \
+	common/retry_option.c common/retry_option.h \
 	common/site.c common/site.h \
 	common/text.c common/text.h \
 	common/timeline.c common/timeline.h \
@@ -35,24 +37,39 @@ libcommon_a_SOURCES = \
 
 libdaemon_a_SOURCES = \
 	daemon/config.c daemon/config.h \
-	daemon/controller.c daemon/controller.h \
 	daemon/isolate.c daemon/isolate.h \
-	daemon/query.c daemon/query.h \
 	daemon/spool.c daemon/spool.h \
+	daemon/agent/job.c daemon/agent/job.h \
 	daemon/agent/merge.c daemon/agent/merge.h \
 	daemon/agent/output.c daemon/agent/output.h \
+	daemon/agent/pace.c daemon/agent/pace.h \
+	daemon/agent/retry.c daemon/agent/retry.h \
+	daemon/retry/decide.c daemon/retry/decide.h \
+	daemon/retry/features.c daemon/retry/features.h \
+	daemon/retry/limits.c daemon/retry/limits.h \
+	daemon/retry/plan.c daemon/retry/plan.h \
+	daemon/retry/policy.c daemon/retry/policy.h \
 	daemon/server/chores.c daemon/server/chores.h \
 	daemon/server/connections.c daemon/server/connections.h \
 	daemon/server/log.c daemon/server/log.h \
 	daemon/server/schema.c daemon/server/schema.h \
 	daemon/server/service.c daemon/server/service.h \
 	daemon/server/store.c daemon/server/store.h \
+	daemon/slurm/accounting.c daemon/slurm/accounting.h \
+	daemon/slurm/allowance.c daemon/slurm/allowance.h \
+	daemon/slurm/call.c daemon/slurm/call.h \
+	daemon/slurm/controller.c daemon/slurm/controller.h \
+	daemon/slurm/requeue.c daemon/slurm/requeue.h \
 	daemon/verbs/attempts.c daemon/verbs/attempts.h \
 	daemon/verbs/check.c \
 	daemon/verbs/explain.c daemon/verbs/explain.h \
 	daemon/verbs/history.c \
 	daemon/verbs/jobs.c daemon/verbs/jobs.h \
+	daemon/verbs/next.c \
 	daemon/verbs/plugstack.c daemon/verbs/plugstack.h \
+	daemon/verbs/resubmit.c daemon/verbs/resubmit.h \
+	daemon/verbs/retry.c \
+	daemon/verbs/sequel.c daemon/verbs/sequel.h \
 	daemon/verbs/serve.c \
 	daemon/verbs/since.c daemon/verbs/since.h \
 	daemon/verbs/style.c daemon/verbs/style.h \
@@ -74,8 +91,10 @@ spank_retryd_so_LDFLAGS = -shared -Wl,-z,nodelete -Wl,--version-script=$(srcdir)
 spank_retryd_so_LDADD = libcommon.a $(JANSSON_LIBS)
 spank_retryd_so_SOURCES = \
 	plugin/agent.c plugin/agent.h \
+	plugin/attempt.c plugin/attempt.h \
 	plugin/cgroup.c plugin/cgroup.h \
 	plugin/client.c plugin/client.h \
+	plugin/command_line.c plugin/command_line.h \
 	plugin/epilog.c plugin/epilog.h \
 	plugin/guard.c plugin/guard.h \
 	plugin/heap_flag.c plugin/heap_flag.h \
@@ -93,6 +112,7 @@ spank_retryd_so_SOURCES = \
 	plugin/step.c plugin/step.h \
 	plugin/tally.c plugin/tally.h \
 	plugin/task_page.c plugin/task_page.h \
+	plugin/time_limit.c plugin/time_limit.h \
 	plugin/usage.c plugin/usage.h \
 	plugin/variables.c plugin/variables.h \
 	plugin/waits.c plugin/waits.h \
@@ -126,7 +146,8 @@ example_DATA = etc/plugstack.conf
 dist_example_DATA = etc/retryd.conf
 unit_DATA = etc/retryd.service
 dist_unit_DATA = etc/retryd.socket
-dist_doc_DATA = README.md docs/admins.md docs/development.md docs/diagnosis.md docs/protocol.md docs/users.md
+dist_doc_DATA = README.md docs/admins.md docs/development.md docs/diagnosis.md docs/protocol.md \
+	docs/retries.md docs/users.md
 
 fill_in_paths = $(MKDIR_P) etc && $(SED) -e 's|@bindir[@]|$(bindir)|g' \
 	-e 's|@plugindir[@]|$(plugindir)|g' -e 's|@docdir[@]|$(docdir)|g'

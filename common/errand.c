@@ -11,6 +11,7 @@ static const struct field errand_fields[] = {
     TEXT_FIELD(struct errand, verb),
     NUMBER(job_id),
     NUMBER(step_id),
+    NUMBER(patience_ms),
     NUMBER(uid),
     NUMBER(gid),
     NUMBER(groups),

@@ -17,10 +17,16 @@
 #define ERRAND_STOP "stop"
 /* Tell the user about a step's failure, though the job goes on. */
 #define ERRAND_EXPLAIN "explain"
+/* A job with retries may be about to reach its time limit: this long before it. */
+#define ERRAND_TIME_LIMIT "time-limit"
+#define ERRAND_TIME_LIMIT_LEAD_MS 1000
 /* The script has ended: complete the report, tell the user, and deliver it. */
 #define ERRAND_CLOSE "close"
 /* The job has ended: deliver the report, which no step has settled. */
 #define ERRAND_EPILOG "epilog"
+
+/* A job with retries outlasts a restart of the controller. */
+#define ERRAND_RETRY_PATIENCE_MS (100 * SECOND_MS)
 
 /* One of a batch job's output files, and where this attempt began in it. */
 struct output_file {
@@ -33,6 +39,7 @@ struct errand {
     char verb[16];
     int64_t job_id;
     int64_t step_id;
+    int64_t patience_ms; /* with a controller that does not answer */
     int64_t uid;
     int64_t gid;
     int64_t groups[1024];

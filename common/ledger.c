@@ -9,12 +9,11 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-/* Never under --prefix, which is often a file system that the nodes share. */
-#define RUN_DIR "/run/retryd"
-#define LEDGER_DIR RUN_DIR "/jobs"
+#define LEDGER_DIR RUN_FOLDER "/jobs"
 #define LOCK_WAIT_MS 200
 
-static const char *const flag_suffixes[LEDGER_FLAG_COUNT] = {"stop", "jittered", "settled"};
+static const char *const flag_suffixes[LEDGER_FLAG_COUNT] = {"stop", "jittered", "settled",
+                                                             "ended"};
 
 struct path {
     char text[64];
@@ -29,9 +28,9 @@ static struct path path_of(int64_t job_id, const char *suffix)
 
 int ledger_open(int64_t job_id, struct error *error)
 {
-    /* The socket lives in RUN_DIR too, so the umask must not close it to users. */
-    if (mkdir(RUN_DIR, 0755) == 0)
-        chmod(RUN_DIR, 0755);
+    /* The socket lives in RUN_FOLDER too, so the umask must not close it to users. */
+    if (mkdir(RUN_FOLDER, 0755) == 0)
+        chmod(RUN_FOLDER, 0755);
     mkdir(LEDGER_DIR, 0700);
     struct path path = path_of(job_id, "json");
     int fd = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);

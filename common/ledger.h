@@ -8,10 +8,14 @@
 
 #include "common/report.h"
 
+/* Never under --prefix, which is often a file system that the nodes share. */
+#define RUN_FOLDER "/run/retryd"
+
 enum ledger_flag {
-    LEDGER_STOP,     /* every step must kill its processes */
-    LEDGER_JITTERED, /* the allocation has had its delay */
-    LEDGER_SETTLED,  /* the report is delivered, and nothing was added since */
+    LEDGER_STOP,         /* every step must kill its processes */
+    LEDGER_JITTERED,     /* the allocation has had its delay */
+    LEDGER_SETTLED,      /* the report is delivered, and nothing was added since */
+    LEDGER_SCRIPT_ENDED, /* raised only for a job that has retries */
     LEDGER_FLAG_COUNT
 };
 

@@ -6,18 +6,24 @@
 #include <string.h>
 #include <strings.h>
 
-static bool parse_guard(const char *text, struct options *options, struct error *error)
+static bool parse_guard(enum option_id id, const char *text, struct options *options,
+                        struct error *error)
 {
+    (void)id;
     return guard_option_parse(text, &options->guard, error);
 }
 
-static bool parse_jitter(const char *text, struct options *options, struct error *error)
+static bool parse_jitter(enum option_id id, const char *text, struct options *options,
+                         struct error *error)
 {
+    (void)id;
     return jitter_option_parse(text, &options->jitter, error);
 }
 
-static bool parse_stall_limit(const char *text, struct options *options, struct error *error)
+static bool parse_stall_limit(enum option_id id, const char *text, struct options *options,
+                              struct error *error)
 {
+    (void)id;
     char word[OPTION_VALUE_MAX + 1];
     TEXT_COPY(word, text);
     options->stall_limit_ms = 0;
@@ -27,6 +33,42 @@ static bool parse_stall_limit(const char *text, struct options *options, struct 
            (options->stall_limit_ms >= 5 * SECOND_MS ||
             FAIL(error, "'%.60s' is under 5s, too short to tell a stall by", text));
 }
+
+static bool parse_retries(enum option_id id, const char *text, struct options *options,
+                          struct error *error)
+{
+    (void)id;
+    char copy[OPTION_VALUE_MAX + 1];
+    TEXT_COPY(copy, text);
+    const char *word = text_trim(copy);
+    options->retries = *word ? 0 : RETRIES_DEFAULT;
+    return !*word || strcasecmp(word, "off") == 0 ||
+           parse_count(word, RETRIES_MAX, &options->retries, error);
+}
+
+static bool parse_change(enum option_id id, const char *text, struct options *options,
+                         struct error *error)
+{
+    return change_parse(text, &options->changes[id - OPTION_RETRY_OOM], error);
+}
+
+static bool parse_key(enum option_id id, const char *text, struct options *options,
+                      struct error *error)
+{
+    (void)id;
+    (void)options;
+    char clean[OPTION_VALUE_MAX + 1];
+    TEXT_COPY(clean, text);
+    return (*text && !strchr(text, ' ') && strcmp(text_defang(clean), text) == 0) ||
+           FAIL(error, "a key is UTF-8 text with no spaces or control characters");
+}
+
+#define CHANGE_OPTION(reason, when, example)                                    \
+    {                                                                           \
+        .name = "retry-" reason, .argument = "CHANGES",                         \
+        .help = "What to change " when ", as in " example ". Implies --retry.", \
+        .examples = "--retry-" reason "=" example, .parse = parse_change        \
+    }
 
 const struct option_spec option_specs[OPTION_COUNT] = {
     [OPTION_MEM_GUARD] =
@@ -57,6 +99,31 @@ const struct option_spec option_specs[OPTION_COUNT] = {
             .examples = "--stall-limit=10m or --stall-limit=90s",
             .parse = parse_stall_limit,
         },
+    [OPTION_RETRY] =
+        {
+            .name = "retry",
+            .argument = "N",
+            .help = "After a curable failure, requeue the job with the right resource raised, up "
+                    "to N times (default 3). sbatch only.",
+            .examples = "--retry or --retry=5",
+            .value_optional = true,
+            .parse = parse_retries,
+        },
+    [OPTION_RETRY_OOM] = CHANGE_OPTION("oom", "after running out of memory", "mem=x2,max-mem=500G"),
+    [OPTION_RETRY_TIMEOUT] = CHANGE_OPTION("timeout", "after running out of time", "time=2h/8h/1d"),
+    [OPTION_RETRY_STALL] = CHANGE_OPTION("stall", "after --stall-limit", "other-node"),
+    [OPTION_RETRY_NETWORK] =
+        CHANGE_OPTION("network", "after a lost connection", "constraint=IB,delay=1m"),
+    [OPTION_RETRY_NODE_FAIL] = CHANGE_OPTION("node-fail", "after a node's failure", "other-node"),
+    [OPTION_RETRY_ERROR] = CHANGE_OPTION("error", "after the program's own failure", "same"),
+    [OPTION_RETRY_KEY] =
+        {
+            .name = "retry-key",
+            .argument = "KEY",
+            .help = "Join separate submissions into one history, for retryd next --key.",
+            .examples = "--retry-key=align/sample7",
+            .parse = parse_key,
+        },
 };
 
 int option_find(const char *name)
@@ -72,7 +139,7 @@ static bool parse_value(struct options *options, enum option_id id, const char *
 {
     if (strlen(value) > OPTION_VALUE_MAX)
         return FAIL(error, "the value is longer than %d characters", OPTION_VALUE_MAX);
-    if (!option_specs[id].parse(value, options, error))
+    if (!option_specs[id].parse(id, value, options, error))
         return false;
     /* Spaces mean nothing in a value that parsed, and they part the words of a line. */
     char *kept = options->text[id];
@@ -104,10 +171,25 @@ void options_fill(struct options *options, const struct options *fallback)
 
 void options_unset(struct options *options, enum option_id id)
 {
+    if (!options->given[id])
+        return;
     struct options others = *options;
     others.given[id] = false;
     *options = (struct options){0};
     options_fill(options, &others);
+}
+
+const struct change *options_change(const struct options *options, enum option_id id)
+{
+    return &options->changes[id - OPTION_RETRY_OOM];
+}
+
+bool options_want_retries(const struct options *options)
+{
+    bool is_implied = false;
+    for (enum option_id id = OPTION_RETRY_OOM; id <= OPTION_RETRY_ERROR; id++)
+        is_implied |= options->given[id];
+    return options->given[OPTION_RETRY] ? options->retries > 0 : is_implied;
 }
 
 void options_to_line(const struct options *options, char line[OPTIONS_LINE_SIZE])

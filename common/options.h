@@ -3,6 +3,7 @@
 
 #include "common/guard_option.h"
 #include "common/jitter_option.h"
+#include "common/retry_option.h"
 
 #define OPTION_VALUE_MAX 255
 
@@ -10,6 +11,14 @@ enum option_id {
     OPTION_MEM_GUARD,
     OPTION_START_JITTER,
     OPTION_STALL_LIMIT,
+    OPTION_RETRY,
+    OPTION_RETRY_OOM,
+    OPTION_RETRY_TIMEOUT,
+    OPTION_RETRY_STALL,
+    OPTION_RETRY_NETWORK,
+    OPTION_RETRY_NODE_FAIL,
+    OPTION_RETRY_ERROR,
+    OPTION_RETRY_KEY,
     OPTION_COUNT
 };
 
@@ -20,6 +29,8 @@ struct options {
     struct guard_option guard;
     struct jitter_option jitter;
     int64_t stall_limit_ms; /* 0 is off */
+    int64_t retries;
+    struct change changes[OPTION_RETRY_ERROR - OPTION_RETRY];
 };
 
 struct option_spec {
@@ -28,7 +39,8 @@ struct option_spec {
     const char *help;
     const char *examples;
     bool value_optional;
-    bool (*parse)(const char *text, struct options *options, struct error *error);
+    bool (*parse)(enum option_id id, const char *text, struct options *options,
+                  struct error *error);
 };
 
 extern const struct option_spec option_specs[OPTION_COUNT];
@@ -44,6 +56,12 @@ bool options_set(struct options *options, enum option_id id, const char *value,
 void options_fill(struct options *options, const struct options *fallback);
 
 void options_unset(struct options *options, enum option_id id);
+
+/* Each --retry-REASON implies --retry. */
+bool options_want_retries(const struct options *options);
+
+/* Of a --retry-REASON option. */
+const struct change *options_change(const struct options *options, enum option_id id);
 
 /* "mem-guard=80% start-jitter=10s": how options travel in a job's environment. */
 #define OPTIONS_LINE_SIZE (OPTION_COUNT * (OPTION_VALUE_MAX + 32))

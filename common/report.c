@@ -3,9 +3,12 @@
 #include "common/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define NUMBER(member) NUMBER_FIELD(struct report, member)
 #define TEXT(member) TEXT_FIELD(struct report, member)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a path of members */
+#define PLACE(at) TEXT(at.partition), TEXT(at.qos), TEXT(at.constraint), TEXT(at.excluded)
 #define SERIES(name, series)                                                                 \
     {                                                                                        \
         "timeline." name, FIELD_IS_NUMBERS, offsetof(struct report, timeline.slots[series]), \
@@ -28,7 +31,15 @@ static const struct field report_fields[] = {
     NUMBER(uid),
     TEXT(name),
     TEXT(nodes),
-    TEXT(partition),
+    PLACE(place),
+    TEXT(required_nodes),
+    TEXT(account),
+    TEXT(reservation),
+    TEXT(gres_per_node),
+    TEXT(gres_per_job),
+    NUMBER(association_id),
+    NUMBER(tasks),
+    NUMBER(mem_per_gpu),
     NUMBER(mem_mb),
     NUMBER(mem_per_cpu_mb),
     NUMBER(cpus),
@@ -39,6 +50,28 @@ static const struct field report_fields[] = {
     NUMBER(guard_mb),
     NUMBER(guard_fixed),
     NUMBER(jitter_ms),
+    TEXT(retry_key),
+    TEXT(retry_options),
+    NUMBER(retry_is_default),
+    NUMBER(preemptions),
+    NUMBER(site_max_retries),
+    NUMBER(site_max),
+    NUMBER(site_retry_rate),
+    NUMBER(come_back_ms),
+    TEXT(action.state),
+    TEXT(action.text),
+    NUMBER(action.at_time_limit),
+    NUMBER(action.next.amounts),
+    NUMBER(action.next.mem_per_cpu_mb),
+    PLACE(action.next.place),
+    NUMBER(action.next.delay_ms),
+    NUMBER(submission),
+    TEXT(submit_command),
+    TEXT(submit_dir),
+    NUMBER(script_is_file),
+    NUMBER(script_words),
+    TEXT(output_paths[0]),
+    TEXT(output_paths[1]),
     NUMBER(end_ms),
     NUMBER(elapsed_s),
     NUMBER(exit_code),
@@ -119,4 +152,35 @@ struct label report_job_label(const struct report *report)
     else
         TEXT_APPEND(label.text, "%" PRId64, report->job_id);
     return label;
+}
+
+bool action_has_requeued(const struct action *action)
+{
+    return strcmp(action->state, ACTION_REQUEUED) == 0 ||
+           strcmp(action->state, ACTION_RETRIED) == 0;
+}
+
+void action_sentence(const struct report *report, char *text, size_t size)
+{
+    const struct action *action = &report->action;
+    text[0] = '\0';
+    if (action_has_requeued(action))
+        text_append(text, size, "It was put back in the queue for attempt %" PRId64 ": %s.",
+                    report->restart_count + 2, action->text);
+    else if (strcmp(action->state, ACTION_PLANNED) == 0)
+        text_append(text, size,
+                    "A retry was planned (%s), but the controller has not confirmed it.",
+                    action->text);
+    else if (action->state[0])
+        text_append(text, size, "It was %s.", action->text);
+}
+
+struct next_attempt next_attempt_unchanged(const struct report *report)
+{
+    return (struct next_attempt){
+        .amounts = {max64(0, report->mem_mb), max64(0, report->time_limit_s),
+                    max64(1, report->cpus_per_task)},
+        .mem_per_cpu_mb = report->mem_per_cpu_mb,
+        .place = report->place,
+    };
 }

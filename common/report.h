@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/fields.h"
+#include "common/retry_option.h"
 #include "common/timeline.h"
 
 #define REPORT_FORMAT 1
@@ -18,6 +19,36 @@ struct quiet_spell {
     int64_t read_bytes;
     int64_t written_bytes;
 };
+
+/* Where a job may run. */
+struct place {
+    char partition[PLACE_NAME_SIZE];
+    char qos[PLACE_NAME_SIZE];
+    char constraint[512];
+    char excluded[1024];
+};
+
+struct next_attempt {
+    int64_t amounts[RESOURCE_COUNT]; /* memory is for each node; 0 where the job has no limit */
+    int64_t mem_per_cpu_mb;
+    struct place place;
+    int64_t delay_ms;
+};
+
+#define ACTION_PLANNED "planned"
+#define ACTION_REQUEUED "requeued" /* but not changed yet */
+#define ACTION_RETRIED "retried"
+#define ACTION_STOPPED "stopped"
+
+/* What --retry did after the attempt. The state is "" if it had nothing to do. */
+struct action {
+    char state[16];
+    char text[400];
+    int64_t at_time_limit; /* 1 if the requeue stood in for Slurm's time limit */
+    struct next_attempt next;
+};
+
+bool action_has_requeued(const struct action *action);
 
 struct report {
     int64_t format;
@@ -41,7 +72,15 @@ struct report {
 
     /* What the job had. Memory and CPUs are this node's share. */
     char nodes[2048];
-    char partition[128];
+    struct place place;
+    char required_nodes[128];
+    char account[128];
+    char reservation[128];
+    char gres_per_node[128];
+    char gres_per_job[128];
+    int64_t association_id;
+    int64_t tasks;
+    int64_t mem_per_gpu; /* 1 if that is how it asked for memory */
     int64_t mem_mb;
     int64_t mem_per_cpu_mb;
     int64_t cpus;
@@ -54,6 +93,23 @@ struct report {
     int64_t guard_mb;
     int64_t guard_fixed; /* 1 if given as a size, which a larger --mem would not raise */
     int64_t jitter_ms;
+    char retry_key[256];
+    char retry_options[3072]; /* as a line of options; "" if it has no retries */
+    int64_t retry_is_default; /* 1 if they are only the site's */
+    int64_t preemptions;      /* earlier restarts that used no retry */
+    int64_t site_max_retries;
+    int64_t site_max[RESOURCE_COUNT];
+    int64_t site_retry_rate;
+    int64_t come_back_ms; /* when the agent is next due, for the time limit */
+    struct action action;
+
+    /* How it was submitted. */
+    int64_t submission;        /* a random number that its attempts share */
+    char submit_command[2048]; /* sbatch's arguments, as a JSON array */
+    char submit_dir[1024];
+    int64_t script_is_file;
+    int64_t script_words; /* the script and its arguments */
+    char output_paths[2][1024];
 
     /* How it ended. */
     int64_t end_ms;
@@ -107,3 +163,8 @@ bool report_from_json(const json_t *object, struct report *report, struct error 
 
 /* As users name it: 4242, 4242_7 or 4242+1. */
 struct label report_job_label(const struct report *report);
+
+/* What became of the job after this attempt; "" if it had no retries. */
+void action_sentence(const struct report *report, char *text, size_t size);
+
+struct next_attempt next_attempt_unchanged(const struct report *report);

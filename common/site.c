@@ -1,6 +1,7 @@
 #include "common/site.h"
 
 #include "common/text.h"
+#include "common/wire.h"
 
 #include <string.h>
 #include <strings.h>
@@ -18,7 +19,7 @@ static bool set_max_jitter(struct site *site, const char *value, struct error *e
 static bool set_max_stall_limit(struct site *site, const char *value, struct error *error)
 {
     struct options parsed;
-    if (!option_specs[OPTION_STALL_LIMIT].parse(value, &parsed, error))
+    if (!option_specs[OPTION_STALL_LIMIT].parse(OPTION_STALL_LIMIT, value, &parsed, error))
         return false;
     site->max_stall_limit_ms = parsed.stall_limit_ms;
     return true;
@@ -31,19 +32,58 @@ static bool set_witness(struct site *site, const char *value, struct error *erro
     return TEXT_FIND(value, words) >= 0 || FAIL(error, "'%.60s' is not on or off", value);
 }
 
+static bool set_max_retries(struct site *site, const char *value, struct error *error)
+{
+    return parse_count(value, RETRIES_MAX, &site->max_retries, error);
+}
+
+static bool set_max_retry_mem(struct site *site, const char *value, struct error *error)
+{
+    return resource_parse(RESOURCE_MEM, value, &site->max_retry_amounts[RESOURCE_MEM], error);
+}
+
+static bool set_max_retry_time(struct site *site, const char *value, struct error *error)
+{
+    return resource_parse(RESOURCE_TIME, value, &site->max_retry_amounts[RESOURCE_TIME], error);
+}
+
+static bool set_max_retry_cpus(struct site *site, const char *value, struct error *error)
+{
+    return resource_parse(RESOURCE_CPUS, value, &site->max_retry_amounts[RESOURCE_CPUS], error);
+}
+
+static bool set_retry_rate(struct site *site, const char *value, struct error *error)
+{
+    return parse_count(value, MINUTE_MS, &site->retries_per_minute, error) &&
+           (site->retries_per_minute > 0 ||
+            FAIL(error, "it must be above 0; max-retry=0 forbids retries"));
+}
+
+static bool set_socket(struct site *site, const char *value, struct error *error)
+{
+    TEXT_COPY(site->socket, value);
+    return (value[0] == '/' && strlen(value) < sizeof site->socket) ||
+           FAIL(error, "'%.60s' is not a short absolute path", value);
+}
+
 static const struct {
     const char *key;
     bool (*set)(struct site *site, const char *value, struct error *error);
 } settings[] = {
-    {"max-mem-guard", set_max_guard},
-    {"max-start-jitter", set_max_jitter},
-    {"max-stall-limit", set_max_stall_limit},
-    {"witness", set_witness},
+    {"max-mem-guard", set_max_guard},         {"max-start-jitter", set_max_jitter},
+    {"max-stall-limit", set_max_stall_limit}, {"witness", set_witness},
+    {"max-retry", set_max_retries},           {"max-retry-mem", set_max_retry_mem},
+    {"max-retry-time", set_max_retry_time},   {"max-retry-cpus", set_max_retry_cpus},
+    {"retries-per-minute", set_retry_rate},   {"socket", set_socket},
 };
 
 void site_init(struct site *site)
 {
-    *site = (struct site){.max_jitter_ms = 10 * MINUTE_MS, .witness = true};
+    *site = (struct site){.max_jitter_ms = 10 * MINUTE_MS,
+                          .witness = true,
+                          .max_retries = 20,
+                          .retries_per_minute = 120,
+                          .socket = WIRE_DEFAULT_SOCKET};
 }
 
 static bool apply(struct site *site, const char *key, const char *value, struct error *error)

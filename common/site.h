@@ -9,6 +9,10 @@ struct site {
     int64_t max_jitter_ms;
     int64_t max_stall_limit_ms; /* 0 if there is none */
     bool witness;
+    int64_t max_retries;
+    int64_t max_retry_amounts[RESOURCE_COUNT]; /* 0 where there is none */
+    int64_t retries_per_minute;
+    char socket[108];
 };
 
 void site_init(struct site *site);

@@ -11,6 +11,9 @@
 #include <sys/un.h>
 
 #define WIRE_VERSION 1
+#define WIRE_DEFAULT_SOCKET "/run/retryd/retryd.sock"
+/* A job is held up for no longer than this by a daemon that is frozen. */
+#define WIRE_JOB_DEADLINE_MS 500
 #define WIRE_REQUEST_MAX ((size_t)64 * 1024)
 
 bool wire_address(const char *path, struct sockaddr_un *address, struct error *error);

@@ -1,6 +1,7 @@
 #include "daemon/config.h"
 
 #include "common/text.h"
+#include "common/wire.h"
 
 #include <errno.h>
 #include <ini.h>
@@ -209,7 +210,7 @@ void config_load(const char *path, struct config *config, config_complaint compl
 {
     /* Never under --prefix, which is often a file system that the nodes share. */
     *config = (struct config){
-        .socket = "/run/retryd/retryd.sock",
+        .socket = WIRE_DEFAULT_SOCKET,
         .database = "/var/lib/retryd/history.db",
         .spool = "/var/spool/retryd",
         .retention_ms = 180 * DAY_MS,

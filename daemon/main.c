@@ -4,7 +4,8 @@
 #include <slurm/slurm_version.h>
 #include <string.h>
 
-static const struct verb *const verbs[] = {&why_verb, &history_verb, &check_verb, &serve_verb};
+static const struct verb *const verbs[] = {&why_verb,   &history_verb, &next_verb,
+                                           &retry_verb, &check_verb,   &serve_verb};
 
 static void print_usage(FILE *stream)
 {
@@ -13,7 +14,8 @@ static void print_usage(FILE *stream)
         fprintf(stream, "  %-9s %s\n", verbs[i]->name, verbs[i]->summary);
     fputs("\nretryd VERB --help describes a verb, and retryd --version gives the release.\n"
           "\nExit status: 0 answered, 1 no such job (or not yours), 2 bad usage,\n"
-          "3 daemon unreachable, 4 no attempt has ended yet.\n",
+          "3 daemon unreachable, 4 no attempt has ended yet,\n"
+          "5 next or retry advises against another attempt.\n",
           stream);
 }
 

@@ -43,9 +43,8 @@ static int spawn(const char *path, const char *argument, int log_fd, pid_t *pid)
 }
 
 /* False if the deadline came before the end of the output. */
-static bool collect_output(int fd, char *output, size_t size)
+static bool collect_output(int fd, char *output, size_t size, int64_t deadline_ms)
 {
-    int64_t deadline_ms = steady_ms() + AGENT_DEADLINE_MS;
     while (wait_for_fd(fd, POLLIN, deadline_ms)) {
         char chunk[512];
         ssize_t length = read(fd, chunk, sizeof chunk);
@@ -57,7 +56,8 @@ static bool collect_output(int fd, char *output, size_t size)
     return false;
 }
 
-void agent_run_program(const char *path, const char *argument, const char *subject)
+void agent_run_program(const char *path, const char *argument, const char *subject,
+                       int64_t patience_ms)
 {
     /* slurm_error() would reach the job's stderr, and the job may have asked for nothing. */
     int ends[2];
@@ -75,7 +75,8 @@ void agent_run_program(const char *path, const char *argument, const char *subje
     }
 
     char output[2048] = "";
-    bool ended = collect_output(output_fd, output, sizeof output);
+    bool ended = collect_output(output_fd, output, sizeof output,
+                                steady_ms() + AGENT_DEADLINE_MS + patience_ms);
     if (!ended) {
         kill(pid, SIGKILL);
         TEXT_APPEND(output, "\n%s did not end in time", path);
@@ -93,5 +94,5 @@ void agent_run(const struct errand *errand)
     char subject[32];
     AUTO_FREE char *argument = errand_encode(errand);
     snprintf(subject, sizeof subject, "job %" PRId64, errand->job_id);
-    agent_run_program(AGENT_PATH, argument, subject);
+    agent_run_program(AGENT_PATH, argument, subject, max64(0, errand->patience_ms));
 }

@@ -5,5 +5,6 @@
 
 void agent_run(const struct errand *errand);
 
-/* subject begins each line in the log. */
-void agent_run_program(const char *path, const char *argument, const char *subject);
+/* subject begins each line in the log. patience_ms is added to the deadline. */
+void agent_run_program(const char *path, const char *argument, const char *subject,
+                       int64_t patience_ms);

@@ -1,35 +1,48 @@
 #include "plugin/client.h"
 
 #include "common/text.h"
+#include "plugin/command_line.h"
 #include "plugin/request.h"
 #include "plugin/rlimit.h"
 #include "plugin/variables.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/random.h>
+
+#define COMMAND_BYTES_MAX 2000
 
 static bool makes_allocation;
 
-static bool names_a_job_id(void)
+static bool is_sbatch(void)
 {
-    AUTO_FCLOSE FILE *command_line = fopen("/proc/self/cmdline", "re");
-    AUTO_FREE char *word = NULL;
-    size_t size = 0;
-    while (command_line && getdelim(&word, &size, '\0', command_line) > 0)
-        if (text_starts_with(word, "--jobi"))
-            return true;
-    return !command_line;
+    return spank_context() == S_CTX_ALLOCATOR &&
+           strcmp(program_invocation_short_name, "salloc") != 0;
+}
+
+static bool check_options(const struct options *options, struct error *error)
+{
+    if (!options_want_retries(options))
+        return true;
+    if (!is_sbatch())
+        return FAIL(error, "--retry: Slurm can requeue only a batch job. Submit it with sbatch");
+    return !command_line_forbids_requeue() ||
+           FAIL(error,
+                "--retry: it requeues the job, which --no-requeue forbids. Drop one of the two");
 }
 
 void client_init(spank_t spank)
 {
-    request_register(spank);
-    makes_allocation = spank_context() == S_CTX_ALLOCATOR ||
-                       !(getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID") || names_a_job_id());
+    request_register(spank, check_options);
+    makes_allocation =
+        spank_context() == S_CTX_ALLOCATOR ||
+        !(getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID") || command_line_has("--jobi"));
     if (!makes_allocation)
         return;
     unsetenv(NOTE_OPTIONS);
     unsetenv(NOTE_JOB);
+    unsetenv(NOTE_COMMAND);
     unsetenv(NOTE_PARENT_CAP);
     for (const char *const *name = job_variables; *name; name++)
         unsetenv(*name);
@@ -44,8 +57,25 @@ static void send_note(spank_t spank, const char *name, const char *value)
         setenv(name, value, 1);
 }
 
+static void describe_submission(spank_t spank)
+{
+    uint32_t number;
+    char text[16];
+    if (getrandom(&number, sizeof number, 0) > 0) {
+        snprintf(text, sizeof text, "%" PRIu32, number);
+        send_note(spank, NOTE_SUBMISSION, text);
+    }
+    /* Not through send_note(): the controller would keep it in memory for every job. */
+    AUTO_FREE char *command = command_line_json();
+    if (command && strlen(command) <= COMMAND_BYTES_MAX)
+        setenv(NOTE_COMMAND, command, 1);
+}
+
 void client_send_options(spank_t spank)
 {
+    if (is_sbatch())
+        describe_submission(spank);
+
     /*
      * Slurm would leave the options in the environment of everything that salloc starts, and
      * lose them under --export=NONE. srun's own options travel in its launch message.

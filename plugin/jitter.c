@@ -6,12 +6,10 @@
 #include "plugin/variables.h"
 
 #include <signal.h>
-#include <slurm/slurm_version.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
 
 #define SHORTEST_TIME_LIMIT_MS MINUTE_MS
-#define TASKS_KNOW_TIME_LIMIT (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0))
 
 bool jitter_claim(const struct launch *launch, const struct request *request)
 {

@@ -4,11 +4,13 @@
 #include "plugin/variables.h"
 
 static struct options typed;
+static request_check check_typed;
 
 static int on_option(int id, const char *value, int remote)
 {
     struct error error;
-    if (options_set(&typed, (enum option_id)id, value, &error))
+    if (options_set(&typed, (enum option_id)id, value, &error) &&
+        (!check_typed || check_typed(&typed, &error)))
         return 0;
     if (remote) {
         notice("ignoring %s", error.text);
@@ -18,8 +20,9 @@ static int on_option(int id, const char *value, int remote)
     return -1;
 }
 
-void request_register(spank_t spank)
+void request_register(spank_t spank, request_check check)
 {
+    check_typed = check;
     for (int id = 0; id < OPTION_COUNT; id++) {
         const struct option_spec *spec = &option_specs[id];
         struct spank_option option = {
@@ -72,13 +75,18 @@ static void read_job_options(spank_t spank, struct options *job)
         notice("ignoring %s", error.text);
 }
 
-static void pass_on_to_steps(spank_t spank, const struct launch *launch, struct options job)
+void request_pass_on(spank_t spank, const struct launch *launch, const struct request *request)
 {
+    struct options job = request->job;
     char line[OPTIONS_LINE_SIZE];
     options_unset(&job, OPTION_START_JITTER);
+    for (enum option_id id = OPTION_RETRY; id <= OPTION_RETRY_KEY; id++)
+        options_unset(&job, id);
     options_to_line(&job, line);
     spank_unsetenv(spank, NOTE_OPTIONS);
     spank_unsetenv(spank, NOTE_JOB);
+    spank_unsetenv(spank, NOTE_SUBMISSION);
+    spank_unsetenv(spank, NOTE_COMMAND);
     if (line[0]) {
         spank_setenv(spank, NOTE_OPTIONS, line, 1);
         job_env_set_number(spank, NOTE_JOB, launch->job_id);
@@ -117,6 +125,7 @@ void request_resolve(spank_t spank, const struct launch *launch, struct request 
     options_fill(&request->step, &request->job);
     if (is_whole_job)
         request->job = request->step;
+    request->asks_for_retries = options_want_retries(&request->job);
     request->jitter_per_task = !launch->is_batch && typed.given[OPTION_START_JITTER];
 
     /* Nobody at a terminal should be delayed or stopped by a default that they never typed. */
@@ -129,8 +138,6 @@ void request_resolve(spank_t spank, const struct launch *launch, struct request 
                              (launch->is_batch && request->job.given[OPTION_STALL_LIMIT]);
     options_fill(&request->job, &defaults);
     options_fill(&request->step, &defaults);
-
-    pass_on_to_steps(spank, launch, request->job);
 
     int64_t job_nodes = max64(job_env_number(spank, "SLURM_JOB_NUM_NODES"), launch->node_count);
     job_nodes = max64(job_nodes, job_env_number(spank, "SLURM_HET_SIZE"));

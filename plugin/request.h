@@ -9,14 +9,20 @@ struct request {
     struct options job;  /* of the whole allocation */
     struct options step; /* the same, but for what was given to this srun */
     bool jitter_per_task;
+    bool asks_for_retries; /* by itself, not through the site's default */
 };
 
+/* Runs after each option: Slurm ignores an optional plugin's failure at any other time. */
+typedef bool (*request_check)(const struct options *options, struct error *error);
+
 /* Adds our options to Slurm's. A client refuses a bad value; a node tells the user and goes on. */
-void request_register(spank_t spank);
+void request_register(spank_t spank, request_check check);
 const struct options *request_typed(void);
 
 /* Logs each mistake, and goes on without that word. */
 void request_read_site(int argc, char **argv, struct site *site);
 
-/* Also rewrites the job's environment: steps inherit the options, and other jobs do not. */
 void request_resolve(spank_t spank, const struct launch *launch, struct request *request);
+
+/* Rewrites the job's environment: steps inherit the options, and other jobs do not. */
+void request_pass_on(spank_t spank, const struct launch *launch, const struct request *request);

@@ -25,7 +25,7 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
         client_init(spank);
         break;
     case S_CTX_REMOTE:
-        request_register(spank);
+        request_register(spank, NULL);
         break;
     case S_CTX_SLURMD:
         start_node(argc, argv);

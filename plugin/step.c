@@ -2,13 +2,17 @@
 
 #include "common/clock.h"
 #include "common/ledger.h"
+#include "common/text.h"
 #include "plugin/agent.h"
+#include "plugin/attempt.h"
 #include "plugin/jitter.h"
 #include "plugin/notice.h"
 #include "plugin/task_page.h"
+#include "plugin/time_limit.h"
 #include "plugin/variables.h"
 #include "plugin/watch.h"
 
+#include <string.h>
 #include <sys/wait.h>
 
 #define RENAME_DEADLINE_MS SECOND_MS
@@ -18,6 +22,8 @@ static struct {
     struct launch launch;
     struct request request;
     struct guard guard;
+    struct attempt_start attempt;
+    bool has_retries;
     bool jitters;
     int64_t time_limit_s;
     struct task_page *page;
@@ -48,6 +54,8 @@ static void run_errand(spank_t spank, const char *verb, int64_t step_id)
     struct errand errand;
     launch_errand(spank, verb, &errand);
     errand.step_id = step_id;
+    if (step.has_retries && strcmp(verb, ERRAND_CLOSE) == 0)
+        errand.patience_ms = ERRAND_RETRY_PATIENCE_MS;
     if (step.page)
         task_page_copy_outputs(step.page, &errand);
     agent_run(&errand);
@@ -59,6 +67,11 @@ static void record_start(spank_t spank, struct report *report)
         report->start_ms = wall_ms();
     launch_describe(spank, &step.launch, report);
     guard_describe(&step.guard, &step.request, report);
+    if (step.launch.is_batch)
+        attempt_describe(spank, &step.request, &step.attempt, report);
+    if (step.request.job.given[OPTION_RETRY_KEY])
+        TEXT_COPY(report->retry_key, step.request.job.text[OPTION_RETRY_KEY]);
+    TEXT_COPY(report->node, getenv("SLURMD_NODENAME"));
     step.in_batch_job = report->batch == 1;
 }
 
@@ -86,13 +99,22 @@ void step_prepare(spank_t spank, int argc, char **argv)
     step.active = true;
     request_read_site(argc, argv, &step.request.site);
     request_resolve(spank, &step.launch, &step.request);
+    if (step.launch.is_batch)
+        attempt_prepare(spank, &step.launch, &step.request, &step.attempt);
     guard_plan(spank, &step.launch, &step.request, &step.guard);
 
     /* A ledger from before this attempt is one whose epilog never ran. */
     if (step.launch.is_batch || step.launch.is_sole_step)
         ledger_remove(step.launch.job_id);
     edit_ledger(spank, record_start);
+    request_pass_on(spank, &step.launch, &step.request);
     step.page = task_page_create(spank, step.launch.is_batch);
+    step.has_retries = step.launch.is_batch && step.page && options_want_retries(&step.request.job);
+    if (step.has_retries) {
+        struct errand errand;
+        launch_errand(spank, ERRAND_TIME_LIMIT, &errand);
+        time_limit_arm(&errand, step.page);
+    }
     prepare_jitter(spank);
     if (step.launch.node_index > 0)
         notice_discard();
@@ -106,7 +128,9 @@ void step_prepare(spank_t spank, int argc, char **argv)
 void step_task_forked(spank_t spank)
 {
     (void)spank;
-    notice_discard();
+    /* A job with retries may yet truncate its output, so its task says what is held. */
+    if (!step.has_retries)
+        notice_discard();
     if (!step.jitters)
         return;
     jitter_become_cancellable();
@@ -132,6 +156,8 @@ void step_adopt_task(spank_t spank)
 {
     if (!step.active)
         return;
+    if (step.has_retries)
+        notice_discard();
     struct error error;
     if (!watch_add_task(task_pid(spank), &error) && !step.cap_failed) {
         step.cap_failed = true;
@@ -148,12 +174,24 @@ void step_adopt_task(spank_t spank)
         sleep_ms(1);
 }
 
+static void start_script(spank_t spank)
+{
+    task_page_fill(spank, step.page);
+    task_page_find_outputs(step.page);
+    if (!step.has_retries)
+        return;
+    attempt_begin(spank, &step.attempt, step.page->restart_count, step.page->outputs[1].path[0]);
+    notice_flush();
+    /* This attempt's output now begins elsewhere. */
+    task_page_find_outputs(step.page);
+}
+
 void step_start_task(spank_t spank)
 {
     if (!step.active)
         return;
     if (step.launch.is_batch && step.page)
-        task_page_fill(spank, step.page);
+        start_script(spank);
     if (step.jitters) {
         int64_t delay_ms = jitter_draw_ms(spank, &step.launch, &step.request, step.time_limit_s);
         if (step.page && launch_item(spank, S_TASK_ID) == 0)
@@ -165,7 +203,7 @@ void step_start_task(spank_t spank)
 
 static void record_end(spank_t spank, struct report *report)
 {
-    launch_read_text(spank, "SLURMD_NODENAME", report->node, sizeof report->node);
+    (void)spank;
     if (step.page && report->jitter_ms == UNSET && (step.launch.is_batch || !step.in_batch_job))
         report->jitter_ms = step.page->jitter_ms;
     if (!launch_ends_job(&step.launch))
@@ -209,6 +247,8 @@ void step_task_ended(spank_t spank)
         watch_remove_task(task_pid(spank));
         return;
     }
+    if (step.has_retries)
+        ledger_raise(step.launch.job_id, LEDGER_SCRIPT_ENDED);
     watch_finish();
     edit_ledger(spank, record_end);
     if (!step.launch.is_batch)

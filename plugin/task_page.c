@@ -45,6 +45,12 @@ void task_page_fill(spank_t spank, struct task_page *page)
     page->restart_count = max64(0, job_env_number(spank, RESTART_COUNT));
     if (page->restart_count == 0 && page->inherited_restart_count != UNSET)
         job_env_set_number(spank, RESTART_COUNT, page->inherited_restart_count);
+    if (TASKS_KNOW_TIME_LIMIT)
+        page->end_s = job_env_number(spank, "SLURM_JOB_END_TIME");
+}
+
+void task_page_find_outputs(struct task_page *page)
+{
     find_output(STDERR_FILENO, &page->outputs[0]);
     find_output(STDOUT_FILENO, &page->outputs[1]);
     if (strcmp(page->outputs[0].path, page->outputs[1].path) == 0)

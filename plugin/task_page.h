@@ -10,6 +10,7 @@ struct task_page {
     _Atomic int64_t cancellable_tasks;
     int64_t jitter_ms;
     int64_t restart_count;
+    int64_t end_s; /* when the time limit is reached, where Slurm tells the task */
     struct output_file outputs[2];
     int64_t inherited_restart_count;
 };
@@ -19,6 +20,7 @@ struct task_page *task_page_create(spank_t spank, bool is_batch);
 
 /* In the batch script's task. */
 void task_page_fill(spank_t spank, struct task_page *page);
+void task_page_find_outputs(struct task_page *page);
 
 /* Gives the errand the output files. What a task wrote is not trusted to be well formed. */
 void task_page_copy_outputs(const struct task_page *page, struct errand *errand);

@@ -7,7 +7,8 @@
 #include <string.h>
 
 const char *const job_variables[] = {VAR_MEM_LIMIT, VAR_MEM_BUDGET, VAR_MEM_BUDGET_PER_CPU,
-                                     VAR_JITTER, NULL};
+                                     VAR_JITTER,    VAR_ATTEMPT,    VAR_LAST_REASON,
+                                     NULL};
 
 struct variable_name option_variable(const char *prefix, enum option_id id)
 {

@@ -3,12 +3,18 @@
 
 #include "common/options.h"
 
+#include <slurm/slurm_version.h>
 #include <slurm/spank.h>
+
+/* From SLURM_JOB_END_TIME, which is set as each task starts. */
+#define TASKS_KNOW_TIME_LIMIT (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0))
 
 #define VAR_MEM_LIMIT "RETRYD_MEM_LIMIT_MB"
 #define VAR_MEM_BUDGET "RETRYD_MEM_BUDGET_MB"
 #define VAR_MEM_BUDGET_PER_CPU "RETRYD_MEM_BUDGET_PER_CPU_MB"
 #define VAR_JITTER "RETRYD_JITTER_MS"
+#define VAR_ATTEMPT "RETRYD_ATTEMPT"
+#define VAR_LAST_REASON "RETRYD_LAST_REASON"
 
 /* What a job is told. NULL ends the list. */
 extern const char *const job_variables[];
@@ -24,6 +30,10 @@ extern const char *const job_variables[];
 #define NOTE_JOB NOTE_PREFIX "RETRYD_JOB"
 /* The client ran under a guard of this many bytes, which Slurm must not propagate. */
 #define NOTE_PARENT_CAP NOTE_PREFIX "RETRYD_PARENT_CAP"
+/* A random number that tells this submission from an older job with its id. */
+#define NOTE_SUBMISSION NOTE_PREFIX "RETRYD_SUBMISSION"
+/* sbatch's arguments, for `retryd retry`. */
+#define NOTE_COMMAND NOTE_PREFIX "RETRYD_COMMAND"
 /* This srun made the allocation, so the job ends with its step. */
 #define NOTE_SOLE_STEP NOTE_PREFIX "RETRYD_SOLE_STEP"
 

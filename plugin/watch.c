@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "plugin/stall.h"
 #include "plugin/tally.h"
+#include "plugin/time_limit.h"
 #include "plugin/waits.h"
 #include "plugin/witness.h"
 #include "plugin/worker.h"
@@ -151,11 +152,12 @@ static int64_t tick(void)
         watch.next_sample_ms =
             now_ms + sample_interval_ms(now_ms - watch.start_ms, thread_cpu_ms() - cpu_before_ms);
     }
+    int64_t next_ms = min64(watch.next_sample_ms, time_limit_tick(watch.ledger_fd));
     bool is_guarded =
         watch.guard->stops != STOP_NOTHING || watch.request->job.guard.mode != GUARD_OFF;
     if ((is_guarded && watch.cgroup.version) || watch.stopped != STOP_NOTHING)
-        return min64(watch.next_sample_ms, now_ms + WATCH_GUARD_TICK_MS);
-    return watch.next_sample_ms;
+        next_ms = min64(next_ms, now_ms + WATCH_GUARD_TICK_MS);
+    return next_ms;
 }
 
 bool watch_start(const struct launch *launch, const struct request *request,

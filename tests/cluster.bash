@@ -39,3 +39,16 @@ scenario() {
 }
 
 node_is_healthy() { user sinfo -h -o %t | grep -qxE 'idle|mix|alloc|comp' || fail "$(user sinfo -R)"; }
+
+# Jobs that take a while are started together by name, and each test collects its own.
+started() { submit "${@:2}" >"$BATS_FILE_TMPDIR/$1"; }
+
+collect() {
+	job=$(<"$BATS_FILE_TMPDIR/$1")
+	wait_for_end "$job"
+	# shellcheck disable=SC2034 # for the test to read
+	output=$(output_of "$job")
+}
+
+# attempts JOB JQ_FILTER: the filter's value for each attempt, on one line.
+attempts() { user retryd why "$1" --json | jq -r ".attempts | map($2 | tostring) | join(\" \")"; }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# ./dev demo: three kinds of job on a throwaway cluster, and what retryd says of each.
+# ./dev demo: four kinds of job on a throwaway cluster, and what retryd says of each.
 
 # Shows a command as if typed, then runs it as a user.
 typed() {
@@ -18,6 +18,9 @@ demo() {
 	typed "sbatch -J slow --time=1 --wrap 'while :; do :; done'"
 	typed "sbatch -J hungry --mem=400M --mem-guard --wrap 'Rscript -e \"x <- lapply(1:99, function(i) numeric(2e6))\"'"
 	typed "sbatch -J herd --array=1-8 --start-jitter=8s --wrap 'echo \"task \$SLURM_ARRAY_TASK_ID waited \$RETRYD_JITTER_MS ms\"'"
+	typed "sbatch -J rescued --mem=100M --mem-guard --retry --wrap '/jobs/eat.bin 300 && echo done'"
+	local rescued
+	rescued=$(cluster_run -- squeue -h -t all -n rescued -o %i </dev/null)
 
 	say "A job that outgrows its memory"
 	await 2
@@ -28,6 +31,11 @@ demo() {
 	await 3
 	typed 'sort -n -k4 slurm-3_*.out'
 	typed retryd why 3
+
+	say "A job that --retry rescues"
+	await "$rescued"
+	typed cat "slurm-$rescued.out"
+	typed retryd why "$rescued"
 
 	say "A job that runs out of time (Slurm's shortest limit is a minute)"
 	await 1

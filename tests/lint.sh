@@ -12,6 +12,8 @@ shell_files() {
 	project_files '(^|/)[^./]+$' | xargs grep -lE '^#!.*(bash|/sh)$'
 }
 
+without_counts() { grep -v 'warnings\? generated' || true; }
+
 run_linters() {
 	ensure_packages rsync clang-format clang-tidy shellcheck flake8 \
 		libslurm-dev libjansson-dev libsystemd-dev libsqlite3-dev libinih-dev libbpf-dev check
@@ -22,10 +24,12 @@ run_linters() {
 	shell_files | xargs shellcheck --external-sources || status=1
 	project_files '\.py$' | xargs flake8 --max-line-length 100 || status=1
 	say "Linting: clang-tidy"
-	project_files '\.c$' | xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- \
+	clang-tidy --quiet --checks=-performance-no-int-to-ptr witness/witness.bpf.c -- \
+		-target bpf -I. -idirafter /usr/include/x86_64-linux-gnu 2>&1 | without_counts || status=1
+	project_files '\.c$' | grep -v '\.bpf\.c$' | xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- \
 		-std=c11 -I. -D_GNU_SOURCE -DPACKAGE_VERSION='""' \
 		-DAGENT_PATH='"/a"' -DPLUGIN_PATH='"/p"' -DCONFIG_PATH='"/c"' \
 		-DWITNESS_PATH='"/w"' -DWITNESS_OBJECT_PATH='"/o"' 2>&1 |
-		{ grep -v 'warnings\? generated' || true; } || status=1
+		without_counts || status=1
 	return "$status"
 }

@@ -34,18 +34,20 @@ stage() {
 	wait $! || echo "$*" >>"$RESULTS/failed-stages"
 }
 
+run_on_release() {
+	stage run_suite "$1" "--slurm $1" "$TOP/tests/cluster"
+	stage run_suite "nodes-$1" "--slurm $1 --nodes 2" "$TOP/tests/nodes"
+	stage run_suite "vm-$1" "--vm --slurm $1" "$TOP/tests/vm"
+}
+
 run_everything() {
 	stage run_linters
 	stage run_unit_tests
 	build_project 24.11
-	# These mostly wait on Slurm, so they can share the machine. The emulated ones cannot.
-	stage run_suite 22.05 '--slurm 22.05' "$TOP/tests/cluster" &
-	stage run_suite 24.11 '--slurm 24.11' "$TOP/tests/cluster"
-	stage run_suite nodes-24.11 '--slurm 24.11 --nodes 2' "$TOP/tests/nodes"
+	# Two at a time: much of each suite is a wait for Slurm's one-minute limits.
+	run_on_release 22.05 &
+	run_on_release 24.11
 	wait
-	stage run_suite nodes-22.05 '--slurm 22.05 --nodes 2' "$TOP/tests/nodes"
-	stage run_suite vm-22.05 '--vm --slurm 22.05' "$TOP/tests/vm"
-	stage run_suite vm-24.11 '--vm --slurm 24.11' "$TOP/tests/vm"
 	stage run_suite vm-22.05-v1 '--vm --slurm 22.05 --cgroup v1' --filter-tags cgroup "$TOP/tests/vm"
 }
 

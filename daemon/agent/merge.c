@@ -28,7 +28,16 @@ static void merge_identity(struct report *report, const struct report *known)
 static void merge_run(struct report *report, const struct report *known)
 {
     TEXT_COPY(report->nodes, known->nodes);
-    TEXT_COPY(report->partition, known->partition);
+    report->place = known->place;
+    TEXT_COPY(report->required_nodes, known->required_nodes);
+    TEXT_COPY(report->account, known->account);
+    TEXT_COPY(report->reservation, known->reservation);
+    TEXT_COPY(report->gres_per_node, known->gres_per_node);
+    TEXT_COPY(report->gres_per_job, known->gres_per_job);
+    report->association_id = known->association_id;
+    report->tasks = known->tasks;
+    report->mem_per_gpu = known->mem_per_gpu;
+    report->script_is_file = known->script_is_file;
     prefer(&report->time_limit_s, known->time_limit_s);
     prefer(&report->cpus, known->cpus);
     prefer(&report->cpus_per_task, known->cpus_per_task);
@@ -40,6 +49,10 @@ static void merge_run(struct report *report, const struct report *known)
     if (report->batch != 1)
         report->start_ms = known->start_ms;
     prefer(&report->elapsed_s, known->elapsed_s);
+    /* A controller that was away counts the time until it heard. */
+    if (report->batch == 1 && report->end_ms != UNSET)
+        report->elapsed_s = min64(
+            report->elapsed_s, divide_up(max64(0, report->end_ms - report->start_ms), SECOND_MS));
     if (report->exit_code == UNSET && report->signal == UNSET) {
         report->exit_code = known->exit_code;
         report->signal = known->signal;
@@ -61,7 +74,7 @@ void merge_controller_facts(struct report *report, const struct job_facts *facts
     fill(&report->restart_count, max64(0, known->restart_count - is_waiting));
     if (is_waiting || known->restart_count > report->restart_count) {
         fill(&report->time_limit_s, known->time_limit_s);
-        /* Requeued only after it had ended: the ending that we saw stands. */
+        /* Requeued by us, or only after it had ended: the ending that we saw stands. */
         if (!report->slurm_state[0])
             TEXT_COPY(report->slurm_state, "REQUEUED");
         return;

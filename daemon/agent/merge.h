@@ -1,6 +1,6 @@
 /* Completes a node's report with what the controller knows. Pure. */
 #pragma once
 
-#include "daemon/controller.h"
+#include "daemon/slurm/controller.h"
 
 void merge_controller_facts(struct report *report, const struct job_facts *facts);

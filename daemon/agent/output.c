@@ -93,7 +93,8 @@ bool output_explain(const struct errand *errand, const struct report *report,
     bool is_warning = verdict->reason == REASON_OK && verdict->hint[0];
     bool is_unclear_without_us = verdict->reason == REASON_OOM ||
                                  verdict->reason == REASON_TIMEOUT ||
-                                 verdict->reason == REASON_STALL || report->oom_kills > 0;
+                                 verdict->reason == REASON_STALL || report->oom_kills > 0 ||
+                                 (report->action.state[0] && verdict->reason != REASON_CANCELLED);
     if (!is_warning && !is_unclear_without_us)
         return true;
     /* The job's last line may be unfinished. */
@@ -106,8 +107,12 @@ bool output_explain(const struct errand *errand, const struct report *report,
                     reason_phrases[verdict->reason], reason_names[verdict->reason]);
     for (size_t i = 0; i < EVIDENCE_MAX; i++)
         add_line(notice, verdict->evidence[i]);
-    add_line(notice, verdict->advice);
-    if (verdict->ask[0])
+    char outlook[SENTENCE_SIZE];
+    action_sentence(report, outlook, sizeof outlook);
+    add_line(notice, outlook);
+    bool is_over = !action_has_requeued(&report->action);
+    add_line(notice, is_over ? verdict->advice : "");
+    if (is_over && verdict->ask[0])
         TEXT_APPEND(notice, "retryd: " ADVICE_ASK "%s\n", verdict->ask);
     bool written = isolate(with_output(errand), write_notice, notice, sizeof notice, error);
     if (report->batch != 1)

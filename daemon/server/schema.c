@@ -13,6 +13,7 @@ const char *const schema_steps[] = {
     "  member INTEGER,"
     "  uid INTEGER NOT NULL,"
     "  name TEXT NOT NULL,"
+    "  key TEXT NOT NULL,"
     "  reason TEXT NOT NULL,"
     "  end_ms INTEGER NOT NULL,"
     "  report TEXT NOT NULL,"
@@ -21,7 +22,8 @@ const char *const schema_steps[] = {
     "CREATE INDEX attempts_by_family ON attempts (family_id, end_ms);"
     "CREATE INDEX attempts_by_end ON attempts (end_ms);"
     "CREATE INDEX attempts_by_user ON attempts (uid, end_ms);"
-    "CREATE INDEX attempts_by_name ON attempts (name, uid, end_ms);",
+    "CREATE INDEX attempts_by_name ON attempts (name, uid, end_ms);"
+    "CREATE INDEX attempts_by_key ON attempts (key, uid, end_ms) WHERE key != '';",
     NULL,
 };
 

@@ -85,10 +85,10 @@ bool store_put(struct store *store, const struct report *report, const struct ve
     AUTO_STATEMENT sqlite3_stmt *statement = prepare(
         store,
         "INSERT INTO attempts (cluster, job_id, start_ms, node, revision, family_id, member,"
-        "  uid, name, reason, end_ms, report, verdict) "
+        "  uid, name, key, reason, end_ms, report, verdict) "
         "VALUES (:cluster, :job_id, :start_ms, :node, :revision,"
         "  coalesce(:array_job_id, :het_job_id, :job_id), coalesce(:array_task_id, :het_offset),"
-        "  :uid, :name, :reason, :end_ms, :report, :verdict) "
+        "  :uid, :name, :key, :reason, :end_ms, :report, :verdict) "
         "ON CONFLICT (job_id, start_ms, node, cluster) DO UPDATE SET"
         "  (revision, family_id, member, name, reason, end_ms, report, verdict) ="
         "  (excluded.revision, excluded.family_id, excluded.member, excluded.name,"
@@ -107,6 +107,7 @@ bool store_put(struct store *store, const struct report *report, const struct ve
     bind_number(statement, ":het_offset", report->het_offset);
     bind_number(statement, ":uid", report->uid);
     bind_text(statement, ":name", report->name);
+    bind_text(statement, ":key", report->retry_key);
     bind_text(statement, ":reason", reason_names[verdict->reason]);
     bind_number(statement, ":end_ms", max64(report->start_ms, report->end_ms));
     bind_text(statement, ":report", report_text);
@@ -130,6 +131,7 @@ static sqlite3_stmt *prepare_query(const struct store *store, const struct query
         {query->member != UNSET, "member = :member"},
         {query->uid != UNSET, names_job ? "+uid = :uid" : "uid = :uid"},
         {query->name[0], "name = :name"},
+        {query->key[0], "key = :key AND key != ''"},
         {query->reason[0], "reason = :reason"},
         {query->node[0], "node = :node"},
         {query->since_ms != UNSET, "end_ms >= :since_ms"},
@@ -159,6 +161,7 @@ json_t *store_find(struct store *store, const struct query *query, struct error 
         bind_number(statement, ":member", query->member);
         bind_number(statement, ":uid", query->uid);
         bind_text(statement, ":name", query->name);
+        bind_text(statement, ":key", query->key);
         bind_text(statement, ":reason", query->reason);
         bind_text(statement, ":node", query->node);
         bind_number(statement, ":since_ms", query->since_ms);

@@ -1,7 +1,7 @@
 /* The history, in SQLite. */
 #pragma once
 
-#include "daemon/query.h"
+#include "common/query.h"
 #include "daemon/verdict/verdict.h"
 
 struct store;

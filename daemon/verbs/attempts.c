@@ -18,8 +18,7 @@ enum exit_status attempts_fetch(struct query query, json_t *rows)
         config_load(config_path(), &config, NULL);
     for (;;) {
         struct error error;
-        json_auto_t *request = fields_to_json(query_fields, &query);
-        json_object_set_new(request, "op", json_string("attempts"));
+        json_auto_t *request = query_to_request(&query);
         json_auto_t *answer = wire_call(config.socket, request, ANSWER_DEADLINE_MS, &error);
         if (!answer)
             return complain(EXIT_UNREACHABLE, "%s", error.text);
@@ -116,6 +115,7 @@ json_t *attempt_job_json(const struct attempt *attempt)
         {"job", json_string(report_job_label(&attempt->report).text)},
         {"name", text_or_null(attempt->report.name)},
         {"user", json_string(attempt_user(&attempt->report))},
+        {"key", text_or_null(attempt->report.retry_key)},
         {"reason", json_string(reason_names[attempt->verdict.reason])},
         {"advice", text_or_null(advice)},
         {"ask", text_or_null(attempt->verdict.ask)},
@@ -148,7 +148,8 @@ json_t *attempt_json(const struct attempt *attempt)
         {"time_limit_s", number_or_null(attempt_time_limit_s(report))},
         {"elapsed_s", number_or_null(report->elapsed_s)},
         {"jitter_ms", number_or_null(report->jitter_ms)},
-        {"action", json_null()},
+        {"action", text_or_null(report->action.text)},
+        {"retried", json_boolean(action_has_requeued(&report->action))},
     };
     return object_of(members, ARRAY_LENGTH(members));
 }

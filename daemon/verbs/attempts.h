@@ -1,7 +1,7 @@
 /* Stored attempts, as the command gets them from the daemon and as it prints them in JSON. */
 #pragma once
 
-#include "daemon/query.h"
+#include "common/query.h"
 #include "daemon/verbs/verbs.h"
 #include "daemon/verdict/verdict.h"
 

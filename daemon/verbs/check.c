@@ -4,8 +4,8 @@
 #include "common/wire.h"
 #include "common/witness_map.h"
 #include "daemon/config.h"
-#include "daemon/controller.h"
 #include "daemon/isolate.h"
+#include "daemon/slurm/controller.h"
 #include "daemon/verbs/plugstack.h"
 #include "daemon/verbs/verbs.h"
 
@@ -125,7 +125,7 @@ static void check_slurm(void)
     static struct slurm_setup setup;
     struct error error;
     if (!controller_read_setup(&setup, &error)) {
-        found(FAULT, "%s. Is Slurm set up on this host? SLURM_CONF names the file", error.text);
+        found(FAULT, "%s. Is it set up on this host? SLURM_CONF names the file", error.text);
         return;
     }
     check_plugstack(setup.plugstack_path);

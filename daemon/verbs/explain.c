@@ -29,10 +29,12 @@ static void print_title(const char *noun, const char *label, const char *name)
 static void print_attempt_table(const json_t *job)
 {
     struct table table = {0};
-    table_row(&table, "#", "reason", "node", "memory", "peak", "limit", "ran", NULL);
+    struct attempt attempt;
+    const struct report *report = &attempt.report;
+    attempt_from_row(json_array_get(job, 0), &attempt);
+    table_row(&table, "#", "reason", "node", "memory", "peak", "limit", "ran",
+              report->action.state[0] ? "then" : NULL, NULL);
     for (size_t i = 0; i < json_array_size(job); i++) {
-        struct attempt attempt;
-        const struct report *report = &attempt.report;
         attempt_from_row(json_array_get(job, i), &attempt);
         table_row(&table, NULL);
         table_cell(&table, "%" PRId64, attempt_number(report));
@@ -42,6 +44,10 @@ static void print_attempt_table(const json_t *job)
         table_cell(&table, "%s", format_size(attempt_peak_mb(report)).text);
         table_cell(&table, "%s", format_clock(attempt_time_limit_s(report)).text);
         table_cell(&table, "%s", format_clock(report->elapsed_s).text);
+        if (report->action.state[0])
+            table_cell(&table, "%s",
+                       action_has_requeued(&report->action) ? report->action.text
+                                                            : report->action.state);
     }
     table_print(&table, "  ");
 }
@@ -86,7 +92,7 @@ static void print_sparklines(const struct report *report, const char *indent)
     printf("%smemory  %s  peak %s%s\n", indent,
            style_sparkline(memory_kb, count, (double)report->peak_kb).text,
            format_size(attempt_peak_mb(report)).text,
-           drawn_kb * 2 < (double)report->peak_kb ? ", in a spike between samples" : "");
+           drawn_kb * 2 + 16 * KIB < (double)report->peak_kb ? ", in a spike between samples" : "");
     printf("%sCPU     %s  mean %.1f of %" PRId64 "\n", indent,
            style_sparkline(busy_cpus, count, (double)max64(1, report->cpus)).text,
            timeline_rate(timeline, SERIES_CPU_MS, 0, count - 1), max64(1, report->cpus));
@@ -106,6 +112,16 @@ static void print_verdict(const struct attempt *attempt)
     printf("%s.\n\n", verdict->certain || verdict->reason == REASON_UNKNOWN ? "" : " (likely)");
 }
 
+static void print_what_sufficed(const struct report *report)
+{
+    bool is_per_cpu = report->mem_per_cpu_mb > 0;
+    printf("\n" ADVICE_ASK "%s--mem%s=%s", style_bold(), is_per_cpu ? "-per-cpu" : "",
+           format_size_option(is_per_cpu ? report->mem_per_cpu_mb : max64(0, report->mem_mb)).text);
+    if (report->time_limit_s > 0)
+        printf(" --time=%s", format_clock(report->time_limit_s).text);
+    printf("%s\n", style_plain());
+}
+
 void explain_job(const json_t *job)
 {
     struct attempt attempt;
@@ -122,9 +138,16 @@ void explain_job(const json_t *job)
         print_evidence(&attempt.verdict, has_several ? "  " : "");
         print_sparklines(&attempt.report, "  ");
     }
-    if (attempt.verdict.advice[0] || attempt.verdict.ask[0])
+    char outlook[SENTENCE_SIZE + 64];
+    action_sentence(&attempt.report, outlook, sizeof outlook);
+    if (outlook[0] || attempt.verdict.advice[0] || attempt.verdict.ask[0])
         putchar('\n');
-    print_advice(&attempt.verdict, "");
+    if (outlook[0])
+        puts(text_defang(outlook));
+    if (!action_has_requeued(&attempt.report.action))
+        print_advice(&attempt.verdict, "");
+    if (attempt.verdict.reason == REASON_OK && has_several && attempt.report.retry_options[0])
+        print_what_sufficed(&attempt.report);
 }
 
 struct group {

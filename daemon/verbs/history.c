@@ -48,6 +48,9 @@ static bool set_filter(int option, const char *value, struct query *query, struc
     case 'l':
         return parse_count(value, INT32_MAX, &query->limit, error) ||
                FAIL(error, "--limit: %s", error->text);
+    case 'k':
+        TEXT_COPY(query->key, value);
+        return true;
     case 'n':
         TEXT_COPY(query->name, value);
         return true;
@@ -136,6 +139,7 @@ static enum exit_status run(int argc, char **argv)
         {"node", required_argument, NULL, 'N'},
         {"since", required_argument, NULL, 's'},
         {"limit", required_argument, NULL, 'l'},
+        {"key", required_argument, NULL, 'k'},
         {"json", no_argument, NULL, 'j'},
         {"parsable", no_argument, NULL, 'p'},
         HELP_OPTION,
@@ -178,6 +182,7 @@ const struct verb history_verb = {
     "Lists your attempts, newest first. Root sees everyone's.\n\n"
     "  --user USER      of this user\n"
     "  --name NAME      with this job name\n"
+    "  --key KEY        with this --retry-key\n"
     "  --reason REASON  that ended for this reason, such as OOM or TIMEOUT\n"
     "  --node NODE      on this node\n"
     "  --since TIME     that ended since 2h, 3d, today or 2026-03-01T14:30\n"

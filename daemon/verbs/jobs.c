@@ -1,8 +1,13 @@
 #include "daemon/verbs/jobs.h"
 
+#include "common/clock.h"
 #include "common/text.h"
+#include "daemon/slurm/controller.h"
 
 #include <string.h>
+
+/* sbatch --wait can return while the job is still completing, and its report is on the way. */
+#define REPORT_WAIT_MS (3 * SECOND_MS)
 
 bool job_name_parse(const char *text, struct job_name *name, struct error *error)
 {
@@ -82,7 +87,7 @@ json_t *jobs_from_rows(const json_t *rows)
     return jobs;
 }
 
-enum exit_status jobs_fetch(struct job_name name, json_t **jobs)
+static enum exit_status fetch(struct job_name name, json_t **jobs)
 {
     json_auto_t *rows = json_array();
     struct query query;
@@ -96,7 +101,60 @@ enum exit_status jobs_fetch(struct job_name name, json_t **jobs)
         query.job_id = name.id;
         status = attempts_fetch(query, rows);
     }
+    json_decref(*jobs);
     *jobs = jobs_from_rows(rows);
+    return status;
+}
+
+/* Nothing is stored, so the controller must say whether there is such a job. */
+static enum exit_status find_unreported(const char *text, struct job_name name, json_t **jobs,
+                                        struct report *never_started)
+{
+    static struct job_facts facts;
+    struct error error;
+    if (!controller_find_job(name.id, name.member, &facts, &error))
+        return complain(EXIT_NO_SUCH_JOB, "job %s is not in your history, and %s", text,
+                        error.text);
+    if (!facts.exists || (getuid() != 0 && facts.report.uid != getuid()))
+        return complain(EXIT_NO_SUCH_JOB, "there is no job %s of yours", text);
+    const char *state = facts.report.slurm_state;
+    if (!facts.has_started && strcmp(state, "CANCELLED") == 0 && facts.report.restart_count == 0) {
+        *never_started = facts.report;
+        return EXIT_ANSWERED;
+    }
+
+    int64_t deadline_ms = steady_ms() + (facts.is_completing ? REPORT_WAIT_MS : 0);
+    enum exit_status status;
+    while ((status = fetch(name, jobs)) == EXIT_ANSWERED && json_array_size(*jobs) == 0 &&
+           steady_ms() < deadline_ms)
+        sleep_ms(100);
+    if (status != EXIT_ANSWERED || json_array_size(*jobs) > 0)
+        return status;
+    if (!facts.is_finished)
+        return complain(EXIT_NOT_ENDED, "job %s is %s, and no attempt has ended yet", text, state);
+    return complain(EXIT_NOT_ENDED,
+                    "job %s is %s on %s, and its report has not reached this daemon", text, state,
+                    facts.report.nodes);
+}
+
+enum exit_status jobs_find(const char *text, json_t **jobs, struct report *never_started)
+{
+    struct job_name name;
+    struct error error;
+    if (!job_name_parse(text, &name, &error))
+        return complain(EXIT_USAGE, "%s", error.text);
+    enum exit_status status = fetch(name, jobs);
+    return status == EXIT_ANSWERED && json_array_size(*jobs) == 0
+               ? find_unreported(text, name, jobs, never_started)
+               : status;
+}
+
+enum exit_status jobs_fetch_ended(const char *text, json_t **jobs)
+{
+    static struct report never_started;
+    enum exit_status status = jobs_find(text, jobs, &never_started);
+    if (status == EXIT_ANSWERED && json_array_size(*jobs) == 0)
+        return complain(EXIT_NO_RETRY, "job %s was cancelled before it started", text);
     return status;
 }
 

@@ -12,6 +12,7 @@ enum exit_status {
     EXIT_USAGE = 2,
     EXIT_UNREACHABLE = 3,
     EXIT_NOT_ENDED = 4,
+    EXIT_NO_RETRY = 5,
 };
 
 struct verb {
@@ -21,7 +22,7 @@ struct verb {
     enum exit_status (*run)(int argc, char **argv);
 };
 
-extern const struct verb why_verb, history_verb, check_verb, serve_verb;
+extern const struct verb why_verb, history_verb, next_verb, retry_verb, check_verb, serve_verb;
 
 /* Prints "retryd: ..." on stderr, without control characters, and returns the status. */
 enum exit_status complain(enum exit_status status, const char *format, ...) PRINTF_LIKE(2);

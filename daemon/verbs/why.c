@@ -1,12 +1,5 @@
 /* retryd why: finds each job that is named, and prints it in the form that is asked for. */
-#include "common/clock.h"
-#include "daemon/controller.h"
 #include "daemon/verbs/explain.h"
-
-#include <string.h>
-
-/* sbatch --wait can return while the job is still completing, and its report is on the way. */
-#define REPORT_WAIT_MS (3 * SECOND_MS)
 
 enum form {
     FORM_TEXT,
@@ -62,47 +55,16 @@ static void print_never_started(const struct report *report, enum form form)
     }
 }
 
-/* EXIT_NO_SUCH_JOB here means only that nothing is stored, and has not been complained of. */
-static enum exit_status print_if_stored(struct job_name name, enum form form)
+static enum exit_status explain(const char *text, enum form form)
 {
+    static struct report never_started;
     json_auto_t *jobs = NULL;
-    enum exit_status status = jobs_fetch(name, &jobs);
-    if (status != EXIT_ANSWERED)
-        return status;
-    if (json_array_size(jobs) == 0)
-        return EXIT_NO_SUCH_JOB;
-    print_jobs(jobs, form);
-    return EXIT_ANSWERED;
-}
-
-static enum exit_status explain(const char *text, struct job_name name, enum form form)
-{
-    enum exit_status status = print_if_stored(name, form);
-    if (status != EXIT_NO_SUCH_JOB)
-        return status;
-
-    struct job_facts facts;
-    struct error error;
-    if (!controller_find_job(name.id, name.member, &facts, &error))
-        return complain(status, "job %s is not in your history, and %s", text, error.text);
-    if (!facts.exists || (getuid() != 0 && facts.report.uid != getuid()))
-        return complain(status, "there is no job %s of yours", text);
-    const char *state = facts.report.slurm_state;
-    if (!facts.has_started && strcmp(state, "CANCELLED") == 0 && facts.report.restart_count == 0) {
-        print_never_started(&facts.report, form);
-        return EXIT_ANSWERED;
-    }
-
-    int64_t deadline_ms = steady_ms() + (facts.is_completing ? REPORT_WAIT_MS : 0);
-    while ((status = print_if_stored(name, form)) == EXIT_NO_SUCH_JOB && steady_ms() < deadline_ms)
-        sleep_ms(100);
-    if (status != EXIT_NO_SUCH_JOB)
-        return status;
-    if (!facts.has_started || strcmp(state, "RUNNING") == 0 || strcmp(state, "SUSPENDED") == 0)
-        return complain(EXIT_NOT_ENDED, "job %s is %s, and no attempt has ended yet", text, state);
-    return complain(EXIT_NOT_ENDED,
-                    "job %s is %s on %s, and its report has not reached this daemon", text, state,
-                    facts.report.nodes);
+    enum exit_status status = jobs_find(text, &jobs, &never_started);
+    if (status == EXIT_ANSWERED && json_array_size(jobs) == 0)
+        print_never_started(&never_started, form);
+    else if (status == EXIT_ANSWERED)
+        print_jobs(jobs, form);
+    return status;
 }
 
 static enum exit_status run(int argc, char **argv)
@@ -131,8 +93,7 @@ static enum exit_status run(int argc, char **argv)
     for (int i = optind; i < argc; i++) {
         if (form == FORM_TEXT && i > optind)
             putchar('\n');
-        job_name_parse(argv[i], &name, &error);
-        enum exit_status status = explain(argv[i], name, form);
+        enum exit_status status = explain(argv[i], form);
         if (status == EXIT_UNREACHABLE)
             return status;
         if (first_failure == EXIT_ANSWERED)

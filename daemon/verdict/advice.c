@@ -37,12 +37,27 @@ static void ask_for_memory(const struct report *report, int64_t wanted_mb, struc
         TEXT_APPEND(verdict->ask, "--mem=%s", format_size_option(wanted_mb).text);
 }
 
-/* Twice the cap, or enough for what was held and what was refused, with a tenth to spare. */
-static int64_t next_cap_mb(const struct report *report, int64_t cap_mb, int64_t refused_kb)
+/* What was held and what was refused, with a tenth to spare. */
+static int64_t needed_cap_mb(const struct report *report, int64_t refused_kb)
 {
     int64_t held_kb = max64(0, report->process_peak_kb);
-    int64_t need_mb = refused_kb > 0 ? scale(divide_up(held_kb + refused_kb, KIB), 11, 10) : 0;
-    return need_mb > 2 * cap_mb ? need_mb : min64(2 * cap_mb, MAX_SIZE_MB);
+    return refused_kb > 0 ? scale(divide_up(held_kb + refused_kb, KIB), 11, 10) : 0;
+}
+
+static int64_t next_cap_mb(const struct report *report, int64_t cap_mb, int64_t refused_kb)
+{
+    return max64(needed_cap_mb(report, refused_kb), min64(2 * cap_mb, MAX_SIZE_MB));
+}
+
+int64_t memory_needed_mb(const struct report *report)
+{
+    /* A request that was merely the last straw says nothing of the size that would do. */
+    int64_t cap_mb = report->guard_mb > 0 ? report->guard_mb : report->mem_mb;
+    int64_t refused_kb =
+        max64(report->refusal_failures > 0 ? report->refused_kb : 0, report->output_asked_kb);
+    if (report->oom_kills > 0 || refused_kb / KIB * 4 < cap_mb)
+        return 0;
+    return round_up_mb(scale(needed_cap_mb(report, refused_kb), max64(0, report->mem_mb), cap_mb));
 }
 
 static void advise_fixed_guard(const struct report *report, int64_t refused_kb,

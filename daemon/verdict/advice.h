@@ -19,3 +19,6 @@ void advise_cpus(const struct report *report, double wanted_cpus, struct verdict
 
 /* first is a sentence to begin with. */
 void advise_other_node(const struct report *report, const char *first, struct verdict *verdict);
+
+/* The allocation under which a refused request of known size would have fitted, or 0. */
+int64_t memory_needed_mb(const struct report *report);

@@ -11,7 +11,11 @@
 
 bool state_is(const struct report *report, const char *slurm_state)
 {
-    return strcmp(report->slurm_state, slurm_state) == 0;
+    /* A requeue just before the time limit stands in for it. */
+    bool was_at_limit = report->action.at_time_limit == 1 &&
+                        strcmp(report->slurm_state, "RUNNING") == 0 &&
+                        strcmp(report->action.state, ACTION_STOPPED) != 0;
+    return strcmp(was_at_limit ? "TIMEOUT" : report->slurm_state, slurm_state) == 0;
 }
 
 bool has_failed(const struct report *report)

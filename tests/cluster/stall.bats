@@ -2,12 +2,8 @@
 # shellcheck disable=SC2016 # scripts expand their variables in the job
 load ../cluster
 
-started() { submit "${@:2}" >"$BATS_FILE_TMPDIR/$1"; }
-
 ended() {
-	job=$(<"$BATS_FILE_TMPDIR/$1")
-	wait_for_end "$job"
-	output=$(output_of "$job")
+	collect "$1"
 	check_attempt "$job" ".reason == \"$2\""
 }
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # scripts expand their variables in the job
 # Two nodes and a submit host. Each node's daemon knows what ran on that node.
 load ../cluster
 
@@ -21,4 +22,27 @@ load ../cluster
 	run_job -N2 --stall-limit=5s 'srun -N1 -n1 -w n2 timeout 9 sha256sum /dev/zero; true'
 	contains "$output" "--stall-limit is ignored"
 	same "$(ON=n1 reason_of "$job")" OK
+}
+
+WHERE='echo "on $SLURMD_NODENAME with $SLURM_MEM_PER_NODE"'
+
+ran() {
+	collect "$1"
+	grep '^on ' <<<"$output" | xargs
+}
+
+@test "retries move: to another node, to the next kind, and under an added constraint" {
+	started other --mem=10M --retry-error=other-node "$WHERE; ((RETRYD_ATTEMPT == 2))"
+	started constrained --mem=10M -C 'thin|x86' --retry=2 --retry-error=constraint=IB "$WHERE; exit 1"
+	same "$(ran other)" "on n1 with 10 on n2 with 10"
+	same "$(ran constrained)" "on n1 with 10 on n2 with 10 on n2 with 10"
+	contains "$(user scontrol show job "$(<"$BATS_FILE_TMPDIR/constrained")")" "Features=(thin|x86)&IB "
+	started larger --mem=10M --retry-error=mem=next-node "$WHERE; exit 1"
+	same "$(ran larger)" "on n1 with 10 on n2 with 65536"
+}
+
+@test "a job whose GRES only the small node has is raised no further than that node" {
+	run_job --gres=widget --mem=12G --retry-error=mem=x2 "$WHERE; exit 1"
+	same "$(grep '^on ' <<<"$output" | xargs)" "on n1 with 12288 on n1 with 16384"
+	contains "$output" "as Slurm refuses more"
 }

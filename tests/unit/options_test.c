@@ -64,6 +64,17 @@ static const struct {
     {OPTION_MEM_GUARD, "1,5G", "a fraction takes a point"},
     {OPTION_MEM_GUARD, "4G,off", "'off' takes nothing else"},
     {OPTION_MEM_GUARD, "\033[2J", "'?[2J'"},
+    {OPTION_RETRY, "1001", "above the limit"},
+    {OPTION_RETRY_OOM, "mem=x1", "must be above 1"},
+    {OPTION_RETRY_OOM, "mem=-4G", "negative"},
+    {OPTION_RETRY_OOM, "mem=x2,mem=x3", "twice"},
+    {OPTION_RETRY_OOM, "same,mem=x2", "'same' does not go"},
+    {OPTION_RETRY_OOM, "never,other-node", "nothing else"},
+    {OPTION_RETRY_OOM, "disk=x2", "no such change"},
+    {OPTION_RETRY_TIMEOUT, "time=next-node", "not a duration"},
+    {OPTION_RETRY_ERROR, "constraint=a;b", "does not take"},
+    {OPTION_RETRY_ERROR, "", "say what to change"},
+    {OPTION_RETRY_KEY, "a b", "no spaces"},
     {OPTION_START_JITTER, "", "missing"},
     {OPTION_START_JITTER, "random", "missing"},
     {OPTION_START_JITTER, "1-2-3", "one dash"},
@@ -89,7 +100,7 @@ TEST(whatever_parses_means_the_same_after_its_trip_to_the_node)
         struct options sent = {0};
         struct options received = {0};
         random_text(value, sizeof value, "0123456789 .:,-%msG");
-        if (!options_set(&sent, i % OPTION_COUNT, value, &error))
+        if (!options_set(&sent, i % OPTION_RETRY, value, &error))
             continue;
         accepted++;
         options_to_line(&sent, line);

@@ -84,3 +84,18 @@ teardown() {
 	run_job --mem=100M --mem-guard=cgroup '/jobs/eat.bin 200 3'
 	same "$(reason_of "$job")" OOM
 }
+
+@test "a kill by the kernel is retried with more memory, guarded or not, and the dependent waits" {
+	started plain --mem=100M --retry '/jobs/eat.bin 150; exit 0'
+	started guarded --mem=100M --mem-guard=cgroup --retry '/jobs/eat.bin 150; exit 0'
+	started capped --mem=50M --mem-guard=cgroup --retry-oom=max-mem=60M '/jobs/eat.bin 150; exit 0'
+	started dependent --dependency="afterok:$(<"$BATS_FILE_TMPDIR/guarded")" --kill-on-invalid-dep=yes 'echo ran'
+	for name in plain guarded; do
+		collect $name
+		same "$(attempts "$job" '[.reason, .mem_mb]')" '["OOM",100] ["OK",200]'
+	done
+	collect capped
+	same "$(attempts "$job" .mem_mb) $(slurm_state "$job")" "50 60 OUT_OF_MEMORY"
+	collect dependent
+	same "$output" ran
+}

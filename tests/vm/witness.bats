@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # scripts expand their variables in the job
 load ../cluster
 export POLL_SECONDS=1
 

@@ -1,23 +1,16 @@
-#include "daemon/controller.h"
+#include "daemon/slurm/controller.h"
 
 #include "common/clock.h"
 #include "common/text.h"
-#include "daemon/isolate.h"
+#include "daemon/slurm/call.h"
 
 #include <errno.h>
 #include <signal.h>
-#include <slurm/slurm.h>
-#include <slurm/slurm_errno.h>
 #include <string.h>
 #include <sys/wait.h>
 
-#define CONTROLLER_DEADLINE_MS (5 * SECOND_MS)
-
 /* The exit status that Slurm reads as OUT_OF_MEMORY (its SIG_OOM). */
 #define STATUS_OUT_OF_MEMORY 253
-
-/* libslurm exports what it read from slurm.conf. */
-extern slurm_conf_t slurm_conf;
 
 static const char *const state_names[] = {
     [JOB_PENDING] = "PENDING",     [JOB_RUNNING] = "RUNNING",     [JOB_SUSPENDED] = "SUSPENDED",
@@ -26,20 +19,11 @@ static const char *const state_names[] = {
     [JOB_BOOT_FAIL] = "BOOT_FAIL", [JOB_DEADLINE] = "DEADLINE",   [JOB_OOM] = "OUT_OF_MEMORY",
 };
 
-static const struct isolation with_controller = {"the controller", CONTROLLER_DEADLINE_MS, NULL};
-
-static bool fail_with_slurm_error(struct error *error)
-{
-    return FAIL(error, "the controller: %s", slurm_strerror(errno));
-}
-
 static bool read_setup(void *data, struct error *error)
 {
     (void)error;
     struct slurm_setup *setup = data;
-    slurm_init(NULL);
     TEXT_COPY(setup->cluster, slurm_conf.cluster_name);
-    TEXT_COPY(setup->plugin_dirs, slurm_conf.plugindir);
     TEXT_COPY(setup->task_plugins, slurm_conf.task_plugin);
     const char *plugstack = slurm_conf.plugstack ? slurm_conf.plugstack : "plugstack.conf";
     const char *main_file = slurm_conf.slurm_conf;
@@ -53,8 +37,7 @@ static bool read_setup(void *data, struct error *error)
 
 bool controller_read_setup(struct slurm_setup *setup, struct error *error)
 {
-    return isolate((struct isolation){"slurm.conf", CONTROLLER_DEADLINE_MS, NULL}, read_setup,
-                   setup, sizeof *setup, error);
+    return call_slurm(NULL, read_setup, setup, sizeof *setup, error);
 }
 
 static void copy_identity(const slurm_job_info_t *job, struct report *report)
@@ -73,10 +56,28 @@ static void copy_identity(const slurm_job_info_t *job, struct report *report)
     }
 }
 
+static void copy_request(const slurm_job_info_t *job, struct report *report)
+{
+    TEXT_COPY(report->place.partition, job->partition);
+    /* A job that may use several has the one that it is in first. */
+    report->place.partition[strcspn(report->place.partition, ",")] = '\0';
+    TEXT_COPY(report->place.qos, job->qos);
+    TEXT_COPY(report->place.constraint, job->features);
+    TEXT_COPY(report->place.excluded, job->exc_nodes);
+    TEXT_COPY(report->required_nodes, job->req_nodes);
+    TEXT_COPY(report->account, job->account);
+    TEXT_COPY(report->reservation, job->resv_name);
+    TEXT_COPY(report->gres_per_node, job->tres_per_node);
+    TEXT_COPY(report->gres_per_job, job->tres_per_job);
+    report->association_id = job->assoc_id;
+    report->tasks = job->num_tasks && job->num_tasks < NO_VAL ? job->num_tasks : job->num_nodes;
+    report->mem_per_gpu = job->mem_per_tres && !job->pn_min_memory ? 1 : UNSET;
+    report->script_is_file = job->batch_flag && job->command && strcmp(job->command, "(null)") != 0;
+}
+
 static void copy_allocation(const slurm_job_info_t *job, struct report *report)
 {
     TEXT_COPY(report->nodes, job->nodes);
-    TEXT_COPY(report->partition, job->partition);
     report->node_count = job->num_nodes;
     report->cpus_per_task = job->cpus_per_task == NO_VAL16 ? UNSET : job->cpus_per_task;
     report->time_limit_s = job->time_limit >= NO_VAL ? 0 : (int64_t)job->time_limit * 60;
@@ -100,6 +101,9 @@ static void copy_outcome(const slurm_job_info_t *job, struct job_facts *facts)
     bool is_running = state == JOB_RUNNING || state == JOB_SUSPENDED;
     TEXT_COPY(report->slurm_state, state < ARRAY_LENGTH(state_names) ? state_names[state] : "");
     facts->is_completing = job->job_state & JOB_COMPLETING;
+    facts->is_finished = state > JOB_SUSPENDED;
+    facts->can_requeue = job->requeue || !slurm_conf.job_requeue;
+    facts->limit_ms = job->end_time * SECOND_MS;
     report->preempted = job->preempt_time ? 1 : UNSET;
     facts->has_started = state != JOB_PENDING && report->nodes[0];
     if (!facts->has_started)
@@ -143,7 +147,6 @@ static const slurm_job_info_t *pick(const job_info_msg_t *found, const struct lo
 static bool find_job(void *data, struct error *error)
 {
     struct lookup *lookup = data;
-    slurm_init(NULL);
     TEXT_COPY(lookup->facts.report.cluster, slurm_conf.cluster_name);
     lookup->facts.report.slurm_polls_memory = slurm_conf.job_acct_oom_kill ? 1 : UNSET;
     job_info_msg_t *found = NULL;
@@ -153,6 +156,7 @@ static bool find_job(void *data, struct error *error)
     if (job) {
         lookup->facts.exists = true;
         copy_identity(job, &lookup->facts.report);
+        copy_request(job, &lookup->facts.report);
         copy_allocation(job, &lookup->facts.report);
         copy_outcome(job, &lookup->facts);
     }
@@ -164,7 +168,7 @@ bool controller_find_job(int64_t job_id, int64_t member, struct job_facts *facts
 {
     struct lookup lookup = {.job_id = job_id, .member = member};
     report_init(&lookup.facts.report);
-    bool answered = isolate(with_controller, find_job, &lookup, sizeof lookup, error);
+    bool answered = call_slurm(NULL, find_job, &lookup, sizeof lookup, error);
     *facts = lookup.facts;
     return answered;
 }
@@ -178,7 +182,6 @@ struct stop {
 static bool stop_job(void *data, struct error *error)
 {
     const struct stop *stop = data;
-    slurm_init(NULL);
     int status;
     if (stop->step_id == UNSET)
         status = slurm_complete_job(stop->job_id, stop->status);
@@ -193,20 +196,12 @@ static bool stop_job(void *data, struct error *error)
 
 bool controller_stop(const struct errand *errand, bool for_memory, struct error *error)
 {
-    struct isolation as_owner = with_controller;
-    as_owner.owner = errand;
     struct stop stop = {(uint32_t)errand->job_id, errand->step_id,
                         for_memory ? STATUS_OUT_OF_MEMORY : SIGTERM};
-    return isolate(as_owner, stop_job, &stop, sizeof stop, error);
+    return call_slurm(errand, stop_job, &stop, sizeof stop, error);
 }
 
 bool controller_is_first_node(const char *node, const char *node_list)
 {
-    /* hostlist_t is a pointer in some releases, and a struct in others. */
-    void *hosts = slurm_hostlist_create(node_list);
-    if (!hosts)
-        return true;
-    bool is_first = slurm_hostlist_find(hosts, node) <= 0;
-    slurm_hostlist_destroy(hosts);
-    return is_first;
+    return position_in_hostlist(node, node_list) <= 0;
 }

@@ -1,6 +1,5 @@
 /*
- * The one adapter for libslurm. Each call is isolated and has a deadline, and makes at most one
- * request of the controller.
+ * Asks the controller about a job, and stops one. Each call makes at most one request.
  */
 #pragma once
 
@@ -10,7 +9,6 @@
 struct slurm_setup {
     char cluster[128];
     char plugstack_path[PATH_MAX];
-    char plugin_dirs[PATH_MAX];
     char task_plugins[256];
 };
 
@@ -21,7 +19,10 @@ struct job_facts {
     bool exists;
     bool has_started;
     bool is_completing;
-    bool is_overdue; /* still running, past its time limit */
+    bool is_finished;
+    bool can_requeue;
+    int64_t limit_ms; /* on the wall clock: when a running job reaches its time limit */
+    bool is_overdue;  /* still running, past its time limit */
     /* Only what the controller knows. time_limit_s is 0 for no limit. */
     struct report report;
 };

@@ -13,6 +13,7 @@ struct query {
     int64_t uid;
     char name[JOB_NAME_SIZE];
     char reason[16];
+    char key[256];
     char node[128];
     int64_t since_ms;
     int64_t limit;
@@ -22,3 +23,6 @@ struct query {
 };
 
 extern const struct field query_fields[];
+
+/* The caller owns the result. */
+json_t *query_to_request(const struct query *query);

@@ -1,0 +1,17 @@
+#include "common/query.h"
+
+#define NUMBER(member) NUMBER_FIELD(struct query, member)
+#define TEXT(member) TEXT_FIELD(struct query, member)
+
+const struct field query_fields[] = {
+    NUMBER(job_id),        NUMBER(family_id), NUMBER(member), NUMBER(uid),      TEXT(name),
+    TEXT(reason),          TEXT(key),         TEXT(node),     NUMBER(since_ms), NUMBER(limit),
+    NUMBER(before_end_ms), NUMBER(before_id), {NULL},
+};
+
+json_t *query_to_request(const struct query *query)
+{
+    json_t *request = fields_to_json(query_fields, query);
+    json_object_set_new(request, "op", json_string("attempts"));
+    return request;
+}

@@ -1,0 +1,147 @@
+#include "common/retry_option.h"
+
+#include "common/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+#define FACTOR_MAX 1000
+#define CPUS_MAX 65000
+
+const char *const resource_names[RESOURCE_COUNT] = {"mem", "time", "cpus"};
+
+bool resource_parse(enum resource resource, const char *text, int64_t *amount, struct error *error)
+{
+    bool parsed = resource == RESOURCE_MEM    ? parse_size_mb(text, amount, error)
+                  : resource == RESOURCE_TIME ? parse_duration_ms(text, MINUTE_MS, amount, error)
+                                              : parse_count(text, CPUS_MAX, amount, error);
+    if (parsed && resource == RESOURCE_TIME)
+        *amount = divide_up(*amount, MINUTE_MS) * 60;
+    return parsed && (*amount > 0 || FAIL(error, "'%.60s' is not above 0", text));
+}
+
+struct label resource_format(enum resource resource, int64_t amount)
+{
+    if (resource != RESOURCE_CPUS)
+        return resource == RESOURCE_MEM ? format_size(amount) : format_clock(amount);
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%" PRId64, amount);
+    return label;
+}
+
+static bool parse_ladder(enum resource resource, char *text, struct growth *growth,
+                         struct error *error)
+{
+    growth->kind = GROW_LADDER;
+    for (size_t count = 0; text; count++) {
+        const char *rung = strsep(&text, "/");
+        if (count == RUNGS_MAX)
+            return FAIL(error, "a ladder has at most %d rungs", RUNGS_MAX);
+        if (!resource_parse(resource, rung, &growth->amounts[count], error))
+            return false;
+        if (count > 0 && growth->amounts[count] <= growth->amounts[count - 1])
+            return FAIL(error, "a ladder must go up, and '%.60s' does not", rung);
+    }
+    return true;
+}
+
+static bool parse_growth(enum resource resource, char *text, struct growth *growth,
+                         struct error *error)
+{
+    if (growth->kind != GROW_NOT)
+        return FAIL(error, "it is given twice");
+    if (resource == RESOURCE_MEM && strcasecmp(text, "next-node") == 0) {
+        growth->kind = GROW_NEXT_NODE;
+        return true;
+    }
+    if (text[0] == '+') {
+        growth->kind = GROW_BY;
+        return resource_parse(resource, text + 1, &growth->amounts[0], error);
+    }
+    bool x_first = tolower((unsigned char)text[0]) == 'x';
+    const char *rest = scan_decimal(text + x_first, &growth->factor);
+    if (!x_first && !(rest && strcasecmp(rest, "x") == 0))
+        return parse_ladder(resource, text, growth, error);
+    growth->kind = GROW_TIMES;
+    if (!rest || (x_first && *rest) || growth->factor > FACTOR_MAX)
+        return FAIL(error, "'%.60s' is not a factor up to x%d", text, FACTOR_MAX);
+    return growth->factor > 1 ||
+           FAIL(error, "'%.60s' would not raise it: a factor must be above 1", text);
+}
+
+static bool parse_name(const char *text, const char *punctuation, char name[PLACE_NAME_SIZE],
+                       struct error *error)
+{
+    if (name[0])
+        return FAIL(error, "it is given twice");
+    if (!*text || strlen(text) >= PLACE_NAME_SIZE)
+        return FAIL(error, "it takes a name of 1 to %d characters", PLACE_NAME_SIZE - 1);
+    for (const char *letter = text; *letter; letter++)
+        if (!isalnum((unsigned char)*letter) && !strchr(punctuation, *letter))
+            return FAIL(error, "'%.60s' has a character that Slurm does not take there", text);
+    text_copy(name, PLACE_NAME_SIZE, text);
+    return true;
+}
+
+static bool parse_setting(const char *key, char *value, struct change *change, struct error *error)
+{
+    bool is_max = strncasecmp(key, "max-", 4) == 0;
+    int resource = TEXT_FIND(is_max ? key + 4 : key, resource_names);
+    if (resource >= 0 && is_max)
+        return resource_parse((enum resource)resource, value, &change->max[resource], error);
+    if (resource >= 0)
+        return parse_growth((enum resource)resource, value, &change->growth[resource], error);
+    if (strcasecmp(key, "constraint") == 0)
+        return parse_name(value, "_-.:=+&|()[]*", change->constraint, error);
+    if (strcasecmp(key, "partition") == 0)
+        return parse_name(value, "_-.", change->partition, error);
+    if (strcasecmp(key, "qos") == 0)
+        return parse_name(value, "_-.", change->qos, error);
+    if (strcasecmp(key, "delay") != 0)
+        return FAIL(error,
+                    "no such change; there are mem, time, cpus, max-mem, max-time, max-cpus, "
+                    "constraint, partition, qos and delay");
+    change->has_delay = true;
+    return parse_duration_ms(value, MINUTE_MS, &change->delay_ms, error);
+}
+
+static bool parse_word(char *word, struct change *change, struct error *error)
+{
+    if (strchr(word, '=')) {
+        const char *key = text_trim(strsep(&word, "="));
+        return parse_setting(key, text_trim(word), change, error) ||
+               FAIL(error, "%.60s=: %s", key, error->text);
+    }
+    if (strcasecmp(word, "never") == 0 || strcasecmp(word, "off") == 0)
+        change->never = true;
+    else if (strcasecmp(word, "same") == 0)
+        change->same = true;
+    else if (strcasecmp(word, "other-node") == 0)
+        change->other_node = true;
+    else
+        return FAIL(error, "'%.60s' is not KEY=VALUE, other-node, same or never", word);
+    return true;
+}
+
+bool change_parse(const char *text, struct change *change, struct error *error)
+{
+    AUTO_FREE char *copy = strdup(text);
+    if (!copy)
+        return FAIL(error, "%m");
+    *change = (struct change){0};
+    int words = 0;
+    for (char *rest = copy; rest;) {
+        char *word = text_trim(strsep(&rest, ","));
+        words += *word != '\0';
+        if (*word && !parse_word(word, change, error))
+            return false;
+    }
+    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
+        if (change->same && change->growth[resource].kind != GROW_NOT)
+            return FAIL(error, "'same' does not go with %s=", resource_names[resource]);
+    if (change->never && words > 1)
+        return FAIL(error, "'never' takes nothing else");
+    return words > 0 || FAIL(error, "say what to change");
+}

@@ -1,0 +1,54 @@
+/* The grammar of --retry-REASON=: what to change before the next attempt. Pure. */
+#pragma once
+
+#include "common/units.h"
+
+#define RETRIES_DEFAULT 3
+#define RETRIES_MAX 1000
+#define RUNGS_MAX 16
+#define PLACE_NAME_SIZE 128
+
+/* Amounts are MiB, seconds and CPUs for each task. */
+enum resource {
+    RESOURCE_MEM,
+    RESOURCE_TIME,
+    RESOURCE_CPUS,
+    RESOURCE_COUNT
+};
+
+/* As keys: mem, time, cpus. */
+extern const char *const resource_names[RESOURCE_COUNT];
+
+enum growth_kind {
+    GROW_NOT,
+    GROW_TIMES,
+    GROW_BY,
+    GROW_LADDER,
+    GROW_NEXT_NODE
+};
+
+struct growth {
+    enum growth_kind kind;
+    double factor;
+    int64_t amounts[RUNGS_MAX]; /* the step, or the rungs; 0 ends them */
+};
+
+/* All zeros is "the reason's default". */
+struct change {
+    bool never;
+    bool same;
+    bool other_node;
+    struct growth growth[RESOURCE_COUNT];
+    int64_t max[RESOURCE_COUNT]; /* 0 if there is none */
+    bool has_delay;
+    int64_t delay_ms;
+    char constraint[PLACE_NAME_SIZE];
+    char partition[PLACE_NAME_SIZE];
+    char qos[PLACE_NAME_SIZE];
+};
+
+bool change_parse(const char *text, struct change *change, struct error *error);
+
+/* An amount above 0. A time is rounded up to Slurm's whole minutes. */
+bool resource_parse(enum resource resource, const char *text, int64_t *amount, struct error *error);
+struct label resource_format(enum resource resource, int64_t amount);

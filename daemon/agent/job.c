@@ -1,0 +1,78 @@
+#include "daemon/agent/job.h"
+
+#include "common/clock.h"
+#include "common/ledger.h"
+#include "common/text.h"
+#include "common/wire.h"
+#include "daemon/agent/merge.h"
+#include "daemon/spool.h"
+
+#define CONTROLLER_PAUSE_MS (2 * SECOND_MS)
+
+bool job_try(struct job *job, bool succeeded)
+{
+    if (!succeeded)
+        fprintf(stderr, "%s\n", job->error.text);
+    return succeeded;
+}
+
+bool job_waits_for_controller(const struct job *job)
+{
+    if (steady_ms() >= job->patient_until_ms)
+        return false;
+    sleep_ms(CONTROLLER_PAUSE_MS);
+    return true;
+}
+
+bool job_ask_controller(struct job *job)
+{
+    while (!controller_find_job(job->errand->job_id, UNSET, &job->facts, &job->error))
+        if (!job_waits_for_controller(job))
+            return job_try(job, false);
+    return true;
+}
+
+void job_update(struct job *job, void (*edit)(struct job *job))
+{
+    struct report *report = &job->report;
+    bool is_locked =
+        job->ledger_fd >= 0 && job_try(job, ledger_begin(job->ledger_fd, report, &job->error));
+    if (!is_locked && report->format != REPORT_FORMAT)
+        report_init(report);
+    report->job_id = job->errand->job_id;
+    report->uid = job->errand->uid;
+    merge_controller_facts(report, &job->facts);
+    if (report->start_ms == UNSET)
+        report->start_ms = wall_ms();
+    if (edit)
+        edit(job);
+    if (is_locked)
+        job_try(job, ledger_commit(job->ledger_fd, report, &job->error));
+    else
+        report->revision++;
+}
+
+void job_mark_end(struct job *job)
+{
+    struct report *report = &job->report;
+    struct slurm_setup setup;
+    if (!report->cluster[0] && job_try(job, controller_read_setup(&setup, &job->error)))
+        TEXT_COPY(report->cluster, setup.cluster);
+    if (!report->node[0])
+        TEXT_COPY(report->node, getenv("SLURMD_NODENAME"));
+    if (!report->nodes[0])
+        TEXT_COPY(report->nodes, getenv("SLURM_NODELIST"));
+    if (report->end_ms == UNSET)
+        report->end_ms = max64(report->start_ms, wall_ms());
+    if (report->elapsed_s == UNSET)
+        report->elapsed_s = max64(0, report->end_ms - report->start_ms) / SECOND_MS;
+}
+
+bool job_deliver(struct job *job)
+{
+    json_auto_t *request =
+        json_pack("{s:s, s:o}", "op", "report", "report", report_to_json(&job->report));
+    json_auto_t *answer = wire_call(job->config.socket, request, WIRE_JOB_DEADLINE_MS, &job->error);
+    return job_try(job, answer) ||
+           job_try(job, spool_put(job->config.spool, &job->report, &job->error));
+}

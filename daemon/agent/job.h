@@ -1,0 +1,36 @@
+/* The job that the agent was sent for: its ledger, the controller's view of it, and its delivery.
+ */
+#pragma once
+
+#include "daemon/config.h"
+#include "daemon/slurm/controller.h"
+
+struct job {
+    const struct errand *errand;
+    int64_t patient_until_ms;
+    int ledger_fd;
+    struct config config;
+    struct report report;
+    struct job_facts facts;
+    struct error error;
+};
+
+/* No failure ends an errand: this logs job->error if there is one, and returns its argument. */
+bool job_try(struct job *job, bool succeeded);
+
+/* After a request that got no answer: pauses, or returns false if the errand's patience is out. */
+bool job_waits_for_controller(const struct job *job);
+
+bool job_ask_controller(struct job *job);
+
+/*
+ * Reads the ledger as it is now into job->report, adds the controller's facts and the edit, which
+ * may be NULL, and writes it back.
+ */
+void job_update(struct job *job, void (*edit)(struct job *job));
+
+/* An edit: fills in what a delivered report must have. */
+void job_mark_end(struct job *job);
+
+/* To the daemon, or else to the spool. */
+bool job_deliver(struct job *job);

@@ -1,0 +1,170 @@
+#include "daemon/agent/retry.h"
+
+#include "common/clock.h"
+#include "common/ledger.h"
+#include "common/text.h"
+#include "daemon/agent/merge.h"
+#include "daemon/agent/output.h"
+#include "daemon/agent/pace.h"
+#include "daemon/retry/plan.h"
+#include "daemon/slurm/requeue.h"
+#include "daemon/verdict/evidence.h"
+
+#include <string.h>
+
+#define ASK_AGAIN_MS (20 * SECOND_MS)
+
+/* What the next edit writes. */
+static struct action action;
+static int64_t come_back_ms;
+
+static bool action_is(const struct report *report, const char *state)
+{
+    return strcmp(report->action.state, state) == 0;
+}
+
+bool retry_is_unfinished(const struct report *report)
+{
+    return action_is(report, ACTION_PLANNED) || action_is(report, ACTION_REQUEUED);
+}
+
+static void write_action(struct job *job)
+{
+    job->report.action = action;
+}
+
+static bool store(struct job *job, const char *state)
+{
+    TEXT_COPY(action.state, state);
+    job_update(job, write_action);
+    return job_deliver(job);
+}
+
+static void give_up(struct job *job, const char *why)
+{
+    action.text[0] = '\0';
+    TEXT_APPEND(action.text, "not retried: %s", why);
+    store(job, ACTION_STOPPED);
+}
+
+static enum plan_outcome make_plan(struct job *job, const struct report *report, struct plan *plan)
+{
+    struct options options = {0};
+    struct verdict verdict;
+    options_from_line(&options, report->retry_options, &plan->why_not);
+    diagnose(report, &verdict);
+    if (report->het_job_id != UNSET) {
+        error_set(&plan->why_not, "a heterogeneous job's components cannot be changed one by one");
+        return PLAN_STOP;
+    }
+    int64_t used = max64(0, report->restart_count - max64(0, report->preemptions));
+    enum plan_outcome outcome;
+    while ((outcome = plan_retry(report, &verdict, &options, used, job->errand, plan)) ==
+               PLAN_NO_CONTROLLER &&
+           job_waits_for_controller(job))
+        continue;
+    return outcome;
+}
+
+static void adopt_plan(const struct report *report, const struct plan *plan)
+{
+    action.next = plan->next;
+    action.next.delay_ms = pace_delay_ms(report->site_retry_rate, plan->next.delay_ms);
+    describe_change(report, &action.next, action.text, sizeof action.text);
+}
+
+static void carry_out(struct job *job)
+{
+    struct error error;
+    while (retry_is_unfinished(&job->report)) {
+        bool is_requeued = action_is(&job->report, ACTION_REQUEUED);
+        enum requeue_outcome outcome =
+            is_requeued ? requeue_apply(&job->report, &action.next, job->errand, &error)
+                        : requeue_job(&job->report, job->errand, &error);
+        if (outcome == REQUEUE_NO_ANSWER && !job_waits_for_controller(job))
+            return;
+        if (outcome == REQUEUE_REFUSED && is_requeued)
+            TEXT_APPEND(action.text, " was refused (%s)", error.text);
+        if (outcome == REQUEUE_REFUSED && !is_requeued)
+            give_up(job, error.text);
+        else if (outcome != REQUEUE_NO_ANSWER)
+            store(job, is_requeued ? ACTION_RETRIED : ACTION_REQUEUED);
+    }
+}
+
+static void decide_and_store(struct job *job)
+{
+    struct verdict verdict;
+    struct plan plan;
+    diagnose(&job->report, &verdict);
+    if (verdict.reason == REASON_OK)
+        return;
+    bool is_last_chance = strcmp(job->errand->verb, ERRAND_EPILOG) == 0;
+    enum plan_outcome outcome = PLAN_NO_CONTROLLER;
+    error_set(&plan.why_not, "the controller did not answer");
+    if (job->facts.exists)
+        outcome = make_plan(job, &job->report, &plan);
+    if (outcome == PLAN_RETRY) {
+        adopt_plan(&job->report, &plan);
+        store(job, ACTION_PLANNED);
+    } else if (outcome == PLAN_STOP || is_last_chance) {
+        give_up(job, plan.why_not.text);
+    }
+}
+
+void retry_after_end(struct job *job)
+{
+    if (!job->report.retry_options[0])
+        return;
+    action = job->report.action;
+    if (!action.state[0])
+        decide_and_store(job);
+    carry_out(job);
+}
+
+static void write_come_back(struct job *job)
+{
+    job->report.come_back_ms = come_back_ms;
+}
+
+/* Returns when to come back, or UNSET. */
+static int64_t requeue_if_due(struct job *job)
+{
+    if (!job_ask_controller(job) || state_is(&job->facts.report, "SUSPENDED"))
+        return wall_ms() + ASK_AGAIN_MS;
+    if (!state_is(&job->facts.report, "RUNNING"))
+        return UNSET;
+    int64_t due_ms = job->facts.limit_ms - ERRAND_TIME_LIMIT_LEAD_MS;
+    if (wall_ms() < due_ms - SECOND_MS)
+        return due_ms;
+
+    /* Judged as it will be once it has ended. */
+    struct report ended = job->report;
+    merge_controller_facts(&ended, &job->facts);
+    struct plan plan;
+    TEXT_COPY(ended.slurm_state, "TIMEOUT");
+    job_try(job, output_scan(job->errand, job->config.signatures, &ended, &job->error));
+    if (make_plan(job, &ended, &plan) != PLAN_RETRY)
+        return UNSET;
+    if (plan.over_time_s > 0 && wall_ms() < due_ms + (plan.over_time_s - 1) * SECOND_MS)
+        return due_ms + plan.over_time_s * SECOND_MS;
+    if (ledger_is_raised(job->errand->job_id, LEDGER_SCRIPT_ENDED))
+        return UNSET;
+
+    action = job->report.action;
+    adopt_plan(&ended, &plan);
+    action.at_time_limit = 1;
+    job_update(job, job_mark_end);
+    store(job, ACTION_PLANNED);
+    carry_out(job);
+    return UNSET;
+}
+
+void retry_at_time_limit(struct job *job)
+{
+    job_update(job, NULL);
+    come_back_ms = requeue_if_due(job);
+    /* That it is running now must not be taken, later, for how it ended. */
+    job->facts.exists = false;
+    job_update(job, write_come_back);
+}

@@ -1,0 +1,22 @@
+/* Works out the next attempt, asking the controller what it could run. Changes nothing. */
+#pragma once
+
+#include "common/errand.h"
+#include "daemon/retry/decide.h"
+
+enum plan_outcome {
+    PLAN_RETRY,
+    PLAN_STOP,
+    PLAN_NO_CONTROLLER
+};
+
+struct plan {
+    struct next_attempt next;
+    int64_t over_time_s;
+    struct error why_not;
+};
+
+/* owner is whose identity to ask with; NULL keeps ours. */
+enum plan_outcome plan_retry(const struct report *report, const struct verdict *verdict,
+                             const struct options *options, int64_t retries_used,
+                             const struct errand *owner, struct plan *plan);

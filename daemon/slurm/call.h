@@ -1,0 +1,20 @@
+/* What the files of the libslurm adapter share. Nothing outside this folder sees libslurm. */
+#pragma once
+
+#include "daemon/isolate.h"
+
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+
+/* libslurm exports what it read from slurm.conf. */
+extern slurm_conf_t slurm_conf;
+
+/* Runs the work isolated, with libslurm set up. owner is whose identity to take, or NULL. */
+bool call_slurm(const struct errand *owner, isolated_work work, void *data, size_t size,
+                struct error *error);
+
+/* From errno. Returns false. */
+bool fail_with_slurm_error(struct error *error);
+
+/* Is the host in a list such as n[1-4]? Returns its position, or -1. */
+int position_in_hostlist(const char *host, const char *list);

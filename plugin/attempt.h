@@ -1,0 +1,26 @@
+/* A batch job's place among its attempts: what it learns from the earlier ones, and is told. */
+#pragma once
+
+#include "plugin/request.h"
+
+struct attempt_start {
+    int64_t submission;
+    /* From this node's history. */
+    int64_t preemptions;
+    int64_t first_mem_mb;
+    int64_t last_restart_count;
+    char last_reason[16];
+    bool made_output_append;
+};
+
+/* Before Slurm opens the output. Scales a guard that is a size by how much the job has grown. */
+void attempt_prepare(spank_t spank, const struct launch *launch, struct request *request,
+                     struct attempt_start *start);
+
+/* What the agent needs to retry it, and what `retryd retry` needs to submit it again. */
+void attempt_describe(spank_t spank, const struct request *request,
+                      const struct attempt_start *start, struct report *report);
+
+/* In the task of a job that has retries, before anything else is written to its output. */
+void attempt_begin(spank_t spank, const struct attempt_start *start, int64_t restart_count,
+                   bool has_own_stdout);

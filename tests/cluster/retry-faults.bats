@@ -1,0 +1,112 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # scripts expand their variables in the job
+load ../cluster
+
+AGENT=/usr/libexec/retryd/retryd-agent
+FAILS_ONCE='echo "ran with $SLURM_MEM_PER_NODE"; ((RETRYD_ATTEMPT > 1))'
+
+teardown() {
+	root sh -c "test ! -e $AGENT.real || mv $AGENT.real $AGENT"
+	service start slurmctld
+	service start retryd
+	reset_site
+	restore_slurm
+}
+
+# Each task ran once as submitted, and exactly once more with twice the memory.
+retried_once() {
+	wait_for_end "$1"
+	same "$(user sh -c "for file in slurm-$1_*.out; do grep '^ran' \$file | xargs; done" | sort | uniq -c | xargs)" \
+		"$2 ran with 10 ran with 20"
+}
+
+@test "a cancelled job never comes back, whenever the scancel lands" {
+	# From before the script ends until after the requeue, in steps of 4 ms.
+	job=$(submit --array=0-39 --mem=10M --retry-error=mem=x2 'echo ran
+		setsid -f sh -c "sleep $((SLURM_ARRAY_TASK_ID * 4))e-3; scancel ${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID"; sleep 0.03; exit 1')
+	wait_for_end "$job"
+	same "$(user squeue -h -r -t all -j "$job" -o %T | sort | uniq -c | xargs)" "40 CANCELLED"
+	same "$(user sh -c "cat slurm-${job}_*.out" | grep -c 'Attempt 2')" 0
+}
+
+@test "the daemon may be killed at any moment" {
+	job=$(submit --array=1-20 --mem=10M --retry-error=mem=x2 "sleep \$((SLURM_ARRAY_TASK_ID * 15))e-2; $FAILS_ONCE")
+	for _ in {1..20}; do
+		root kill -KILL "$(service pid retryd)"
+		service restart retryd
+		sleep 0.1
+	done
+	retried_once "$job" 20
+	eventually "test \$(retryd history --json | grep -c '\"job\":\"${job}_') = 40"
+	same "$(attempts "$job" .action | sort -u)" "memory 10M -> 20M null"
+}
+
+@test "the agent may be killed between any two of its steps" {
+	# Each step of a retry is a child process, a write to the ledger or a delivery. Task N's agent
+	# dies before its Nth.
+	root mv $AGENT $AGENT.real
+	root install -m 755 /dev/stdin $AGENT <<-'WRAPPER'
+		#!/bin/bash
+		[[ $1 =~ \"close\".*_([0-9]+)\.out ]] || exec "$0.real" "$1"
+		DIE_AT=${BASH_REMATCH[1]} LD_PRELOAD=/jobs/die.bin exec "$0.real" "$1"
+	WRAPPER
+	job=$(submit --array=1-20 --mem=10M --retry-error=mem=x2 "$FAILS_ONCE")
+	retried_once "$job" 20
+	contains "$(root cat /var/log/slurm/slurmd.log)" "dying before step 15"
+}
+
+@test "with the daemon stopped, a job is still retried, within its budget" {
+	service stop retryd
+	run_job --mem=10M --retry=2 --retry-error=mem=x2 'echo "$RETRYD_LAST_REASON"; exit 1'
+	service start retryd
+	eventually "retryd why $job | grep 'attempt 3'"
+	same "$(attempts "$job" .mem_mb)" "10 20 40"
+	contains "$output" UNKNOWN
+}
+
+@test "a minute without the controller only delays the retry" {
+	job=$(submit --array=1-3 --mem=10M --retry-error=mem=x2 "echo up; until test -e go-\$SLURM_ARRAY_JOB_ID; do sleep 0.2; done; $FAILS_ONCE")
+	dependent=$(submit --dependency="afterok:$job" --kill-on-invalid-dep=yes true)
+	eventually "test \$(cat slurm-${job}_*.out | grep -c up) = 3"
+	service stop slurmctld
+	user touch "go-$job"
+	sleep 60
+	service start slurmctld
+	retried_once "$job" 3
+	wait_for_end "$dependent"
+	same "$(slurm_state "$dependent")" COMPLETED
+}
+
+@test "a node that is drained for now does not end the retries" {
+	job=$(submit --array=1 --mem=10M --retry-error=mem=x2 "until test -e go-\$SLURM_ARRAY_JOB_ID; do sleep 0.2; done; $FAILS_ONCE")
+	wait_for_start "${job}_1"
+	root scontrol update nodename=n1 state=drain reason=test
+	user touch "go-$job"
+	eventually "retryd why $job"
+	root scontrol update nodename=n1 state=resume
+	retried_once "$job" 1
+}
+
+@test "the site's ceilings hold" {
+	set_site max-retry=2 max-retry-mem=30M
+	memory=$(submit --mem=10M --retry=9 --retry-error=mem=x4 'exit 1')
+	run_job --retry=9 --retry-error=same,delay=0 'exit 1'
+	contains "$output" "the 2 retries that the site allows"
+	wait_for_end "$memory"
+	contains "$(output_of "$memory")" "cannot rise above 30M, the site's ceiling"
+}
+
+@test "the site's rate spaces the new attempts out" {
+	set_site retries-per-minute=6
+	job=$(submit --array=1-4 --mem=10M --retry-error=same,delay=0 'exit 1')
+	eventually "test \$(retryd why $job --json | grep -c '\"retried\":true') = 4 && squeue -h -r -j $job -t PD | wc -l | grep -x 4"
+	mapfile -t begins < <(user env SLURM_TIME_FORMAT=%s squeue -h -r -j "$job" -O EligibleTime | sort -n)
+	user scancel "$job"
+	root rm /run/retryd/next-retry
+	between $((begins[3] - begins[0])) 29 40
+}
+
+@test "it works on a site with JobRequeue=0" {
+	change_slurm 'echo JobRequeue=0 >>slurm.conf'
+	retried_once "$(submit --array=1 --mem=10M --retry-error=mem=x2 "$FAILS_ONCE")" 1
+}
