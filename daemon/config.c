@@ -185,8 +185,9 @@ static char *read_line(char *line, int size, void *context)
     line[0] = '\0';
     bool has_nul = strlen(whole) != (size_t)length;
     const char *text = text_trim(whole + (text_starts_with(whole, BYTE_ORDER_MARK) ? 3 : 0));
-    if (has_nul) {
-        complain_here(parser, "the file is not UTF-8 text, and the rest of it is ignored");
+    if (has_nul || strchr(text, '\r')) {
+        complain_here(
+            parser, "the rest is ignored: save the file as UTF-8, with Unix or Windows line ends");
         return NULL;
     }
     if (strchr("#;", text[0]))

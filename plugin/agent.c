@@ -56,14 +56,15 @@ static bool collect_output(int fd, char *output, size_t size, int64_t deadline_m
     return false;
 }
 
-void agent_run_program(const char *path, const char *argument, const char *subject,
-                       int64_t patience_ms)
+/* Returns whether someone else killed it. */
+static bool run_once(const char *path, const char *argument, const char *subject,
+                     int64_t patience_ms)
 {
     /* slurm_error() would reach the job's stderr, and the job may have asked for nothing. */
     int ends[2];
     if (!argument || pipe2(ends, O_CLOEXEC) < 0) {
         slurm_info("retryd: cannot run %s: %m", path);
-        return;
+        return false;
     }
     AUTO_CLOSE int output_fd = ends[0];
     pid_t pid;
@@ -71,7 +72,7 @@ void agent_run_program(const char *path, const char *argument, const char *subje
     close(ends[1]);
     if (status != 0) {
         slurm_info("retryd: cannot run %s: %s", path, strerror(status));
-        return;
+        return false;
     }
 
     char output[2048] = "";
@@ -81,12 +82,21 @@ void agent_run_program(const char *path, const char *argument, const char *subje
         kill(pid, SIGKILL);
         TEXT_APPEND(output, "\n%s did not end in time", path);
     }
-    waitpid(pid, NULL, ended ? 0 : WNOHANG);
+    waitpid(pid, &status, ended ? 0 : WNOHANG);
     for (char *rest = output; rest;) {
         char *line = strsep(&rest, "\n");
         if (*line)
             slurm_info("retryd: %s: %s", subject, text_defang(line));
     }
+    return ended && WIFSIGNALED(status);
+}
+
+void agent_run_program(const char *path, const char *argument, const char *subject,
+                       int64_t patience_ms)
+{
+    /* Slurm's signals to a job that is ending can hit it before it has set itself up. */
+    if (run_once(path, argument, subject, patience_ms))
+        run_once(path, argument, subject, patience_ms);
 }
 
 void agent_run(const struct errand *errand)

@@ -43,7 +43,9 @@ run_on_release() {
 run_everything() {
 	stage run_linters
 	stage run_unit_tests
-	build_project 24.11
+	# Before the two lanes start, as apt takes one caller at a time.
+	ensure_image 22.05
+	ensure_image 24.11
 	# Two at a time: much of each suite is a wait for Slurm's one-minute limits.
 	run_on_release 22.05 &
 	run_on_release 24.11

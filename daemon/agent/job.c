@@ -68,11 +68,17 @@ void job_mark_end(struct job *job)
         report->elapsed_s = max64(0, report->end_ms - report->start_ms) / SECOND_MS;
 }
 
-bool job_deliver(struct job *job)
+static bool send_to_daemon(struct job *job)
 {
     json_auto_t *request =
         json_pack("{s:s, s:o}", "op", "report", "report", report_to_json(&job->report));
     json_auto_t *answer = wire_call(job->config.socket, request, WIRE_JOB_DEADLINE_MS, &job->error);
-    return job_try(job, answer) ||
+    return job_try(job, answer);
+}
+
+bool job_deliver(struct job *job)
+{
+    job->daemon_is_away = job->daemon_is_away || !send_to_daemon(job);
+    return !job->daemon_is_away ||
            job_try(job, spool_put(job->config.spool, &job->report, &job->error));
 }

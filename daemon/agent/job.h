@@ -9,6 +9,7 @@ struct job {
     const struct errand *errand;
     int64_t patient_until_ms;
     int ledger_fd;
+    bool daemon_is_away; /* it gets one deadline, however many revisions follow */
     struct config config;
     struct report report;
     struct job_facts facts;

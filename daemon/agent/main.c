@@ -8,6 +8,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 static void describe(struct job *job)
 {
@@ -113,7 +114,9 @@ int main(int argc, char **argv)
         fprintf(stderr, "retryd-agent is run by the retryd plugin, not by hand.\n");
         return 2;
     }
-    /* Slurm signals the whole job as it ends, and with proctrack/linuxproc that includes us. */
+    /* As a job ends, proctrack/linuxproc kills all that slurmstepd started, but for its namesakes.
+     */
+    prctl(PR_SET_NAME, "slurmstepd");
     signal(SIGTERM, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
 

@@ -91,10 +91,9 @@ bool output_explain(const struct errand *errand, const struct report *report,
                     const struct verdict *verdict, struct error *error)
 {
     bool is_warning = verdict->reason == REASON_OK && verdict->hint[0];
-    bool is_unclear_without_us = verdict->reason == REASON_OOM ||
-                                 verdict->reason == REASON_TIMEOUT ||
-                                 verdict->reason == REASON_STALL || report->oom_kills > 0 ||
-                                 (report->action.state[0] && verdict->reason != REASON_CANCELLED);
+    bool is_unclear_without_us =
+        verdict->reason == REASON_OOM || verdict->reason == REASON_TIMEOUT ||
+        verdict->reason == REASON_STALL || report->oom_kills > 0 || report->action.state[0];
     if (!is_warning && !is_unclear_without_us)
         return true;
     /* The job's last line may be unfinished. */

@@ -97,7 +97,9 @@ static void decide_and_store(struct job *job)
     struct verdict verdict;
     struct plan plan;
     diagnose(&job->report, &verdict);
-    if (verdict.reason == REASON_OK)
+    /* Nobody expects a retry after these, so there is nothing to explain. */
+    if (verdict.reason == REASON_OK || verdict.reason == REASON_CANCELLED ||
+        verdict.reason == REASON_PREEMPTED)
         return;
     bool is_last_chance = strcmp(job->errand->verb, ERRAND_EPILOG) == 0;
     enum plan_outcome outcome = PLAN_NO_CONTROLLER;

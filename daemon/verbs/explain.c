@@ -33,7 +33,7 @@ static void print_attempt_table(const json_t *job)
     const struct report *report = &attempt.report;
     attempt_from_row(json_array_get(job, 0), &attempt);
     table_row(&table, "#", "reason", "node", "memory", "peak", "limit", "ran",
-              report->action.state[0] ? "then" : NULL, NULL);
+              report->retry_options[0] ? "then" : NULL, NULL);
     for (size_t i = 0; i < json_array_size(job); i++) {
         attempt_from_row(json_array_get(job, i), &attempt);
         table_row(&table, NULL);

@@ -119,7 +119,8 @@ while True:
 	[[ $(user env LANG=C retryd why "$job") =~ memory\ +_+[^_\ ]{1,7}_+\ +peak ]] || fail "$(user retryd why "$job")"
 	wait_for_end "$leak"
 	run -0 user env LANG=C retryd why "$leak"
-	[[ $output =~ memory\ +[_.]+:+-+=+\++\*+#+\ +peak ]] || fail "$output"
+	[[ $output =~ memory\ +([_.]+:*-*=*\+*[*#]+)\ +peak ]] || fail "$output"
+	between "$(fold -w 1 <<<"${BASH_REMATCH[1]}" | uniq | wc -l)" 5 8
 	same "${lines[-1]}" "Next time ask for --mem=600M"
-	contains "$(user retryd why "$leak")" █
+	contains "$(user retryd why "$leak")" ▅
 }

@@ -5,7 +5,8 @@ load ../cluster
 
 setup_file() {
 	submit_scenarios 06 07 08 09b 23 35
-	user sh -c 'setsid -f srun -J bare-timeout -t1 sleep 600 </dev/null >bare.out 2>&1' 3>&- 4>&-
+	# Several, as srun's own SIGKILL to the step races with the explanation.
+	user sh -c 'for i in 1 2 3 4 5 6; do setsid -f srun -t1 sleep 600 </dev/null >bare-$i.out 2>&1; done' 3>&- 4>&-
 }
 
 @test "exit 0 is OK, with its run time and peak" {
@@ -164,6 +165,6 @@ outgrows_guard() {
 }
 
 @test "a bare srun that runs out of time is told so" {
-	eventually 'retryd history --name bare-timeout | grep TIMEOUT && grep "task 0" bare.out'
-	contains "$(user cat bare.out)" "ran out of time"
+	eventually 'test $(cat bare-*.out | grep -c "task 0") = 6 && ! pgrep -x srun'
+	same "$(user sh -c 'cat bare-*.out' | grep -c "ran out of time")" 6
 }

@@ -64,6 +64,15 @@ retried_once() {
 	contains "$output" UNKNOWN
 }
 
+@test "a frozen daemon is waited for once as an attempt ends, not at each step of its retry" {
+	eventually 'retryd history'
+	root kill -STOP "$(service pid retryd)"
+	run_job --retry-error=same "$FAILS_ONCE"
+	root kill -CONT "$(service pid retryd)"
+	same "$(root grep -c "job $job: the daemon .* does not answer" /var/log/slurm/slurmd.log)" 2
+	eventually "retryd why $job | grep 'succeeded on attempt 2'"
+}
+
 @test "a minute without the controller only delays the retry" {
 	job=$(submit --array=1-3 --mem=10M --retry-error=mem=x2 "echo up; until test -e go-\$SLURM_ARRAY_JOB_ID; do sleep 0.2; done; $FAILS_ONCE")
 	dependent=$(submit --dependency="afterok:$job" --kill-on-invalid-dep=yes true)

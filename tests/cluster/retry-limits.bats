@@ -5,6 +5,10 @@ load ../cluster
 limit() { root sacctmgr -i "$@" >/dev/null; }
 
 setup_file() {
+	# With Debian 13's MariaDB client library, slurmdbd's first query fails with error 5027.
+	ensure_rootfs 22.05
+	root sh -c 'cat >/usr/local/lib/libmariadb.so.3; ldconfig' \
+		<"$(rootfs_dir 22.05)/usr/lib/x86_64-linux-gnu/libmariadb.so.3"
 	change_slurm /testbed/start-accounting
 	limit add qos small set MaxTRESPerJob=mem=150M MaxWall=3
 	limit add qos strict set MaxTRESPerUser=cpu=3 Flags=DenyOnLimit

@@ -127,6 +127,7 @@ refused() {
 @test "a requeue by someone else uses no retry" {
 	collect preempted
 	same "$(attempts "$job" .reason)" "PREEMPTED ERROR OK"
+	lacks "$output" "not retried"
 }
 
 @test "a constraint that no node has stops it, rather than leave it pending" {

@@ -40,6 +40,7 @@ static const char *const doubtful_retentions[] = {
     "retention = a year",
     "retension = 3650d",
     "retention 3650d",
+    "# old Mac line ends\rretention = 3650d\r",
 };
 
 TABLE_TEST(a_doubtful_file_deletes_no_history, ARRAY_LENGTH(doubtful_retentions))

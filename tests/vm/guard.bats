@@ -82,6 +82,13 @@ stopped_for_memory() {
 	same "$(root find /sys/fs/cgroup -path '*/retryd/job_*')" ""
 }
 
+@test "it all works with an extern step, and with callbacks that run in clones" {
+	change_slurm 'echo PrologFlags=contain >>slurm.conf; sed -i s/config_overrides/\&,contain_spank/ slurm.conf'
+	run_job --mem=200M --mem-guard=cgroup --start-jitter=1s "srun true; $WORKERS"
+	stopped_for_memory
+	check_attempt "$job" '.jitter_ms != null and .peak_mem_mb > 150'
+}
+
 @test "scancel ends the jitter under cgroup tracking" {
 	job=$(submit --start-jitter=5m-6m 'touch started-$SLURM_JOB_ID')
 	eventually 'pgrep -x retryd-jitter'

@@ -3,7 +3,11 @@
 load ../cluster
 export POLL_SECONDS=3
 
-setup_file() { submit_scenarios 13b 24 25 35; }
+setup_file() {
+	submit_scenarios 13b 24 25 35
+	# shellcheck disable=SC2016 # the script expands it in the job
+	started retried --time=1 --retry '((RETRYD_ATTEMPT == 2)) || sleep 600'
+}
 
 @test "a pool that hangs after a kill is OOM, not TIMEOUT" {
 	scenario 13b
@@ -20,4 +24,9 @@ setup_file() { submit_scenarios 13b 24 25 35; }
 @test "a pool that hangs after a refusal is OOM for certain" {
 	scenario 35 refused-allocation
 	check_attempt "$job" '.confidence == "certain"'
+}
+
+@test "a timeout is retried under cgroup tracking" {
+	collect retried
+	same "$(attempts "$job" '[.reason, .time_limit_s]')" '["TIMEOUT",60] ["OK",120]'
 }
