@@ -152,7 +152,9 @@ bool failed_on_refusal(const struct report *report, struct verdict *verdict)
     if (!has_words && !has_death && (was_ended || !died_at_the_guard(report)))
         return false;
     explain_refusal(report, verdict);
-    return conclude(verdict, REASON_OOM, has_death, "refused-allocation");
+    /* On a crowded node a program is slow even to die, and then its words tie the two together. */
+    bool is_certain = has_death || (has_words && report->refusal_failures > 0);
+    return conclude(verdict, REASON_OOM, is_certain, "refused-allocation");
 }
 
 bool filled_own_heap(const struct report *report, struct verdict *verdict)

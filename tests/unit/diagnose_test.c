@@ -45,6 +45,8 @@ static const struct {
     {GUARDED "'exit_code':1, 'output_kind':'memory', 'refusals':0, 'node_count':2", REASON_OOM,
      false, "--mem=2000M"},
     {GUARDED "'exit_code':1, 'refusals':3, 'refusal_failures':1", REASON_ERROR, true, ""},
+    {GUARDED "'exit_code':1, 'refusals':3, 'refusal_failures':1, 'output_kind':'memory'",
+     REASON_OOM, true, "--mem=2000M"},
     {GUARDED DIED "'exit_code':1", REASON_OOM, true, "--mem=2000M"},
     {GUARDED DIED "'exit_code':0", REASON_OK, true, "--mem=2000M"},
     {GUARDED DIED "'exit_code':1, 'refused_kb':900000000000", REASON_OOM, true, ""},
@@ -152,7 +154,8 @@ TEST(every_verdict_rests_on_evidence)
                                  ? REASON_NODE_FAIL
                                  : REASON_OOM);
         if (verdict.reason == REASON_OOM && verdict.certain)
-            ck_assert(report.oom_kills > 0 || slurm_says_oom || report.refusal_deaths > 0);
+            ck_assert(report.oom_kills > 0 || slurm_says_oom || report.refusal_deaths > 0 ||
+                      (report.refusal_failures > 0 && report.output_kind[0]));
         /* Where the kernel was watched and did nothing, words alone prove nothing. */
         if (report.oom_kills == 0 && report.refusals == 0 && report.refusal_deaths <= 0 &&
             report.node_count <= 1 && !slurm_says_oom && report.slurm_polls_memory != 1 &&

@@ -7,7 +7,9 @@ teardown() { reset_site; }
 
 @test "a static program with no stderr is seen to be refused, with the size that it asked for" {
 	scenario 05c refused-allocation
-	check_attempt "$job" '.confidence == "certain" and .refused_mb == 2048 and .peak_mem_mb < 20'
+	check_attempt "$job" '.confidence == "certain" and .peak_mem_mb < 20'
+	# malloc adds up to 1 MiB of its own.
+	between "$(attempt "$job" .refused_mb)" 2048 2049
 	contains "$(evidence_of "$job")" "refused eat.bin an allocation of 2G"
 }
 
