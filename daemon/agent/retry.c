@@ -33,11 +33,11 @@ static void write_action(struct job *job)
     job->report.action = action;
 }
 
-static bool store(struct job *job, const char *state)
+static void store(struct job *job, const char *state)
 {
     TEXT_COPY(action.state, state);
     job_update(job, write_action);
-    return job_deliver(job);
+    job_deliver(job);
 }
 
 static void give_up(struct job *job, const char *why)

@@ -18,7 +18,6 @@ struct order {
 
 /* Others, such as a drained node or a full queue, may have passed by the time that it runs. */
 static const int lasting_refusals[] = {
-
     ESLURM_INVALID_FEATURE,
     ESLURM_INVALID_PARTITION_NAME,
     ESLURM_INVALID_QOS,
@@ -150,6 +149,11 @@ static void init_update(const struct report *report, job_desc_msg_t *update)
     update->job_id = (uint32_t)report->job_id;
 }
 
+static bool send_update(job_desc_msg_t *update, struct order *order, struct error *error)
+{
+    return slurm_update_job(update) == SLURM_SUCCESS || take_slurm_error(order, error);
+}
+
 static bool allow_requeue(struct order *order, struct error *error)
 {
     /* Only where it is the site's default, and then only for a user who asked for retries. */
@@ -159,7 +163,7 @@ static bool allow_requeue(struct order *order, struct error *error)
     job_desc_msg_t update;
     init_update(order->report, &update);
     update.requeue = 1;
-    return slurm_update_job(&update) == SLURM_SUCCESS || take_slurm_error(order, error);
+    return send_update(&update, order, error);
 }
 
 static bool requeue(void *data, struct error *error)
@@ -203,11 +207,6 @@ static int64_t credential_lifetime_s(void)
 static char *if_changed(const char *before, const char *after)
 {
     return strcmp(before, after) == 0 ? NULL : (char *)after;
-}
-
-static bool send_update(job_desc_msg_t *update, struct order *order, struct error *error)
-{
-    return slurm_update_job(update) == SLURM_SUCCESS || take_slurm_error(order, error);
 }
 
 static bool apply(void *data, struct error *error)

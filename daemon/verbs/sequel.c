@@ -27,20 +27,17 @@ void sequel_set_option(int option, const char *value, struct options *typed)
 }
 
 /* Since the last success. Restarts that left no report here count too. */
-static int64_t count_retries(const json_t *attempts)
+static int64_t count_retries(const json_t *attempts, const struct report *last)
 {
+    size_t earlier = json_array_size(attempts) - 1;
     int64_t used = 0;
-    struct attempt attempt;
-    for (size_t i = 0; i < json_array_size(attempts); i++) {
+    for (size_t i = 0; i < earlier; i++) {
+        struct attempt attempt;
         attempt_from_row(json_array_get(attempts, i), &attempt);
-        if (i + 1 < json_array_size(attempts))
-            used = attempt.verdict.reason == REASON_OK
-                       ? 0
-                       : used + (attempt.verdict.reason != REASON_PREEMPTED);
+        enum reason reason = attempt.verdict.reason;
+        used = reason == REASON_OK ? 0 : used + (reason != REASON_PREEMPTED);
     }
-    job_latest_attempt(attempts, &attempt);
-    return max64(used,
-                 attempt.report.restart_count - (int64_t)json_array_size(attempts) + 1 + used);
+    return used + max64(0, last->restart_count - (int64_t)earlier);
 }
 
 enum plan_outcome sequel_plan(const json_t *attempts, const struct options *typed,
@@ -51,7 +48,8 @@ enum plan_outcome sequel_plan(const json_t *attempts, const struct options *type
     job_latest_attempt(attempts, last);
     options_from_line(&own, last->report.retry_options, &plan->why_not);
     options_fill(&options, &own);
-    return plan_retry(&last->report, &last->verdict, &options, count_retries(attempts), NULL, plan);
+    return plan_retry(&last->report, &last->verdict, &options,
+                      count_retries(attempts, &last->report), NULL, plan);
 }
 
 json_t *sequel_sbatch_options(const struct report *report, const struct next_attempt *next)
