@@ -9,7 +9,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) \
 	-DWITNESS_OBJECT_PATH='"$(agentdir)/witness.bpf"' \
 	-DPLUGIN_PATH='"$(plugindir)/spank_retryd.so"' \
 	-DCONFIG_PATH='"$(confdir)/retryd.conf"' \
-	$(SLURM_CFLAGS) $(JANSSON_CFLAGS) $(SYSTEMD_CFLAGS) $(SQLITE_CFLAGS) $(INIH_CFLAGS)
+	$(SLURM_CFLAGS) $(JANSSON_CFLAGS) $(SYSTEMD_CFLAGS) $(SQLITE_CFLAGS) $(INIH_CFLAGS) $(MUNGE_CFLAGS)
 AM_CFLAGS = -std=c11 -fPIC -fstack-protector-strong -pthread $(WARNING_CFLAGS)
 ARFLAGS = cr
 
@@ -26,6 +26,7 @@ libcommon_a_SOURCES = \
 	common/ledger.c common/ledger.h \
 	common/options.c common/options.h \
 	common/query.c common/query.h \
+	common/rate_option.c common/rate_option.h \
 	common/report.c common/report.h \
 	common/retry_option.c common/retry_option.h \
 	common/site.c common/site.h \
@@ -38,35 +39,61 @@ libcommon_a_SOURCES = \
 libdaemon_a_SOURCES = \
 	daemon/config.c daemon/config.h \
 	daemon/isolate.c daemon/isolate.h \
+	daemon/log.c daemon/log.h \
 	daemon/spool.c daemon/spool.h \
+	daemon/agent/brief.c daemon/agent/brief.h \
 	daemon/agent/job.c daemon/agent/job.h \
 	daemon/agent/merge.c daemon/agent/merge.h \
 	daemon/agent/output.c daemon/agent/output.h \
 	daemon/agent/pace.c daemon/agent/pace.h \
+	daemon/agent/peers.c daemon/agent/peers.h \
 	daemon/agent/retry.c daemon/agent/retry.h \
+	daemon/check/daemons.c daemon/check/daemons.h \
+	daemon/check/findings.c daemon/check/findings.h \
+	daemon/check/plugin.c daemon/check/plugin.h \
+	daemon/check/plugstack.c daemon/check/plugstack.h \
+	daemon/hub/forwarder.c daemon/hub/forwarder.h \
+	daemon/hub/link.c daemon/hub/link.h \
+	daemon/hub/presume.c daemon/hub/presume.h \
+	daemon/hub/roster.c daemon/hub/roster.h \
+	daemon/hub/seal.c daemon/hub/seal.h \
+	daemon/hub/turns.c daemon/hub/turns.h \
+	daemon/hub/watcher.c daemon/hub/watcher.h \
 	daemon/retry/decide.c daemon/retry/decide.h \
 	daemon/retry/features.c daemon/retry/features.h \
 	daemon/retry/limits.c daemon/retry/limits.h \
 	daemon/retry/plan.c daemon/retry/plan.h \
 	daemon/retry/policy.c daemon/retry/policy.h \
+	daemon/server/access.c daemon/server/access.h \
+	daemon/server/channel.c daemon/server/channel.h \
 	daemon/server/chores.c daemon/server/chores.h \
 	daemon/server/connections.c daemon/server/connections.h \
-	daemon/server/log.c daemon/server/log.h \
-	daemon/server/schema.c daemon/server/schema.h \
+	daemon/server/fairness.c daemon/server/fairness.h \
+	daemon/server/listen.c daemon/server/listen.h \
 	daemon/server/service.c daemon/server/service.h \
-	daemon/server/store.c daemon/server/store.h \
 	daemon/slurm/accounting.c daemon/slurm/accounting.h \
 	daemon/slurm/allowance.c daemon/slurm/allowance.h \
 	daemon/slurm/call.c daemon/slurm/call.h \
+	daemon/slurm/census.c daemon/slurm/census.h \
 	daemon/slurm/controller.c daemon/slurm/controller.h \
+	daemon/slurm/hostlist.c daemon/slurm/hostlist.h \
 	daemon/slurm/requeue.c daemon/slurm/requeue.h \
+	daemon/store/outbox.c daemon/store/outbox.h \
+	daemon/store/record.c daemon/store/record.h \
+	daemon/store/schema.c daemon/store/schema.h \
+	daemon/store/search.c daemon/store/search.h \
+	daemon/store/sql.h \
+	daemon/store/store.c daemon/store/store.h \
+	daemon/summary/metrics.c daemon/summary/metrics.h \
+	daemon/summary/summary.c daemon/summary/summary.h \
+	daemon/verbs/ask.c daemon/verbs/ask.h \
 	daemon/verbs/attempts.c daemon/verbs/attempts.h \
 	daemon/verbs/check.c \
 	daemon/verbs/explain.c daemon/verbs/explain.h \
 	daemon/verbs/history.c \
 	daemon/verbs/jobs.c daemon/verbs/jobs.h \
 	daemon/verbs/next.c \
-	daemon/verbs/plugstack.c daemon/verbs/plugstack.h \
+	daemon/verbs/report.c \
 	daemon/verbs/resubmit.c daemon/verbs/resubmit.h \
 	daemon/verbs/retry.c \
 	daemon/verbs/sequel.c daemon/verbs/sequel.h \
@@ -80,6 +107,7 @@ libdaemon_a_SOURCES = \
 	daemon/verdict/advice.c daemon/verdict/advice.h \
 	daemon/verdict/diagnose.c daemon/verdict/diagnose.h \
 	daemon/verdict/evidence.c daemon/verdict/evidence.h \
+	daemon/verdict/fold.c daemon/verdict/fold.h \
 	daemon/verdict/memory_rules.c daemon/verdict/memory_rules.h \
 	daemon/verdict/signature_table.c \
 	daemon/verdict/signatures.c daemon/verdict/signatures.h \
@@ -104,7 +132,9 @@ spank_retryd_so_SOURCES = \
 	plugin/launch.c plugin/launch.h \
 	plugin/notice.c plugin/notice.h \
 	plugin/oom.c plugin/oom.h \
+	plugin/peers.c plugin/peers.h \
 	plugin/processes.c plugin/processes.h \
+	plugin/rate.c plugin/rate.h \
 	plugin/request.c plugin/request.h \
 	plugin/rlimit.c plugin/rlimit.h \
 	plugin/spank.c \
@@ -123,11 +153,11 @@ spank_retryd_so_SOURCES = \
 bin_PROGRAMS = retryd
 retryd_SOURCES = daemon/main.c
 retryd_LDADD = libdaemon.a libcommon.a \
-	$(SLURM_LIBS) $(JANSSON_LIBS) $(SYSTEMD_LIBS) $(SQLITE_LIBS) $(INIH_LIBS)
+	$(SLURM_LIBS) $(JANSSON_LIBS) $(SYSTEMD_LIBS) $(SQLITE_LIBS) $(INIH_LIBS) $(MUNGE_LIBS)
 
 agent_PROGRAMS = retryd-agent
 retryd_agent_SOURCES = daemon/agent/main.c
-retryd_agent_LDADD = libdaemon.a libcommon.a $(SLURM_LIBS) $(JANSSON_LIBS) $(INIH_LIBS)
+retryd_agent_LDADD = libdaemon.a libcommon.a $(SLURM_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) $(MUNGE_LIBS)
 
 if HAVE_WITNESS
 agent_PROGRAMS += retryd-witness

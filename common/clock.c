@@ -4,16 +4,31 @@
 #include <poll.h>
 #include <time.h>
 
-static int64_t read_clock_ms(clockid_t clock)
+static int64_t read_clock_us(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static int64_t read_clock_ms(clockid_t clock)
+{
+    return read_clock_us(clock) / 1000;
 }
 
 int64_t steady_ms(void)
 {
     return read_clock_ms(CLOCK_MONOTONIC);
+}
+
+int64_t steady_us(void)
+{
+    return read_clock_us(CLOCK_MONOTONIC);
+}
+
+int64_t uptime_ms(void)
+{
+    return read_clock_ms(CLOCK_BOOTTIME);
 }
 
 int64_t wall_ms(void)

@@ -5,7 +5,9 @@
 #include <stdint.h>
 
 int64_t steady_ms(void);
+int64_t steady_us(void);
 int64_t wall_ms(void);
+int64_t uptime_ms(void);
 int64_t thread_cpu_ms(void);
 
 /* Signals that do not end the process do not shorten the sleep. */

@@ -12,11 +12,35 @@ static const struct field errand_fields[] = {
     NUMBER(job_id),
     NUMBER(step_id),
     NUMBER(patience_ms),
+    NUMBER(is_part),
+    NUMBER(stall_limit_ms),
+    NUMBER(submission),
+    NUMBER(rate.interval_us),
+    TEXT_FIELD(struct errand, rate.pool),
+    NUMBER(longest_wait_ms),
     NUMBER(uid),
     NUMBER(gid),
     NUMBER(groups),
     OUTPUT(0),
     OUTPUT(1),
+    {NULL},
+};
+
+#define ANSWER(member) NUMBER_FIELD(struct errand_answer, member)
+
+const struct field errand_answer_fields[] = {
+    ANSWER(time_limit_s),
+    ANSWER(come_back_ms),
+    ANSWER(is_stalled),
+    ANSWER(has_hub),
+    ANSWER(turn_wait_ms),
+    ANSWER(turn_is_far),
+    ANSWER(preemptions),
+    ANSWER(last_restart_count),
+    TEXT_FIELD(struct errand_answer, last_reason),
+    ANSWER(first_restart_count),
+    ANSWER(first_mem_mb),
+    TEXT_FIELD(struct errand_answer, first_excluded),
     {NULL},
 };
 

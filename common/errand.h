@@ -5,14 +5,22 @@
 #pragma once
 
 #include "common/fields.h"
+#include "common/rate_option.h"
 
 #include <limits.h>
 
 /* The agent finds the job's stderr on this descriptor. Its own goes to slurmd's log. */
 #define ERRAND_JOB_STDERR_FD 3
 
-/* Copy what the controller knows of the job into the ledger. */
+/* As a step starts: answer with what the earlier attempts and the hub say. */
+#define ERRAND_BRIEF "brief"
+/* Answer with the time limit. */
 #define ERRAND_DESCRIBE "describe"
+/* Give the hub what this node has seen so far, for the script's node to ask for. */
+#define ERRAND_SHARE "share"
+#define ERRAND_SHARES_PER_STALL_LIMIT 4
+/* The script's node has been idle for the stall limit: have the others? */
+#define ERRAND_STALL "stall"
 /* End the job, or just step_id, on every node. */
 #define ERRAND_STOP "stop"
 /* Tell the user about a step's failure, though the job goes on. */
@@ -40,6 +48,11 @@ struct errand {
     int64_t job_id;
     int64_t step_id;
     int64_t patience_ms; /* with a controller that does not answer */
+    int64_t is_part;     /* 1 on one of a job's several nodes, where no script runs */
+    int64_t stall_limit_ms;
+    int64_t submission;      /* whose history to read */
+    struct rate_option rate; /* at which to book a start */
+    int64_t longest_wait_ms;
     int64_t uid;
     int64_t gid;
     int64_t groups[1024];
@@ -51,3 +64,24 @@ void errand_init(struct errand *errand, const char *verb, int64_t job_id);
 /* As one argument of a command line. The caller frees it. */
 char *errand_encode(const struct errand *errand);
 bool errand_decode(const char *text, struct errand *errand, struct error *error);
+
+/* The agent's answer: the line of its output that begins with a brace. */
+struct errand_answer {
+    int64_t time_limit_s; /* 0 for none */
+    int64_t come_back_ms; /* on the wall clock: when to send this errand again */
+    int64_t is_stalled;
+
+    int64_t has_hub;
+    int64_t turn_wait_ms; /* UNSET if no start was booked */
+    int64_t turn_is_far;  /* 1 if that is because the wait would be too long */
+
+    /* From the job's earlier attempts. */
+    int64_t preemptions;
+    int64_t last_restart_count;
+    char last_reason[16];
+    int64_t first_restart_count;
+    int64_t first_mem_mb;
+    char first_excluded[1024];
+};
+
+extern const struct field errand_answer_fields[];

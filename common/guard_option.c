@@ -107,3 +107,29 @@ int64_t guard_budget_mb(int64_t limit_mb)
 {
     return max64(1, limit_mb * BUDGET_PERCENT / 100);
 }
+
+struct guard_text guard_flags(const struct guard_option *guard)
+{
+    struct guard_text flags = {""};
+    TEXT_APPEND(flags.text, "%s%s", guard->per_task ? ",per-task" : "",
+                guard->keep_going ? ",keep-going" : "");
+    return flags;
+}
+
+struct guard_text guard_with_size(const struct guard_option *guard, int64_t size_mb)
+{
+    struct guard_text value = {""};
+    TEXT_COPY(value.text, format_size_option(size_mb).text);
+    if (guard->mode > GUARD_ULIMIT)
+        TEXT_APPEND(value.text, ",%s", guard_mode_names[guard->mode]);
+    TEXT_APPEND(value.text, "%s", guard_flags(guard).text);
+    return value;
+}
+
+int64_t guard_scale_mb(int64_t size_mb, int64_t old_memory_mb, int64_t new_memory_mb)
+{
+    if (old_memory_mb <= 0 || new_memory_mb <= old_memory_mb)
+        return size_mb;
+    return (int64_t)((double)min64(size_mb, old_memory_mb) * (double)new_memory_mb /
+                     (double)old_memory_mb);
+}

@@ -42,3 +42,16 @@ struct guard_cap guard_cap(const struct guard_option *guard, struct guard_amount
 
 /* What a program should plan to use under a cap, leaving room for its runtime. */
 int64_t guard_budget_mb(int64_t limit_mb);
+
+struct guard_text {
+    char text[64];
+};
+
+/* ",per-task,keep-going", as far as they hold. */
+struct guard_text guard_flags(const struct guard_option *guard);
+
+/* The option's value, with this size for its amount. */
+struct guard_text guard_with_size(const struct guard_option *guard, int64_t size_mb);
+
+/* A guard that is a size keeps its share of the memory as a job grows. */
+int64_t guard_scale_mb(int64_t size_mb, int64_t old_memory_mb, int64_t new_memory_mb);

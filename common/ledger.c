@@ -26,12 +26,17 @@ static struct path path_of(int64_t job_id, const char *suffix)
     return path;
 }
 
-int ledger_open(int64_t job_id, struct error *error)
+static void make_folders(void)
 {
     /* The socket lives in RUN_FOLDER too, so the umask must not close it to users. */
     if (mkdir(RUN_FOLDER, 0755) == 0)
         chmod(RUN_FOLDER, 0755);
     mkdir(LEDGER_DIR, 0700);
+}
+
+int ledger_open(int64_t job_id, struct error *error)
+{
+    make_folders();
     struct path path = path_of(job_id, "json");
     int fd = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (fd < 0)
@@ -81,6 +86,11 @@ bool ledger_commit(int fd, struct report *report, struct error *error)
     return written;
 }
 
+bool ledger_exists(int64_t job_id)
+{
+    return access(path_of(job_id, "json").text, F_OK) == 0;
+}
+
 void ledger_remove(int64_t job_id)
 {
     unlink(path_of(job_id, "json").text);
@@ -90,6 +100,7 @@ void ledger_remove(int64_t job_id)
 
 bool ledger_raise(int64_t job_id, enum ledger_flag flag)
 {
+    make_folders();
     return mknod(path_of(job_id, flag_suffixes[flag]).text, S_IFREG | 0600, 0) == 0 ||
            errno != EEXIST;
 }

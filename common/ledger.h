@@ -29,6 +29,8 @@ int ledger_open(int64_t job_id, struct error *error);
 bool ledger_begin(int fd, struct report *report, struct error *error);
 bool ledger_commit(int fd, struct report *report, struct error *error);
 
+bool ledger_exists(int64_t job_id);
+
 /* Removes the ledger and its flags. */
 void ledger_remove(int64_t job_id);
 

@@ -20,6 +20,13 @@ static bool parse_jitter(enum option_id id, const char *text, struct options *op
     return jitter_option_parse(text, &options->jitter, error);
 }
 
+static bool parse_rate(enum option_id id, const char *text, struct options *options,
+                       struct error *error)
+{
+    (void)id;
+    return rate_option_parse(text, &options->rate, error);
+}
+
 static bool parse_stall_limit(enum option_id id, const char *text, struct options *options,
                               struct error *error)
 {
@@ -89,6 +96,15 @@ const struct option_spec option_specs[OPTION_COUNT] = {
                     "window. Add ,random for independent draws; or say off.",
             .examples = "--start-jitter=10s or --start-jitter=1s-2m,random",
             .parse = parse_jitter,
+        },
+    [OPTION_START_RATE] =
+        {
+            .name = "start-rate",
+            .argument = "N/s[,POOL]",
+            .help = "Start at most N of your jobs a second, over the whole cluster. A lone job "
+                    "does not wait.",
+            .examples = "--start-rate=10/s or --start-rate=30/m,database",
+            .parse = parse_rate,
         },
     [OPTION_STALL_LIMIT] =
         {

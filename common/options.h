@@ -3,6 +3,7 @@
 
 #include "common/guard_option.h"
 #include "common/jitter_option.h"
+#include "common/rate_option.h"
 #include "common/retry_option.h"
 
 #define OPTION_VALUE_MAX 255
@@ -10,6 +11,7 @@
 enum option_id {
     OPTION_MEM_GUARD,
     OPTION_START_JITTER,
+    OPTION_START_RATE,
     OPTION_STALL_LIMIT,
     OPTION_RETRY,
     OPTION_RETRY_OOM,
@@ -28,6 +30,7 @@ struct options {
     char text[OPTION_COUNT][OPTION_VALUE_MAX + 1];
     struct guard_option guard;
     struct jitter_option jitter;
+    struct rate_option rate;
     int64_t stall_limit_ms; /* 0 is off */
     int64_t retries;
     struct change changes[OPTION_RETRY_ERROR - OPTION_RETRY];

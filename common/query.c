@@ -9,9 +9,9 @@ const struct field query_fields[] = {
     NUMBER(before_end_ms), NUMBER(before_id), {NULL},
 };
 
-json_t *query_to_request(const struct query *query)
+json_t *query_to_request(const char *op, const struct query *query)
 {
     json_t *request = fields_to_json(query_fields, query);
-    json_object_set_new(request, "op", json_string("attempts"));
+    json_object_set_new(request, "op", json_string(op));
     return request;
 }

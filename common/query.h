@@ -25,4 +25,4 @@ struct query {
 extern const struct field query_fields[];
 
 /* The caller owns the result. */
-json_t *query_to_request(const struct query *query);
+json_t *query_to_request(const char *op, const struct query *query);

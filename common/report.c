@@ -22,6 +22,7 @@ static const struct field report_fields[] = {
     TEXT(node),
     NUMBER(start_ms),
     NUMBER(revision),
+    TEXT(role),
     NUMBER(batch),
     NUMBER(restart_count),
     NUMBER(array_job_id),
@@ -47,6 +48,7 @@ static const struct field report_fields[] = {
     NUMBER(node_count),
     NUMBER(time_limit_s),
     TEXT(guard_mode),
+    TEXT(guard_flags),
     NUMBER(guard_mb),
     NUMBER(guard_fixed),
     NUMBER(jitter_ms),
@@ -54,16 +56,18 @@ static const struct field report_fields[] = {
     TEXT(retry_options),
     NUMBER(retry_is_default),
     NUMBER(preemptions),
+    NUMBER(knows_own_excluded),
+    TEXT(own_excluded),
     NUMBER(site_max_retries),
     NUMBER(site_max),
     NUMBER(site_retry_rate),
-    NUMBER(come_back_ms),
     TEXT(action.state),
     TEXT(action.text),
     NUMBER(action.at_time_limit),
     NUMBER(action.next.amounts),
     NUMBER(action.next.mem_per_cpu_mb),
     PLACE(action.next.place),
+    NUMBER(action.next.avoids_node),
     NUMBER(action.next.delay_ms),
     NUMBER(submission),
     TEXT(submit_command),
@@ -79,6 +83,9 @@ static const struct field report_fields[] = {
     TEXT(slurm_state),
     TEXT(stopped_by),
     NUMBER(preempted),
+    TEXT(failed_node),
+    TEXT(cause_node),
+    NUMBER(cause_ms),
     NUMBER(slurm_polls_memory),
     NUMBER(timeline.origin_ms),
     NUMBER(timeline.length_ms),
@@ -94,6 +101,8 @@ static const struct field report_fields[] = {
     NUMBER(quiet.cpu_ms),
     NUMBER(quiet.read_bytes),
     NUMBER(quiet.written_bytes),
+    NUMBER(progress_ms),
+    NUMBER(checked_ms),
     NUMBER(stalled_s),
     TEXT(waiting_on),
     NUMBER(memory_kb),
@@ -130,6 +139,13 @@ json_t *report_to_json(const struct report *report)
     return fields_to_json(report_fields, report);
 }
 
+void report_update_json(const struct report *report, json_t *object)
+{
+    for (const struct field *field = report_fields; field->name; field++)
+        json_object_del(object, field->name);
+    json_object_update_new(object, report_to_json(report));
+}
+
 bool report_from_json(const json_t *object, struct report *report, struct error *error)
 {
     if (!fields_from_json(report_fields, object, report, error))
@@ -138,7 +154,33 @@ bool report_from_json(const json_t *object, struct report *report, struct error 
         return FAIL(error, "bad report: its 'format' is not %d", REPORT_FORMAT);
     if (report->job_id == UNSET || report->uid == UNSET || report->start_ms == UNSET)
         return FAIL(error, "bad report: it needs 'job_id', 'uid' and 'start_ms'");
-    return true;
+    static const char *const roles[] = {"", ROLE_RUNNING, ROLE_PART, ROLE_PRESUMED};
+    for (size_t i = 0; i < ARRAY_LENGTH(roles); i++)
+        if (report_has_role(report, roles[i]))
+            return true;
+    return FAIL(error, "bad report: its 'role' is not known");
+}
+
+bool report_has_role(const struct report *report, const char *role)
+{
+    return strcmp(report->role, role) == 0;
+}
+
+const char *report_blamed_node(const struct report *report)
+{
+    if (report->failed_node[0])
+        return report->failed_node;
+    return report->cause_node[0] ? report->cause_node : report->node;
+}
+
+struct guard_text report_guard_text(const struct report *report, int64_t size_mb)
+{
+    struct guard_option guard = {GUARD_ULIMIT};
+    struct error left_as_default;
+    char words[sizeof report->guard_mode + sizeof report->guard_flags] = "";
+    TEXT_APPEND(words, "%s%s", report->guard_mode, report->guard_flags);
+    guard_option_parse(words, &guard, &left_as_default);
+    return guard_with_size(&guard, size_mb);
 }
 
 struct label report_job_label(const struct report *report)

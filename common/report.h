@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/fields.h"
+#include "common/guard_option.h"
 #include "common/retry_option.h"
 #include "common/timeline.h"
 
@@ -32,6 +33,7 @@ struct next_attempt {
     int64_t amounts[RESOURCE_COUNT]; /* memory is for each node; 0 where the job has no limit */
     int64_t mem_per_cpu_mb;
     struct place place;
+    int64_t avoids_node; /* 1 if the place now excludes the node that it went wrong on */
     int64_t delay_ms;
 };
 
@@ -50,6 +52,11 @@ struct action {
 
 bool action_has_requeued(const struct action *action);
 
+/* A report with no role is the one that speaks for an attempt that has ended. */
+#define ROLE_RUNNING "running"   /* the attempt has begun, in case its node dies */
+#define ROLE_PART "part"         /* what another of the job's nodes saw */
+#define ROLE_PRESUMED "presumed" /* made for a node that died, until that node's own arrives */
+
 struct report {
     int64_t format;
 
@@ -60,6 +67,7 @@ struct report {
     int64_t start_ms;
     /* Of two reports with one key, the higher revision knows more. */
     int64_t revision;
+    char role[16];
 
     int64_t batch; /* 1 if the batch script ran on this node */
     int64_t restart_count;
@@ -90,17 +98,19 @@ struct report {
 
     /* What it asked of us. */
     char guard_mode[16];
+    char guard_flags[24]; /* as they follow the mode: ",per-task" */
     int64_t guard_mb;
     int64_t guard_fixed; /* 1 if given as a size, which a larger --mem would not raise */
     int64_t jitter_ms;
     char retry_key[256];
-    char retry_options[3072]; /* as a line of options; "" if it has no retries */
-    int64_t retry_is_default; /* 1 if they are only the site's */
-    int64_t preemptions;      /* earlier restarts that used no retry */
+    char retry_options[3072];   /* as a line of options; "" if it has no retries */
+    int64_t retry_is_default;   /* 1 if they are only the site's */
+    int64_t preemptions;        /* earlier restarts that used no retry */
+    int64_t knows_own_excluded; /* 1 if the first attempt is known, and with it the next member */
+    char own_excluded[1024];    /* without the nodes that retries have added */
     int64_t site_max_retries;
     int64_t site_max[RESOURCE_COUNT];
     int64_t site_retry_rate;
-    int64_t come_back_ms; /* when the agent is next due, for the time limit */
     struct action action;
 
     /* How it was submitted. */
@@ -119,12 +129,17 @@ struct report {
     char slurm_state[32];       /* the controller's word; RUNNING if the job ended by itself */
     char stopped_by[16];        /* the option of ours that stopped it */
     int64_t preempted;          /* 1 if it had been told to make way */
+    char failed_node[128];      /* that died under it */
+    char cause_node[128];       /* where the first cause was, if not on this node */
+    int64_t cause_ms;           /* when the first process was lost for memory */
     int64_t slurm_polls_memory; /* 1 if the site has OverMemoryKill */
 
     /* Its progress. */
     struct timeline timeline;
     struct quiet_spell quiet;
-    int64_t stalled_s; /* the --stall-limit that it, or a step, reached */
+    int64_t progress_ms; /* on the wall clock, under --stall-limit: its last progress */
+    int64_t checked_ms;  /* and when that was last looked at */
+    int64_t stalled_s;   /* the --stall-limit that it, or a step, reached */
     char waiting_on[300];
 
     /* Memory, without page cache. */
@@ -159,7 +174,17 @@ void report_init(struct report *report);
 
 /* The caller owns the result. */
 json_t *report_to_json(const struct report *report);
+/* Writes it over an object that it was read from, whose unknown keys stay. */
+void report_update_json(const struct report *report, json_t *object);
 bool report_from_json(const json_t *object, struct report *report, struct error *error);
+
+bool report_has_role(const struct report *report, const char *role);
+
+/* The node where it went wrong, as far as is known. */
+const char *report_blamed_node(const struct report *report);
+
+/* Its --mem-guard, with another size. */
+struct guard_text report_guard_text(const struct report *report, int64_t size_mb);
 
 /* As users name it: 4242, 4242_7 or 4242+1. */
 struct label report_job_label(const struct report *report);

@@ -16,6 +16,15 @@ static bool set_max_jitter(struct site *site, const char *value, struct error *e
     return parse_duration_ms(value, SECOND_MS, &site->max_jitter_ms, error);
 }
 
+static bool set_max_start_rate(struct site *site, const char *value, struct error *error)
+{
+    struct rate_option rate;
+    if (!rate_option_parse(value, &rate, error))
+        return false;
+    site->min_start_interval_us = rate.interval_us;
+    return !rate.pool[0] || FAIL(error, "a ceiling has no pool");
+}
+
 static bool set_max_stall_limit(struct site *site, const char *value, struct error *error)
 {
     struct options parsed;
@@ -27,9 +36,7 @@ static bool set_max_stall_limit(struct site *site, const char *value, struct err
 
 static bool set_witness(struct site *site, const char *value, struct error *error)
 {
-    static const char *const words[] = {"off", "on", "no", "yes"};
-    site->witness = TEXT_FIND(value, words) % 2 == 1;
-    return TEXT_FIND(value, words) >= 0 || FAIL(error, "'%.60s' is not on or off", value);
+    return parse_switch(value, &site->witness, error);
 }
 
 static bool set_max_retries(struct site *site, const char *value, struct error *error)
@@ -70,11 +77,17 @@ static const struct {
     const char *key;
     bool (*set)(struct site *site, const char *value, struct error *error);
 } settings[] = {
-    {"max-mem-guard", set_max_guard},         {"max-start-jitter", set_max_jitter},
-    {"max-stall-limit", set_max_stall_limit}, {"witness", set_witness},
-    {"max-retry", set_max_retries},           {"max-retry-mem", set_max_retry_mem},
-    {"max-retry-time", set_max_retry_time},   {"max-retry-cpus", set_max_retry_cpus},
-    {"retries-per-minute", set_retry_rate},   {"socket", set_socket},
+    {"max-mem-guard", set_max_guard},
+    {"max-start-jitter", set_max_jitter},
+    {"max-start-rate", set_max_start_rate},
+    {"max-stall-limit", set_max_stall_limit},
+    {"witness", set_witness},
+    {"max-retry", set_max_retries},
+    {"max-retry-mem", set_max_retry_mem},
+    {"max-retry-time", set_max_retry_time},
+    {"max-retry-cpus", set_max_retry_cpus},
+    {"retries-per-minute", set_retry_rate},
+    {"socket", set_socket},
 };
 
 void site_init(struct site *site)
@@ -103,16 +116,22 @@ static bool apply(struct site *site, const char *key, const char *value, struct 
     return false;
 }
 
-bool site_set(struct site *site, const char *word, struct error *error)
+bool site_set(struct site *site, const char *word, const char *partition, struct error *error)
 {
     AUTO_FREE char *copy = strdup(word);
     if (!copy)
         return FAIL(error, "%m");
     char *value = text_trim(copy);
-    const char *key = strsep(&value, "=");
+    char *only_in = strsep(&value, "=");
+    const char *key = strsep(&only_in, "@");
     struct site changed = *site;
+    if (only_in && !*only_in)
+        return FAIL(error, "a partition's name must follow the @");
     if (*key && !apply(&changed, key, value ? value : "", error))
         return false;
-    *site = changed;
+    if (option_find(key + strspn(key, "-")) == OPTION_START_RATE)
+        changed.rate_is_partitions = only_in != NULL;
+    if (!only_in || (partition && strcmp(only_in, partition) == 0))
+        *site = changed;
     return true;
 }

@@ -7,7 +7,9 @@ struct site {
     struct options defaults;
     struct guard_amount max_guard;
     int64_t max_jitter_ms;
-    int64_t max_stall_limit_ms; /* 0 if there is none */
+    int64_t min_start_interval_us; /* 0 if there is none */
+    bool rate_is_partitions;       /* the default rate is this partition's own */
+    int64_t max_stall_limit_ms;    /* 0 if there is none */
     bool witness;
     int64_t max_retries;
     int64_t max_retry_amounts[RESOURCE_COUNT]; /* 0 where there is none */
@@ -17,5 +19,8 @@ struct site {
 
 void site_init(struct site *site);
 
-/* Applies one KEY=VALUE word. A bad one changes nothing. */
-bool site_set(struct site *site, const char *word, struct error *error);
+/*
+ * Applies one KEY=VALUE word. A bad one changes nothing. KEY@PARTITION=VALUE is always checked,
+ * and is applied only if that is the partition, which may be NULL.
+ */
+bool site_set(struct site *site, const char *word, const char *partition, struct error *error);

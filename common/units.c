@@ -101,6 +101,16 @@ bool parse_count(const char *text, int64_t max, int64_t *count, struct error *er
     return true;
 }
 
+bool parse_switch(const char *text, bool *is_on, struct error *error)
+{
+    static const char *const words[] = {"off", "on", "no", "yes", "false", "true", "0", "1"};
+    int found = TEXT_FIND(text, words);
+    if (found < 0)
+        return refuse(text, "on or off", error);
+    *is_on = found % 2 == 1;
+    return true;
+}
+
 bool parse_size_mb(const char *text, int64_t *size_mb, struct error *error)
 {
     double value;
@@ -167,7 +177,7 @@ static bool scan_with_units(const char *text, int64_t bare_unit_ms, double *dura
 bool parse_duration_ms(const char *text, int64_t bare_unit_ms, int64_t *duration_ms,
                        struct error *error)
 {
-    double value;
+    double value = 0;
     if (!(strpbrk(text, ":-") ? scan_clock(text, &value)
                               : scan_with_units(text, bare_unit_ms, &value)))
         return refuse(text, "a duration", error);

@@ -36,6 +36,9 @@ static inline int64_t divide_up(int64_t amount, int64_t divisor)
 /* Digits only, from 0 to max. */
 bool parse_count(const char *text, int64_t max, int64_t *count, struct error *error);
 
+/* on, yes or true; off, no or false. */
+bool parse_switch(const char *text, bool *is_on, struct error *error);
+
 /* Reads digits with an optional fraction, whatever the locale. Returns what follows, or NULL. */
 const char *scan_decimal(const char *text, double *value);
 

@@ -1,16 +1,15 @@
 #include "common/wire.h"
 
 #include "common/clock.h"
+#include "common/text.h"
+#include "common/units.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 
-struct connection {
-    int fd;
-    int64_t deadline_ms;
-};
+#define ANSWER_BYTES_MAX ((size_t)2 * 1024 * 1024)
 
 bool wire_address(const char *path, struct sockaddr_un *address, struct error *error)
 {
@@ -29,56 +28,95 @@ char *wire_encode(json_t *message)
     return text && asprintf(&line, "%s\n", text) >= 0 ? line : NULL;
 }
 
-static bool connect_to(const struct connection *connection, const struct sockaddr_un *address)
+json_t *wire_decode(const char *text, size_t length, struct error *error)
 {
+    json_error_t syntax;
+    json_t *message = json_loadb(text, length, JSON_REJECT_DUPLICATES, &syntax);
+    if (!message)
+        error_set(error, "the message is not JSON: %s", syntax.text);
+    return message;
+}
+
+static int connect_to(const char *path, int64_t deadline_ms)
+{
+    struct sockaddr_un address;
+    struct error too_long;
+    errno = ENAMETOOLONG;
+    int fd = wire_address(path, &address, &too_long)
+                 ? socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)
+                 : -1;
     /* A full backlog cannot be polled for. */
-    while (connect(connection->fd, (const struct sockaddr *)address, sizeof *address) < 0) {
-        if (errno != EAGAIN || steady_ms() >= connection->deadline_ms)
-            return false;
+    while (fd >= 0 && connect(fd, (const struct sockaddr *)&address, sizeof address) < 0) {
+        if (errno != EAGAIN || steady_ms() >= deadline_ms) {
+            close(fd);
+            return -1;
+        }
         sleep_ms(10);
     }
-    return true;
+    return fd;
 }
 
-static bool send_line(const struct connection *connection, const char *line)
+static bool send_line(int fd, const char *line, int64_t deadline_ms)
 {
-    while (*line) {
-        if (!wait_for_fd(connection->fd, POLLOUT, connection->deadline_ms))
+    for (size_t left = strlen(line); left > 0;) {
+        ssize_t sent = send(fd, line, left, MSG_NOSIGNAL);
+        if (sent < 0 && (errno != EAGAIN || !wait_for_fd(fd, POLLOUT, deadline_ms)))
             return false;
-        ssize_t sent = send(connection->fd, line, strlen(line), MSG_NOSIGNAL);
-        /* A daemon that hangs up early has left its reason to be read. */
-        if (sent < 0)
-            return errno == EPIPE;
-        line += sent;
+        line += max64(0, sent);
+        left -= (size_t)max64(0, sent);
     }
     return true;
 }
 
-static size_t receive(void *buffer, size_t size, void *context)
+char *wire_exchange(int fd, const char *line, int64_t deadline_ms)
 {
-    const struct connection *connection = context;
-    if (!wait_for_fd(connection->fd, POLLIN, connection->deadline_ms))
-        return (size_t)-1;
-    return (size_t)recv(connection->fd, buffer, size, 0);
+    /* A daemon that hangs up early has left its reason to be read. */
+    send_line(fd, line, deadline_ms);
+    char *answer = malloc(ANSWER_BYTES_MAX);
+    for (size_t used = 0; answer && wait_for_fd(fd, POLLIN, deadline_ms);) {
+        ssize_t length = recv(fd, answer + used, ANSWER_BYTES_MAX - used, 0);
+        if (length <= 0)
+            break;
+        char *end = memchr(answer + used, '\n', (size_t)length);
+        if (end) {
+            *end = '\0';
+            return answer;
+        }
+        used += (size_t)length;
+    }
+    free(answer);
+    return NULL;
+}
+
+json_t *wire_unless_refusal(json_t *answer, const char *who, struct error *error)
+{
+    const char *refusal = json_string_value(json_object_get(answer, "error"));
+    if (!answer)
+        error_set(error, "%s does not answer", who);
+    else if (refusal)
+        error_set(error, "%s says: %s", who, refusal);
+    return refusal ? NULL : json_incref(answer);
 }
 
 json_t *wire_call(const char *path, json_t *request, int64_t timeout_ms, struct error *error)
 {
-    struct sockaddr_un address;
-    if (!wire_address(path, &address, error))
-        return NULL;
+    char who[160] = "";
+    TEXT_APPEND(who, "the daemon at %s", path);
+    int64_t deadline_ms = steady_ms() + timeout_ms;
     AUTO_FREE char *line = wire_encode(request);
-    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    struct connection connection = {fd, steady_ms() + timeout_ms};
-    if (!line || fd < 0 || !connect_to(&connection, &address) || !send_line(&connection, line)) {
-        error_set(error, "cannot reach the daemon at %s: %m", path);
+    AUTO_CLOSE int fd = connect_to(path, deadline_ms);
+    if (!line || fd < 0) {
+        error_set(error, "cannot reach %s: %m", who);
         return NULL;
     }
-    json_auto_t *answer = json_load_callback(receive, &connection, JSON_DISABLE_EOF_CHECK, NULL);
-    const char *refusal = json_string_value(json_object_get(answer, "error"));
-    if (!answer)
-        error_set(error, "the daemon at %s does not answer", path);
-    else if (refusal)
-        error_set(error, "the daemon at %s says: %s", path, refusal);
-    return refusal ? NULL : json_incref(answer);
+    AUTO_FREE char *text = wire_exchange(fd, line, deadline_ms);
+    json_auto_t *answer = text ? json_loads(text, 0, NULL) : NULL;
+    return wire_unless_refusal(answer, who, error);
+}
+
+bool wire_tell(const char *path, json_t *message)
+{
+    AUTO_FREE char *line = wire_encode(message);
+    AUTO_CLOSE int fd = connect_to(path, 0);
+    return line && fd >= 0 && send_line(fd, line, 0);
 }

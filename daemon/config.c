@@ -58,14 +58,60 @@ static bool set_retention(struct config *config, const char *value, struct error
            FAIL(error, "'%s' is under an hour (m is minutes); write 90d or forever", value);
 }
 
+static bool set_munge_socket(struct config *config, const char *value, struct error *error)
+{
+    return set_path(config->munge_socket, value, error);
+}
+
+/* HOST, HOST:PORT, an IPv6 address, or [ADDRESS]:PORT. */
+static bool set_hub(struct config *config, const char *value, struct error *error)
+{
+    char copy[sizeof config->hub_host];
+    TEXT_COPY(copy, value);
+    char *host = copy + (copy[0] == '[');
+    char *port = strchr(host, copy[0] == '[' ? ']' : ':');
+    if (port && copy[0] != '[' && strchr(port + 1, ':'))
+        port = NULL;
+    if (port) {
+        *port++ = '\0';
+        port += *port == ':';
+    }
+    int64_t number = 0;
+    host = text_trim(host);
+    if (strpbrk(host, " \t,/\\@") || (port && *port == '/') || (*value && !*host))
+        return FAIL(error, "'%s' is not one host; write HOST or HOST:PORT", value);
+    if (port && *port && (!parse_count(port, UINT16_MAX, &number, error) || number == 0))
+        return FAIL(error, "'%s' is not a port from 1 to 65535", port);
+    TEXT_COPY(config->hub_host, host);
+    TEXT_COPY(config->hub_port, number ? text_trim(port) : HUB_DEFAULT_PORT);
+    return true;
+}
+
+static bool set_admin_group(struct config *config, const char *value, struct error *error)
+{
+    if (strchr(value, ','))
+        return FAIL(error, "it takes one group");
+    TEXT_COPY(config->admin_group, value);
+    return true;
+}
+
+static bool set_open_history(struct config *config, const char *value, struct error *error)
+{
+    return parse_switch(value, &config->history_is_open, error);
+}
+
 static const struct {
     const char *key;
     bool (*set)(struct config *config, const char *value, struct error *error);
 } settings[] = {
+    {"hub", set_hub},
+    {"admin-group", set_admin_group},
+    {"open-history", set_open_history},
     {"retention", set_retention},
     {"socket", set_socket},
     {"database", set_database},
     {"spool", set_spool},
+    {"munge-socket", set_munge_socket},
 };
 
 static void complain_here(struct parser *parser, const char *problem)

@@ -7,6 +7,7 @@
 #include <limits.h>
 
 #define SITE_SIGNATURES_MAX 100
+#define HUB_DEFAULT_PORT "6829"
 
 struct signature_text {
     char source[48];
@@ -19,6 +20,11 @@ struct config {
     char socket[PATH_MAX];
     char database[PATH_MAX];
     char spool[PATH_MAX];
+    char hub_host[256]; /* "" if there is no hub */
+    char hub_port[8];
+    char munge_socket[PATH_MAX]; /* "" for MUNGE's default */
+    char admin_group[256];
+    bool history_is_open;
     int64_t retention_ms; /* 0 keeps history for ever */
     struct signature signatures[SITE_SIGNATURES_MAX + 1];
     struct signature_text signature_texts[SITE_SIGNATURES_MAX];

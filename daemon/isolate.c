@@ -29,15 +29,16 @@ static bool become(const struct errand *owner, struct error *error)
            FAIL(error, "cannot become the job's owner: %m");
 }
 
-static _Noreturn void run_child(const struct errand *owner, isolated_work work,
-                                struct outcome *outcome)
+static _Noreturn void run_child(struct isolation how, isolated_work work, struct outcome *outcome)
 {
     /* A child that cannot die must not hold open the pipes that our caller is waiting on. */
     int null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
     dup2(null_fd, STDOUT_FILENO);
     dup2(null_fd, STDERR_FILENO);
+    /* A parent without CAP_KILL cannot end a child that has become another user. */
+    alarm((unsigned)(how.timeout_ms / SECOND_MS + 2));
     outcome->succeeded =
-        (!owner || become(owner, &outcome->error)) && work(outcome->data, &outcome->error);
+        (!how.owner || become(how.owner, &outcome->error)) && work(outcome->data, &outcome->error);
     _exit(0);
 }
 
@@ -51,7 +52,7 @@ static bool supervise(struct isolation how, isolated_work work, struct outcome *
     fflush(NULL);
     pid_t child = fork();
     if (child == 0)
-        run_child(how.owner, work, outcome);
+        run_child(how, work, outcome);
     close(ends[1]);
     if (child < 0)
         return FAIL(error, "fork: %m");

@@ -58,7 +58,7 @@ static bool collect_output(int fd, char *output, size_t size, int64_t deadline_m
 
 /* Returns whether someone else killed it. */
 static bool run_once(const char *path, const char *argument, const char *subject,
-                     int64_t patience_ms)
+                     int64_t patience_ms, struct errand_answer *answer)
 {
     /* slurm_error() would reach the job's stderr, and the job may have asked for nothing. */
     int ends[2];
@@ -75,7 +75,7 @@ static bool run_once(const char *path, const char *argument, const char *subject
         return false;
     }
 
-    char output[2048] = "";
+    char output[8192] = "";
     bool ended = collect_output(output_fd, output, sizeof output,
                                 steady_ms() + AGENT_DEADLINE_MS + patience_ms);
     if (!ended) {
@@ -85,24 +85,36 @@ static bool run_once(const char *path, const char *argument, const char *subject
     waitpid(pid, &status, ended ? 0 : WNOHANG);
     for (char *rest = output; rest;) {
         char *line = strsep(&rest, "\n");
-        if (*line)
+        json_auto_t *object = *line == '{' ? json_loads(line, 0, NULL) : NULL;
+        struct error left_unset;
+        if (object)
+            fields_from_json(errand_answer_fields, object, answer, &left_unset);
+        else if (*line)
             slurm_info("retryd: %s: %s", subject, text_defang(line));
     }
     return ended && WIFSIGNALED(status);
 }
 
-void agent_run_program(const char *path, const char *argument, const char *subject,
-                       int64_t patience_ms)
+static struct errand_answer run(const char *path, const char *argument, const char *subject,
+                                int64_t patience_ms)
 {
+    struct errand_answer answer;
+    fields_clear(errand_answer_fields, &answer);
     /* Slurm's signals to a job that is ending can hit it before it has set itself up. */
-    if (run_once(path, argument, subject, patience_ms))
-        run_once(path, argument, subject, patience_ms);
+    if (run_once(path, argument, subject, patience_ms, &answer))
+        run_once(path, argument, subject, patience_ms, &answer);
+    return answer;
 }
 
-void agent_run(const struct errand *errand)
+void agent_run_program(const char *path, const char *argument, const char *subject)
+{
+    run(path, argument, subject, 0);
+}
+
+struct errand_answer agent_run(const struct errand *errand)
 {
     char subject[32];
     AUTO_FREE char *argument = errand_encode(errand);
     snprintf(subject, sizeof subject, "job %" PRId64, errand->job_id);
-    agent_run_program(AGENT_PATH, argument, subject, max64(0, errand->patience_ms));
+    return run(AGENT_PATH, argument, subject, max64(0, errand->patience_ms));
 }

@@ -3,8 +3,8 @@
 
 #include "common/errand.h"
 
-void agent_run(const struct errand *errand);
+/* If the agent fails, nothing in the answer is set. */
+struct errand_answer agent_run(const struct errand *errand);
 
-/* subject begins each line in the log. patience_ms is added to the deadline. */
-void agent_run_program(const char *path, const char *argument, const char *subject,
-                       int64_t patience_ms);
+/* subject begins each line in the log. */
+void agent_run_program(const char *path, const char *argument, const char *subject);

@@ -1,8 +1,6 @@
 #include "plugin/attempt.h"
 
-#include "common/query.h"
 #include "common/text.h"
-#include "common/wire.h"
 #include "plugin/variables.h"
 
 #include <errno.h>
@@ -13,53 +11,22 @@
 /* slurmstepd's own copy of the settings. Weak, so that we load wherever it is not exported. */
 extern slurm_conf_t slurm_conf __attribute__((weak));
 
-static void learn_from(const json_t *row, struct attempt_start *start)
+int64_t attempt_wants_history(spank_t spank, const struct launch *launch,
+                              const struct request *request)
 {
-    struct report report;
-    struct error not_ours;
-    const char *reason =
-        json_string_value(json_object_get(json_object_get(row, "verdict"), "reason"));
-    if (!reason || !report_from_json(json_object_get(row, "report"), &report, &not_ours) ||
-        report.submission != start->submission)
-        return;
-    if (!start->last_reason[0]) {
-        TEXT_COPY(start->last_reason, reason);
-        start->last_restart_count = report.restart_count;
-    }
-    start->preemptions += strcmp(reason, "PREEMPTED") == 0;
-    start->first_mem_mb = report.mem_mb;
-}
-
-static void read_history(spank_t spank, const struct launch *launch, const char *socket,
-                         struct attempt_start *start)
-{
-    struct query query;
-    struct error error;
-    fields_clear(query_fields, &query);
-    query.job_id = launch->job_id;
-    query.uid = launch_item(spank, S_JOB_UID);
-    json_auto_t *request = query_to_request(&query);
-    json_auto_t *answer = wire_call(socket, request, WIRE_JOB_DEADLINE_MS, &error);
-    if (!answer)
-        slurm_info("retryd: job %" PRId64 " starts without its history: %s", launch->job_id,
-                   error.text);
-    const json_t *rows = json_object_get(answer, "attempts");
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        learn_from(json_array_get(rows, i), start);
+    bool matters = options_want_retries(&request->job) || request->job.guard.amount.size_mb > 0;
+    return launch->is_batch && matters ? max64(0, job_env_number(spank, NOTE_SUBMISSION)) : UNSET;
 }
 
 static void scale_guard(const struct launch *launch, int64_t first_mem_mb, struct request *request)
 {
-    struct guard_option guard = request->job.guard;
+    const struct guard_option *guard = &request->job.guard;
     struct error cannot_happen;
-    if (guard.amount.size_mb == 0 || first_mem_mb <= 0 || launch->job_mem_mb <= first_mem_mb)
+    int64_t size_mb = guard_scale_mb(guard->amount.size_mb, first_mem_mb, launch->job_mem_mb);
+    if (size_mb == guard->amount.size_mb)
         return;
-    guard.amount.size_mb = (int64_t)((double)min64(guard.amount.size_mb, first_mem_mb) *
-                                     (double)launch->job_mem_mb / (double)first_mem_mb);
-    char value[96] = "";
-    TEXT_APPEND(value, "%" PRId64 "M,%s%s%s", guard.amount.size_mb, guard_mode_names[guard.mode],
-                guard.per_task ? ",per-task" : "", guard.keep_going ? ",keep-going" : "");
-    options_set(&request->job, OPTION_MEM_GUARD, value, &cannot_happen);
+    options_set(&request->job, OPTION_MEM_GUARD, guard_with_size(guard, size_mb).text,
+                &cannot_happen);
     request->step = request->job;
 }
 
@@ -67,10 +34,8 @@ void attempt_prepare(spank_t spank, const struct launch *launch, struct request 
                      struct attempt_start *start)
 {
     bool has_retries = options_want_retries(&request->job);
-    *start = (struct attempt_start){.submission = job_env_number(spank, NOTE_SUBMISSION)};
-    if (has_retries || request->job.guard.amount.size_mb > 0)
-        read_history(spank, launch, request->site.socket, start);
-    scale_guard(launch, start->first_mem_mb, request);
+    start->submission = job_env_number(spank, NOTE_SUBMISSION);
+    scale_guard(launch, start->history.first_mem_mb, request);
 
     /*
      * A requeued job would truncate its output. Whether this is a first attempt is known only in
@@ -104,7 +69,9 @@ void attempt_describe(spank_t spank, const struct request *request,
     options_to_line(&request->job, line);
     TEXT_COPY(report->retry_options, line);
     report->retry_is_default = !request->asks_for_retries;
-    report->preemptions = start->preemptions;
+    report->preemptions = start->history.preemptions;
+    report->knows_own_excluded = start->history.first_restart_count == 0;
+    TEXT_COPY(report->own_excluded, start->history.first_excluded);
     report->site_retry_rate = site->retries_per_minute;
 }
 
@@ -127,9 +94,10 @@ void attempt_begin(spank_t spank, const struct attempt_start *start, int64_t res
         dprintf(STDERR_FILENO, "retryd: Attempt 1 begins.\n");
         return;
     }
-    /* The attempt before may have run on another node. */
-    bool is_known = start->last_reason[0] && start->last_restart_count == restart_count - 1;
-    const char *reason = is_known ? start->last_reason : "UNKNOWN";
+    /* The attempt before may have run on another node, with no hub to say how it went. */
+    bool is_known =
+        start->history.last_reason[0] && start->history.last_restart_count == restart_count - 1;
+    const char *reason = is_known ? start->history.last_reason : "UNKNOWN";
     spank_setenv(spank, VAR_LAST_REASON, reason, 1);
     for (int fd = has_own_stdout ? STDOUT_FILENO : STDERR_FILENO; fd <= STDERR_FILENO; fd++)
         dprintf(fd, "\nretryd: Attempt %" PRId64 " begins, after %s.\n", restart_count + 1, reason);

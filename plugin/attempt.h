@@ -5,13 +5,13 @@
 
 struct attempt_start {
     int64_t submission;
-    /* From this node's history. */
-    int64_t preemptions;
-    int64_t first_mem_mb;
-    int64_t last_restart_count;
-    char last_reason[16];
+    struct errand_answer history;
     bool made_output_append;
 };
+
+/* The submission whose earlier attempts matter, or UNSET. */
+int64_t attempt_wants_history(spank_t spank, const struct launch *launch,
+                              const struct request *request);
 
 /* Before Slurm opens the output. Scales a guard that is a size by how much the job has grown. */
 void attempt_prepare(spank_t spank, const struct launch *launch, struct request *request,

@@ -85,6 +85,7 @@ void guard_describe(const struct guard *guard, const struct request *request, st
     if (guard->mode == GUARD_OFF || report->guard_mb != UNSET)
         return;
     TEXT_COPY(report->guard_mode, guard_mode_names[guard->mode]);
+    TEXT_COPY(report->guard_flags, guard_flags(&request->step.guard).text);
     report->guard_mb = guard->limit_mb;
     report->guard_fixed = request->step.guard.amount.size_mb == guard->limit_mb;
 }

@@ -13,7 +13,7 @@
 
 bool jitter_claim(const struct launch *launch, const struct request *request)
 {
-    if (request->step.jitter.max_ms == 0)
+    if (request->step.jitter.max_ms == 0 && request->step.rate.interval_us == 0)
         return false;
     return launch->is_batch || request->jitter_per_task ||
            ledger_raise(launch->job_id, LEDGER_JITTERED);
@@ -54,12 +54,22 @@ static uint64_t serial_number(spank_t spank, const struct launch *launch)
 }
 
 int64_t jitter_draw_ms(spank_t spank, const struct launch *launch, const struct request *request,
-                       int64_t time_limit_s)
+                       int64_t time_limit_s, int64_t turn_ms)
 {
     int64_t end_s = job_env_number(spank, "SLURM_JOB_END_TIME");
     if (TASKS_KNOW_TIME_LIMIT && end_s != UNSET)
         time_limit_s = max64(UNSET, end_s - job_env_number(spank, "SLURM_JOB_START_TIME"));
     struct jitter_option window = request->step.jitter;
+    int64_t wait_ms = window.max_ms;
+    int64_t shortest_s = time_limit_s == UNSET ? SHORTEST_TIME_LIMIT_MS / SECOND_MS : time_limit_s;
+    if (turn_ms != UNSET && (time_limit_s == 0 || wait_ms <= shortest_s * SECOND_MS / 2)) {
+        notice_flush();
+        return max64(0, turn_ms - steady_ms());
+    }
+    if (turn_ms != UNSET)
+        notice("--start-rate falls back to --start-jitter: its turn, in %s, would take too much of "
+               "its time limit",
+               format_duration(wait_ms).text);
     clip(&window, request->site.max_jitter_ms, time_limit_s);
     int64_t task_id = launch_item(spank, S_TASK_GLOBAL_ID);
     if (task_id > 0 && !launch->is_batch)

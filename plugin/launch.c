@@ -35,6 +35,9 @@ void launch_read(spank_t spank, struct launch *launch)
         .cpus = max64(1, cpus),
     };
     launch->is_batch = launch->step_id == SLURM_BATCH_SCRIPT;
+    launch->job_node_count =
+        max64(job_env_number(spank, "SLURM_JOB_NUM_NODES"), launch->node_count);
+    launch->is_heterogeneous = job_env_number(spank, "SLURM_HET_SIZE") > 1;
     launch->is_extern = launch->step_id == SLURM_EXTERN_CONT;
     launch->is_sole_step = launch->step_id == 0 && job_env_has(spank, NOTE_SOLE_STEP);
     spank_unsetenv(spank, NOTE_SOLE_STEP);
@@ -66,8 +69,14 @@ void launch_describe(spank_t spank, const struct launch *launch, struct report *
     report->uid = launch_item(spank, S_JOB_UID);
     report->mem_mb = launch->job_mem_mb;
     report->cpus = max64(report->cpus, launch->cpus);
-    if (!launch->is_batch)
+    if (!launch->is_batch) {
+        if (report->batch != 1 && launch->job_node_count > 1 &&
+            !job_env_has(spank, NOTE_FIRST_ATTEMPT))
+            report->restart_count = job_env_number(spank, VAR_RESTART_COUNT);
         return;
+    }
+    report->node_count = launch->job_node_count;
+    launch_read_text(spank, "SLURM_CLUSTER_NAME", report->cluster, sizeof report->cluster);
     report->batch = 1;
     launch_read_text(spank, "SLURM_JOB_NAME", report->name, sizeof report->name);
     launch_read_text(spank, "SLURM_JOB_NODELIST", report->nodes, sizeof report->nodes);

@@ -13,6 +13,8 @@ struct launch {
     bool is_batch;
     bool is_extern;
     bool is_sole_step; /* a bare srun: the job ends with it */
+    bool is_heterogeneous;
+    int64_t job_node_count;
     int64_t node_count;
     int64_t node_index;
     int64_t task_count; /* that slurmstepd starts here */

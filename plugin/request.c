@@ -3,6 +3,8 @@
 #include "plugin/notice.h"
 #include "plugin/variables.h"
 
+#include <string.h>
+
 static struct options typed;
 static request_check check_typed;
 
@@ -42,14 +44,19 @@ const struct options *request_typed(void)
     return &typed;
 }
 
-void request_read_site(int argc, char **argv, struct site *site)
+void request_read_site(int argc, char **argv, const char *partition, struct site *site)
 {
     site_init(site);
-    for (int i = 0; i < argc; i++) {
-        struct error error;
-        if (!site_set(site, argv[i], &error))
-            slurm_error("retryd: plugstack.conf, spank_retryd.so, argument %d (%s) is ignored: %s",
-                        i + 1, argv[i], error.text);
+    /* A partition's own words come last, so that they win wherever they stand. */
+    for (int pass = 0; pass < 2; pass++) {
+        for (int i = 0; i < argc; i++) {
+            struct error error;
+            bool is_partitions = argv[i][strcspn(argv[i], "@=")] == '@';
+            if (is_partitions == (pass == 1) && !site_set(site, argv[i], partition, &error))
+                slurm_error(
+                    "retryd: plugstack.conf, spank_retryd.so, argument %d (%s) is ignored: %s",
+                    i + 1, argv[i], error.text);
+        }
     }
 }
 
@@ -60,8 +67,7 @@ static bool notes_are_of_this_job(spank_t spank, const struct launch *launch)
     if (job_id == UNSET)
         return true;
     /* A heterogeneous job's script launches steps under the ids of its other components. */
-    return !launch->is_batch &&
-           (job_id == launch->job_id || job_env_number(spank, "SLURM_HET_SIZE") > 1);
+    return !launch->is_batch && (job_id == launch->job_id || launch->is_heterogeneous);
 }
 
 static void read_job_options(spank_t spank, struct options *job)
@@ -80,6 +86,7 @@ void request_pass_on(spank_t spank, const struct launch *launch, const struct re
     struct options job = request->job;
     char line[OPTIONS_LINE_SIZE];
     options_unset(&job, OPTION_START_JITTER);
+    options_unset(&job, OPTION_START_RATE);
     for (enum option_id id = OPTION_RETRY; id <= OPTION_RETRY_KEY; id++)
         options_unset(&job, id);
     options_to_line(&job, line);
@@ -95,14 +102,14 @@ void request_pass_on(spank_t spank, const struct launch *launch, const struct re
         spank_unsetenv(spank, option_variable(NOTE_PREFIX, id).text);
 }
 
-static void settle_stall_limit(const struct site *site, int64_t node_count, bool tells_user,
+/* A node that is idle may be waiting for one that works. */
+static void settle_stall_limit(const struct site *site, const char *why_not, bool tells_user,
                                struct options *options)
 {
-    if (options->stall_limit_ms > 0 && node_count > 1) {
-        /* A node that is idle may be waiting for one that works. */
-        options->stall_limit_ms = 0;
+    if (options->stall_limit_ms > 0 && why_not) {
+        options_set(options, OPTION_STALL_LIMIT, "off", &(struct error){""});
         if (tells_user)
-            notice("--stall-limit is ignored: it can watch only one node");
+            notice("--stall-limit is ignored: %s", why_not);
     } else if (site->max_stall_limit_ms > 0 && options->stall_limit_ms > site->max_stall_limit_ms) {
         options->stall_limit_ms = site->max_stall_limit_ms;
         if (tells_user)
@@ -134,15 +141,27 @@ void request_resolve(spank_t spank, const struct launch *launch, struct request 
         options_unset(&defaults, OPTION_START_JITTER);
         options_unset(&defaults, OPTION_STALL_LIMIT);
     }
-    bool asked_stall_limit = typed.given[OPTION_STALL_LIMIT] ||
-                             (launch->is_batch && request->job.given[OPTION_STALL_LIMIT]);
+    /* A jitter that was asked for is not replaced by the site's rate. */
+    if (!launch->is_batch || request->step.jitter.max_ms > 0)
+        options_unset(&defaults, OPTION_START_RATE);
+    request->asks_for_stall_limit =
+        typed.given[OPTION_STALL_LIMIT] || (is_whole_job && request->job.given[OPTION_STALL_LIMIT]);
+    request->site.rate_is_partitions &= !request->step.given[OPTION_START_RATE];
     options_fill(&request->job, &defaults);
     options_fill(&request->step, &defaults);
+}
 
-    int64_t job_nodes = max64(job_env_number(spank, "SLURM_JOB_NUM_NODES"), launch->node_count);
-    job_nodes = max64(job_nodes, job_env_number(spank, "SLURM_HET_SIZE"));
-    bool is_steps_own = !is_whole_job && typed.given[OPTION_STALL_LIMIT];
-    settle_stall_limit(&request->site, job_nodes, false, &request->job);
-    settle_stall_limit(&request->site, is_steps_own ? launch->node_count : job_nodes,
-                       asked_stall_limit, &request->step);
+void request_settle_stall_limits(const struct launch *launch, bool has_hub, struct request *request)
+{
+    static const char one_node[] =
+        "it can watch several nodes only for a whole batch job, and not a heterogeneous one";
+    const char *why_not = NULL;
+    if (launch->is_heterogeneous || (launch->job_node_count > 1 && launch->is_sole_step))
+        why_not = one_node;
+    else if (launch->job_node_count > 1 && launch->is_batch && !has_hub)
+        why_not = "it can watch several nodes only on a cluster with a hub";
+    settle_stall_limit(&request->site, why_not, false, &request->job);
+    if (!launch->is_batch && typed.given[OPTION_STALL_LIMIT])
+        why_not = launch->node_count > 1 ? one_node : NULL;
+    settle_stall_limit(&request->site, why_not, request->asks_for_stall_limit, &request->step);
 }

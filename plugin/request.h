@@ -9,6 +9,7 @@ struct request {
     struct options job;  /* of the whole allocation */
     struct options step; /* the same, but for what was given to this srun */
     bool jitter_per_task;
+    bool asks_for_stall_limit;
     bool asks_for_retries; /* by itself, not through the site's default */
 };
 
@@ -19,10 +20,14 @@ typedef bool (*request_check)(const struct options *options, struct error *error
 void request_register(spank_t spank, request_check check);
 const struct options *request_typed(void);
 
-/* Logs each mistake, and goes on without that word. */
-void request_read_site(int argc, char **argv, struct site *site);
+/* Logs each mistake, and goes on without that word. partition may be NULL. */
+void request_read_site(int argc, char **argv, const char *partition, struct site *site);
 
 void request_resolve(spank_t spank, const struct launch *launch, struct request *request);
+
+/* A limit on several nodes needs a hub, to tell that the others are idle too. */
+void request_settle_stall_limits(const struct launch *launch, bool has_hub,
+                                 struct request *request);
 
 /* Rewrites the job's environment: steps inherit the options, and other jobs do not. */
 void request_pass_on(spank_t spank, const struct launch *launch, const struct request *request);

@@ -13,7 +13,7 @@ SPANK_PLUGIN(retryd, 1)
 static void start_node(int argc, char **argv)
 {
     struct site site;
-    request_read_site(argc, argv, &site);
+    request_read_site(argc, argv, NULL, &site);
     witness_switch(site.witness);
 }
 

@@ -7,6 +7,8 @@
 #include "plugin/attempt.h"
 #include "plugin/jitter.h"
 #include "plugin/notice.h"
+#include "plugin/peers.h"
+#include "plugin/rate.h"
 #include "plugin/task_page.h"
 #include "plugin/time_limit.h"
 #include "plugin/variables.h"
@@ -26,6 +28,8 @@ static struct {
     bool has_retries;
     bool jitters;
     int64_t time_limit_s;
+    int64_t turn_ms;
+    struct errand errand; /* who the job is */
     struct task_page *page;
     int ledger_fd;
     bool in_batch_job;
@@ -49,16 +53,16 @@ static void edit_ledger(spank_t spank, void (*edit)(spank_t spank, struct report
     slurm_info("retryd: %s", error.text);
 }
 
-static void run_errand(spank_t spank, const char *verb, int64_t step_id)
+static struct errand_answer run_errand(const char *verb, int64_t step_id)
 {
-    struct errand errand;
-    launch_errand(spank, verb, &errand);
+    struct errand errand = step.errand;
+    TEXT_COPY(errand.verb, verb);
     errand.step_id = step_id;
     if (step.has_retries && strcmp(verb, ERRAND_CLOSE) == 0)
         errand.patience_ms = ERRAND_RETRY_PATIENCE_MS;
     if (step.page)
         task_page_copy_outputs(step.page, &errand);
-    agent_run(&errand);
+    return agent_run(&errand);
 }
 
 static void record_start(spank_t spank, struct report *report)
@@ -75,50 +79,58 @@ static void record_start(spank_t spank, struct report *report)
     step.in_batch_job = report->batch == 1;
 }
 
-static void read_time_limit(spank_t spank, struct report *report)
+/* Only a step that has asked for something that depends on the answer waits for it. */
+static void get_briefed(spank_t spank, const char *partition)
 {
-    (void)spank;
-    step.time_limit_s = report->time_limit_s;
-}
-
-static void prepare_jitter(spank_t spank)
-{
-    step.jitters = jitter_claim(&step.launch, &step.request);
-    step.time_limit_s = UNSET;
-    if (step.jitters && jitter_needs_controller(&step.request)) {
-        run_errand(spank, ERRAND_DESCRIBE, UNSET);
-        edit_ledger(spank, read_time_limit);
-    }
+    struct errand errand = step.errand;
+    struct errand_answer *answer = &step.attempt.history;
+    errand.submission = attempt_wants_history(spank, &step.launch, &step.request);
+    if (step.jitters)
+        rate_ask(&step.request, partition, &errand);
+    bool may_need_hub = step.launch.is_batch && step.launch.job_node_count > 1 &&
+                        step.request.job.stall_limit_ms > 0;
+    fields_clear(errand_answer_fields, answer);
+    if (errand.submission != UNSET || errand.rate.interval_us > 0 || may_need_hub)
+        *answer = agent_run(&errand);
+    request_settle_stall_limits(&step.launch, answer->has_hub == 1, &step.request);
+    if (step.launch.is_batch)
+        attempt_prepare(spank, &step.launch, &step.request, &step.attempt);
+    step.turn_ms = rate_take_answer(&errand, answer, &step.request);
+    step.time_limit_s = step.jitters && jitter_needs_controller(&step.request)
+                            ? run_errand(ERRAND_DESCRIBE, UNSET).time_limit_s
+                            : UNSET;
 }
 
 void step_prepare(spank_t spank, int argc, char **argv)
 {
+    char partition[PLACE_NAME_SIZE] = "";
     launch_read(spank, &step.launch);
     if (step.launch.is_extern)
         return;
     step.active = true;
-    request_read_site(argc, argv, &step.request.site);
+    launch_read_text(spank, "SLURM_JOB_PARTITION", partition, sizeof partition);
+    launch_errand(spank, ERRAND_BRIEF, &step.errand);
+    request_read_site(argc, argv, partition, &step.request.site);
     request_resolve(spank, &step.launch, &step.request);
-    if (step.launch.is_batch)
-        attempt_prepare(spank, &step.launch, &step.request, &step.attempt);
-    guard_plan(spank, &step.launch, &step.request, &step.guard);
 
     /* A ledger from before this attempt is one whose epilog never ran. */
     if (step.launch.is_batch || step.launch.is_sole_step)
         ledger_remove(step.launch.job_id);
+    step.jitters = jitter_claim(&step.launch, &step.request);
+    get_briefed(spank, partition);
+    guard_plan(spank, &step.launch, &step.request, &step.guard);
     edit_ledger(spank, record_start);
+    step.errand.is_part =
+        !step.in_batch_job && step.launch.job_node_count > 1 && !step.launch.is_heterogeneous;
     request_pass_on(spank, &step.launch, &step.request);
     step.page = task_page_create(spank, step.launch.is_batch);
     step.has_retries = step.launch.is_batch && step.page && options_want_retries(&step.request.job);
-    if (step.has_retries) {
-        struct errand errand;
-        launch_errand(spank, ERRAND_TIME_LIMIT, &errand);
-        time_limit_arm(&errand, step.page);
-    }
-    prepare_jitter(spank);
+    if (step.has_retries)
+        time_limit_arm(&step.errand, step.page);
     if (step.launch.node_index > 0)
         notice_discard();
 
+    peers_start(&step.launch, &step.request, &step.errand, step.page);
     struct error error;
     step.ledger_fd = ledger_open(step.launch.job_id, &error);
     if (!watch_start(&step.launch, &step.request, &step.guard, step.ledger_fd, &error))
@@ -193,7 +205,8 @@ void step_start_task(spank_t spank)
     if (step.launch.is_batch && step.page)
         start_script(spank);
     if (step.jitters) {
-        int64_t delay_ms = jitter_draw_ms(spank, &step.launch, &step.request, step.time_limit_s);
+        int64_t delay_ms =
+            jitter_draw_ms(spank, &step.launch, &step.request, step.time_limit_s, step.turn_ms);
         if (step.page && launch_item(spank, S_TASK_ID) == 0)
             step.page->jitter_ms = delay_ms;
         jitter_wait(spank, delay_ms);
@@ -216,23 +229,23 @@ static void record_end(spank_t spank, struct report *report)
 }
 
 /* srun has not heard yet, and its stderr is still open. */
-static void end_srun_step(spank_t spank)
+static void end_srun_step(void)
 {
     if (launch_ends_job(&step.launch)) {
-        run_errand(spank, ERRAND_CLOSE, UNSET);
+        run_errand(ERRAND_CLOSE, UNSET);
         return;
     }
     if (watch_saw_failure()) {
         ledger_lower(step.launch.job_id, LEDGER_SETTLED);
         if (!step.in_batch_job)
-            run_errand(spank, ERRAND_EXPLAIN, UNSET);
+            run_errand(ERRAND_EXPLAIN, UNSET);
     }
     if (watch_stop_scope() == STOP_JOB && step.in_batch_job)
         sleep_ms((int64_t)3 * WATCH_GUARD_TICK_MS); /* for the script's own watch to kill it */
     else if (watch_stop_scope() == STOP_JOB)
-        run_errand(spank, ERRAND_STOP, UNSET);
+        run_errand(ERRAND_STOP, UNSET);
     else if (watch_stop_scope() == STOP_STEP && step.launch.node_count > 1)
-        run_errand(spank, ERRAND_STOP, step.launch.step_id);
+        run_errand(ERRAND_STOP, step.launch.step_id);
 }
 
 void step_task_ended(spank_t spank)
@@ -252,15 +265,16 @@ void step_task_ended(spank_t spank)
     watch_finish();
     edit_ledger(spank, record_end);
     if (!step.launch.is_batch)
-        end_srun_step(spank);
+        end_srun_step();
 }
 
 void step_finish(spank_t spank)
 {
+    (void)spank;
     if (!step.active)
         return;
     watch_clean_up();
     /* Slurm has said all that it will in the job's stderr, and the controller has not heard yet. */
     if (step.launch.is_batch && step.ended_tasks > 0)
-        run_errand(spank, ERRAND_CLOSE, UNSET);
+        run_errand(ERRAND_CLOSE, UNSET);
 }

@@ -7,8 +7,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#define RESTART_COUNT "SLURM_RESTART_COUNT"
-
 struct task_page *task_page_create(spank_t spank, bool is_batch)
 {
     struct task_page *page =
@@ -22,8 +20,9 @@ struct task_page *task_page_create(spank_t spank, bool is_batch)
      * value that came with the environment of a restarted parent job must be put aside first.
      */
     if (is_batch) {
-        page->inherited_restart_count = job_env_number(spank, RESTART_COUNT);
-        spank_unsetenv(spank, RESTART_COUNT);
+        page->inherited_restart_count = job_env_number(spank, VAR_RESTART_COUNT);
+        spank_unsetenv(spank, VAR_RESTART_COUNT);
+        spank_unsetenv(spank, NOTE_FIRST_ATTEMPT);
     }
     return page;
 }
@@ -42,9 +41,11 @@ static void find_output(int fd, struct output_file *output)
 
 void task_page_fill(spank_t spank, struct task_page *page)
 {
-    page->restart_count = max64(0, job_env_number(spank, RESTART_COUNT));
-    if (page->restart_count == 0 && page->inherited_restart_count != UNSET)
-        job_env_set_number(spank, RESTART_COUNT, page->inherited_restart_count);
+    page->restart_count = max64(0, job_env_number(spank, VAR_RESTART_COUNT));
+    if (page->restart_count == 0 && page->inherited_restart_count != UNSET) {
+        job_env_set_number(spank, VAR_RESTART_COUNT, page->inherited_restart_count);
+        job_env_set_number(spank, NOTE_FIRST_ATTEMPT, 1);
+    }
     if (TASKS_KNOW_TIME_LIMIT)
         page->end_s = job_env_number(spank, "SLURM_JOB_END_TIME");
 }

@@ -9,7 +9,7 @@
 struct task_page {
     _Atomic int64_t cancellable_tasks;
     int64_t jitter_ms;
-    int64_t restart_count;
+    _Atomic int64_t restart_count;
     int64_t end_s; /* when the time limit is reached, where Slurm tells the task */
     struct output_file outputs[2];
     int64_t inherited_restart_count;

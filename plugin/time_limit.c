@@ -1,7 +1,7 @@
 #include "plugin/time_limit.h"
 
 #include "common/clock.h"
-#include "common/ledger.h"
+#include "common/text.h"
 #include "plugin/agent.h"
 #include "plugin/worker.h"
 
@@ -16,32 +16,25 @@ static bool has_looked;
 void time_limit_arm(const struct errand *prepared, const struct task_page *shared)
 {
     errand = *prepared;
+    TEXT_COPY(errand.verb, ERRAND_TIME_LIMIT);
     page = shared;
     due_ms = steady_ms() + FIRST_LOOK_MS;
 }
 
-static int64_t send_agent(int ledger_fd)
+static int64_t send_agent(void)
 {
-    struct report report;
-    struct error unheard;
     task_page_copy_outputs(page, &errand);
-    agent_run(&errand);
-    if (!ledger_begin(ledger_fd, &report, &unheard))
-        return UNSET;
-    int64_t come_back_ms = report.come_back_ms;
-    report.come_back_ms = UNSET;
-    ledger_commit(ledger_fd, &report, &unheard);
-    return come_back_ms;
+    return agent_run(&errand).come_back_ms;
 }
 
-int64_t time_limit_tick(int ledger_fd)
+int64_t time_limit_tick(void)
 {
     if (steady_ms() < due_ms)
         return due_ms;
     int64_t wall_due_ms = !has_looked && page->end_s > 0
                               ? min64(page->end_s, FIELD_NUMBER_MAX / SECOND_MS) * SECOND_MS -
                                     ERRAND_TIME_LIMIT_LEAD_MS
-                              : send_agent(ledger_fd);
+                              : send_agent();
     has_looked = true;
     due_ms = wall_due_ms == UNSET ? WORKER_IDLE : steady_ms() + max64(0, wall_due_ms - wall_ms());
     return due_ms;

@@ -7,4 +7,4 @@
 void time_limit_arm(const struct errand *errand, const struct task_page *page);
 
 /* In the worker. Returns the steady time of its next turn. */
-int64_t time_limit_tick(int ledger_fd);
+int64_t time_limit_tick(void);

@@ -16,6 +16,8 @@
 #define VAR_ATTEMPT "RETRYD_ATTEMPT"
 #define VAR_LAST_REASON "RETRYD_LAST_REASON"
 
+#define VAR_RESTART_COUNT "SLURM_RESTART_COUNT"
+
 /* What a job is told. NULL ends the list. */
 extern const char *const job_variables[];
 
@@ -34,6 +36,8 @@ extern const char *const job_variables[];
 #define NOTE_SUBMISSION NOTE_PREFIX "RETRYD_SUBMISSION"
 /* sbatch's arguments, for `retryd retry`. */
 #define NOTE_COMMAND NOTE_PREFIX "RETRYD_COMMAND"
+/* From a script to its steps on other nodes: VAR_RESTART_COUNT is only that of a parent job. */
+#define NOTE_FIRST_ATTEMPT NOTE_PREFIX "RETRYD_FIRST_ATTEMPT"
 /* This srun made the allocation, so the job ends with its step. */
 #define NOTE_SOLE_STEP NOTE_PREFIX "RETRYD_SOLE_STEP"
 

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/ledger.h"
 #include "common/text.h"
+#include "plugin/peers.h"
 #include "plugin/stall.h"
 #include "plugin/tally.h"
 #include "plugin/time_limit.h"
@@ -37,6 +38,8 @@ static struct {
     struct tally tally;
     struct oom_count oom;
     struct quiet_spell own_spell;
+    bool is_idle_here;
+    bool is_idle_everywhere;
     int64_t kill_from_ms;
     bool cap_failed;
     struct error cap_error;
@@ -68,6 +71,12 @@ static void stop_stalled(enum stop_scope scope, int64_t limit_ms, struct report 
     signal_processes(SIGTERM);
 }
 
+static void note_progress(struct report *report, int64_t steady_time_ms)
+{
+    report->checked_ms = wall_ms();
+    report->progress_ms = report->checked_ms - (steady_ms() - steady_time_ms);
+}
+
 /* The job's limit is on all of its steps together, and a step's own on that step alone. */
 static void enforce_stall_limits(const struct usage *now, struct report *report)
 {
@@ -76,8 +85,14 @@ static void enforce_stall_limits(const struct usage *now, struct report *report)
     const struct usage *last = &watch.tally.last;
     if (watch.stopped != STOP_NOTHING)
         return;
-    if (job_ms > 0 && stall_update(&report->quiet, job_ms, last, now) && !report->stopped_by[0] &&
-        (watch.launch->is_batch || report->batch != 1))
+    bool is_idle = job_ms > 0 && stall_update(&report->quiet, job_ms, last, now);
+    if (job_ms > 0)
+        note_progress(report, report->quiet.since_ms);
+    bool has_peers = watch.launch->job_node_count > 1;
+    watch.is_idle_here = is_idle && has_peers && watch.launch->is_batch;
+    watch.is_idle_everywhere &= is_idle;
+    if (is_idle && !report->stopped_by[0] &&
+        (has_peers ? watch.is_idle_everywhere : watch.launch->is_batch || report->batch != 1))
         stop_stalled(STOP_JOB, job_ms, report);
     else if (own_ms > 0 && own_ms != job_ms && stall_update(&watch.own_spell, own_ms, last, now))
         stop_stalled(STOP_STEP, own_ms, report);
@@ -106,14 +121,21 @@ static void sample(bool is_last)
         tally_witness(&watch.tally, &witnessed, &report);
     if (watch.oom.kills > 0 || watch.tally.witnessed.deaths > 0)
         watch.has_failure = true;
+    if (report.cause_ms == UNSET && (watch.oom.kills > 0 || watch.tally.witnessed.deaths > 0))
+        report.cause_ms = wall_ms();
     if (watch.stopped == STOP_JOB && !report.stopped_by[0])
         TEXT_COPY(report.stopped_by, option_specs[OPTION_MEM_GUARD].name);
     if (is_last)
         tally_close(&watch.tally, &report);
     /* Between the steps of an allocation nobody is watching, so that time is no stall. */
-    if (is_last && report.batch != 1)
+    if (is_last && report.batch != 1) {
         report.quiet.since_ms = UNSET;
+        if (watch.request->job.stall_limit_ms > 0)
+            note_progress(&report, steady_ms());
+    }
     ledger_commit(watch.ledger_fd, &report, &unheard);
+    if (!is_last)
+        peers_announce(&report, steady_ms() - watch.start_ms);
 }
 
 static void enforce_guard(void)
@@ -146,13 +168,19 @@ static int64_t tick(void)
         return WORKER_IDLE;
     enforce_guard();
     int64_t now_ms = steady_ms();
-    if (now_ms >= watch.next_sample_ms) {
+    if (now_ms >= watch.next_sample_ms ||
+        (watch.oom.kills > 0 && !watch.has_failure && watch.ledger_fd >= 0)) {
         int64_t cpu_before_ms = thread_cpu_ms();
         sample(false);
         watch.next_sample_ms =
             now_ms + sample_interval_ms(now_ms - watch.start_ms, thread_cpu_ms() - cpu_before_ms);
+        peers_share(watch.has_failure, false);
+        if (watch.is_idle_here && watch.stopped == STOP_NOTHING && peers_have_stalled()) {
+            watch.is_idle_everywhere = true;
+            watch.next_sample_ms = now_ms;
+        }
     }
-    int64_t next_ms = min64(watch.next_sample_ms, time_limit_tick(watch.ledger_fd));
+    int64_t next_ms = min64(watch.next_sample_ms, time_limit_tick());
     bool is_guarded =
         watch.guard->stops != STOP_NOTHING || watch.request->job.guard.mode != GUARD_OFF;
     if ((is_guarded && watch.cgroup.version) || watch.stopped != STOP_NOTHING)
@@ -238,6 +266,7 @@ static void finish(int64_t unused)
     pid_list_free(&watch.tasks);
     enforce_guard();
     sample(true);
+    peers_share(watch.has_failure, true);
     witness_leave(watch.witness_fd);
     cleanup_fd(&watch.oom_fd);
     watch.running = false;

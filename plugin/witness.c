@@ -9,7 +9,7 @@
 void witness_switch(bool on)
 {
     if (access(WITNESS_PATH, X_OK) == 0)
-        agent_run_program(WITNESS_PATH, on ? "on" : "off", "slurmd", 0);
+        agent_run_program(WITNESS_PATH, on ? "on" : "off", "slurmd");
 }
 
 /* libbpf would bring libelf and zlib into every Slurm program, for these few calls. */

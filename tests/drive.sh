@@ -7,7 +7,7 @@ fail() {
 }
 
 user() { cluster_run --user "${AS:-user1}" --node "${ON:-submit}" -- "$@"; }
-root() { cluster_run --user root -- "$@"; }
+root() { AS=root user "$@"; }
 service() { root /testbed/service "$@"; }
 
 # submit [SBATCH_OPTION]... SCRIPT_TEXT: prints the job's id.
@@ -23,7 +23,7 @@ eventually() {
 
 wait_for_start() { eventually "test -e slurm-$1.out"; }
 wait_for_output() { eventually "grep -q '$2' slurm-$1.out"; }
-wait_for_end() { eventually "queue=\$(squeue -h -j $1) && test -z \"\$queue\""; }
+wait_for_end() { eventually "queue=\$(squeue -h -j $1) && test -z \"\$queue\"" "${2-}"; }
 
 # Runs a job to its end, and leaves its id in $job and its output in $output.
 run_job() {
@@ -44,9 +44,7 @@ set_site() {
 	root sh -c "echo 'optional /usr/lib/slurm/spank_retryd.so $*' >/etc/slurm/plugstack.conf"
 }
 
-reset_site() {
-	root sh -c 'cp /usr/share/retryd/plugstack.conf /etc/slurm/; cp /usr/share/retryd/retryd.conf /etc/retryd/'
-}
+reset_site() { root /testbed/reset-site; }
 
 restart_slurm() {
 	service restart slurmctld
@@ -89,3 +87,21 @@ expected_reason() {
 
 # A scenario that requeues itself stays in the queue, held.
 wait_for_scenario() { eventually "queue=\$(squeue -h -j $1 -o %T,%r) && ! echo \"\$queue\" | grep -v 'PENDING,.*[Hh]eld' | grep ." 400; }
+
+# These need a cluster of several nodes.
+on_all_hosts() {
+	local host
+	for host in login hub n1 n2; do ON=$host "$@" </dev/null; done
+}
+
+start_hub() {
+	ON=hub service start retryd
+	eventually 'retryd history --limit 1'
+}
+
+power_off() { ON=$1 root /testbed/power off; }
+
+power_on() {
+	ON=$1 root /testbed/power on
+	root /testbed/wait-ready 2
+}

@@ -16,7 +16,7 @@ without_counts() { grep -v 'warnings\? generated' || true; }
 
 run_linters() {
 	ensure_packages rsync clang-format clang-tidy shellcheck flake8 \
-		libslurm-dev libjansson-dev libsystemd-dev libsqlite3-dev libinih-dev libbpf-dev check
+		libslurm-dev libjansson-dev libsystemd-dev libsqlite3-dev libinih-dev libbpf-dev libmunge-dev check
 	cd "$TOP" || return
 	local status=0
 	say "Linting: clang-format, shellcheck, flake8"

@@ -59,6 +59,7 @@ run_files() {
 		return
 	fi
 	case $(readlink -f "$1") in
+	"$TOP"/tests/vm-nodes*) stage run_suite vm-nodes-22.05 '--vm --nodes 2' "$@" ;;
 	"$TOP"/tests/vm*) stage run_suite vm-22.05 --vm "$@" ;;
 	"$TOP"/tests/nodes*) stage run_suite nodes-22.05 '--nodes 2' "$@" ;;
 	*) stage run_suite 22.05 '' "$@" ;;

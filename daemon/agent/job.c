@@ -5,8 +5,10 @@
 #include "common/text.h"
 #include "common/wire.h"
 #include "daemon/agent/merge.h"
+#include "daemon/hub/link.h"
 #include "daemon/spool.h"
 
+#define HUB_DEADLINE_MS (2 * SECOND_MS)
 #define CONTROLLER_PAUSE_MS (2 * SECOND_MS)
 
 bool job_try(struct job *job, bool succeeded)
@@ -52,7 +54,7 @@ void job_update(struct job *job, void (*edit)(struct job *job))
         report->revision++;
 }
 
-void job_mark_end(struct job *job)
+void job_identify(struct job *job)
 {
     struct report *report = &job->report;
     struct slurm_setup setup;
@@ -62,6 +64,12 @@ void job_mark_end(struct job *job)
         TEXT_COPY(report->node, getenv("SLURMD_NODENAME"));
     if (!report->nodes[0])
         TEXT_COPY(report->nodes, getenv("SLURM_NODELIST"));
+}
+
+void job_mark_end(struct job *job)
+{
+    struct report *report = &job->report;
+    job_identify(job);
     if (report->end_ms == UNSET)
         report->end_ms = max64(report->start_ms, wall_ms());
     if (report->elapsed_s == UNSET)
@@ -72,13 +80,38 @@ static bool send_to_daemon(struct job *job)
 {
     json_auto_t *request =
         json_pack("{s:s, s:o}", "op", "report", "report", report_to_json(&job->report));
-    json_auto_t *answer = wire_call(job->config.socket, request, WIRE_JOB_DEADLINE_MS, &job->error);
+    json_auto_t *answer =
+        wire_call(job->config->socket, request, WIRE_JOB_DEADLINE_MS, &job->error);
     return job_try(job, answer);
+}
+
+json_t *job_call_hub(struct job *job, json_t *request)
+{
+    json_t *answer = NULL;
+    if (job->config->hub_host[0] && !job->hub_is_away) {
+        answer = hub_call(job->config, request, HUB_DEADLINE_MS, &job->error);
+        job->hub_is_away = !job_try(job, answer);
+    }
+    json_decref(request);
+    return answer;
+}
+
+bool job_send_to_hub(struct job *job, const char *role)
+{
+    json_t *report = report_to_json(&job->report);
+    if (*role)
+        json_object_set_new(report, "role", json_string(role));
+    json_auto_t *answer = job_call_hub(job, hub_forward_request(json_pack("[o]", report)));
+    return json_is_true(json_array_get(json_object_get(answer, "stored"), 0));
 }
 
 bool job_deliver(struct job *job)
 {
     job->daemon_is_away = job->daemon_is_away || !send_to_daemon(job);
-    return !job->daemon_is_away ||
-           job_try(job, spool_put(job->config.spool, &job->report, &job->error));
+    if (!job->daemon_is_away)
+        return true;
+    bool is_spooled = job_try(job, spool_put(job->config->spool, &job->report, &job->error));
+    /* The next attempt will ask for this one, wherever it runs. */
+    bool is_urgent = !is_spooled || action_has_requeued(&job->report.action);
+    return (is_urgent && job_send_to_hub(job, job->report.role)) || is_spooled;
 }

@@ -10,9 +10,11 @@ struct job {
     int64_t patient_until_ms;
     int ledger_fd;
     bool daemon_is_away; /* it gets one deadline, however many revisions follow */
-    struct config config;
+    bool hub_is_away;
+    const struct config *config;
     struct report report;
     struct job_facts facts;
+    struct errand_answer answer;
     struct error error;
 };
 
@@ -30,8 +32,17 @@ bool job_ask_controller(struct job *job);
  */
 void job_update(struct job *job, void (*edit)(struct job *job));
 
+/* An edit: fills in the report's key. */
+void job_identify(struct job *job);
+
 /* An edit: fills in what a delivered report must have. */
 void job_mark_end(struct job *job);
+
+/* Takes the request. NULL if there is no hub, or it is away; the caller owns the answer. */
+json_t *job_call_hub(struct job *job, json_t *request);
+
+/* Straight to the hub, with that role. False unless the hub has it on disk. */
+bool job_send_to_hub(struct job *job, const char *role);
 
 /* To the daemon, or else to the spool. */
 bool job_deliver(struct job *job);

@@ -2,8 +2,11 @@
 #include "common/clock.h"
 #include "common/ledger.h"
 #include "common/text.h"
+#include "daemon/agent/brief.h"
 #include "daemon/agent/output.h"
+#include "daemon/agent/peers.h"
 #include "daemon/agent/retry.h"
+#include "daemon/slurm/hostlist.h"
 #include "daemon/verdict/evidence.h"
 
 #include <signal.h>
@@ -12,17 +15,24 @@
 
 static void describe(struct job *job)
 {
-    if (job_ask_controller(job) &&
-        job_try(job, ledger_begin(job->ledger_fd, &job->report, &job->error))) {
-        job->report.time_limit_s = job->facts.report.time_limit_s;
-        job_try(job, ledger_commit(job->ledger_fd, &job->report, &job->error));
-    }
+    if (job_ask_controller(job))
+        job->answer.time_limit_s = job->facts.report.time_limit_s;
+}
+
+static void share(struct job *job)
+{
+    peers_share(job);
 }
 
 static void stop(struct job *job)
 {
+    const struct errand *errand = job->errand;
     job_update(job, NULL);
-    job_try(job, controller_stop(job->errand, job->report.oom_kills > 0, &job->error));
+    /* The script's node learns why from the hub, and can then retry the job while it still runs. */
+    if (errand->is_part == 1 && errand->step_id == UNSET && peers_share(job) &&
+        controller_kill_script(errand, &job->error))
+        return;
+    job_try(job, controller_stop(errand, job->report.oom_kills > 0, &job->error));
 }
 
 static void tell_user(struct job *job)
@@ -38,17 +48,16 @@ static void explain(struct job *job)
     tell_user(job);
 }
 
-static void mark_end_and_scan(struct job *job)
+static void scan_output(struct job *job)
 {
     struct report *report = &job->report;
-    job_mark_end(job);
     bool has_succeeded = report->exit_code == 0 && state_is(report, "RUNNING") &&
                          report->oom_kills <= 0 && report->stalled_s <= 0 &&
                          report->action.at_time_limit != 1;
     /* A job that asked for nothing and succeeded keeps its output and its command line to itself.
      */
     if (!has_succeeded || report->guard_mb != UNSET || report->slurm_polls_memory == 1)
-        job_try(job, output_scan(job->errand, job->config.signatures, report, &job->error));
+        job_try(job, output_scan(job->errand, job->config->signatures, report, &job->error));
     if (has_succeeded)
         report->submit_command[0] = '\0';
     for (size_t i = 0; i < ARRAY_LENGTH(report->output_paths) && !has_succeeded; i++)
@@ -68,7 +77,9 @@ static bool is_settled(const struct job *job)
 static void close_job(struct job *job)
 {
     job_ask_controller(job);
-    job_update(job, mark_end_and_scan);
+    job_update(job, job_mark_end);
+    peers_gather(job);
+    job_update(job, scan_output);
     retry_after_end(job);
     tell_user(job);
     bool has_key = job->report.batch == 1 || job->facts.exists;
@@ -80,36 +91,61 @@ static void close_job(struct job *job)
         stop(job);
 }
 
+/* One node reports for the whole attempt: the script's, or else the first. */
+static bool speaks_for_job(struct job *job)
+{
+    const char *node = getenv("SLURMD_NODENAME");
+    const char *nodes = getenv("SLURM_NODELIST");
+    bool is_sure = job->report.batch == 1 || !node || !nodes;
+    if (!is_sure && position_in_hostlist(node, nodes) > 0)
+        return false;
+    job_ask_controller(job);
+    /* --batch can put the script on a later node. */
+    return is_sure || position_in_hostlist(job->facts.first_node, nodes) <= 0;
+}
+
+static void mark_as_part(struct job *job)
+{
+    job_mark_end(job);
+    TEXT_COPY(job->report.role, ROLE_PART);
+}
+
 static void epilog(struct job *job)
 {
     job_update(job, NULL);
-    const char *node = getenv("SLURMD_NODENAME");
-    const char *nodes = getenv("SLURM_NODELIST");
-    bool speaks_for_job =
-        job->report.batch == 1 || !node || !nodes || controller_is_first_node(node, nodes);
     bool ran_here = job->report.node[0];
-    if (!speaks_for_job && !ran_here)
-        return;
-    if (speaks_for_job)
-        job_ask_controller(job);
-    job_update(job, job_mark_end);
-    retry_after_end(job);
-    job_deliver(job);
+    if (speaks_for_job(job)) {
+        job_update(job, job_mark_end);
+        peers_gather(job);
+        retry_after_end(job);
+        job_deliver(job);
+    } else if (ran_here) {
+        job->facts.exists = false;
+        job_update(job, mark_as_part);
+        job_deliver(job);
+    }
 }
 
 static const struct {
     const char *verb;
     void (*run)(struct job *job);
 } errands[] = {
-    {ERRAND_DESCRIBE, describe}, {ERRAND_STOP, stop},
-    {ERRAND_EXPLAIN, explain},   {ERRAND_TIME_LIMIT, retry_at_time_limit},
-    {ERRAND_CLOSE, close_job},   {ERRAND_EPILOG, epilog},
+    {ERRAND_BRIEF, brief},
+    {ERRAND_SHARE, share},
+    {ERRAND_STALL, peers_judge_stall},
+    {ERRAND_DESCRIBE, describe},
+    {ERRAND_STOP, stop},
+    {ERRAND_EXPLAIN, explain},
+    {ERRAND_TIME_LIMIT, retry_at_time_limit},
+    {ERRAND_CLOSE, close_job},
+    {ERRAND_EPILOG, epilog},
 };
 
 int main(int argc, char **argv)
 {
     static struct errand errand;
-    static struct job job = {.errand = &errand};
+    static struct config config;
+    static struct job job = {.errand = &errand, .config = &config};
     if (argc != 2 || !errand_decode(argv[1], &errand, &job.error) || chdir("/") < 0) {
         fprintf(stderr, "retryd-agent is run by the retryd plugin, not by hand.\n");
         return 2;
@@ -121,11 +157,14 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
 
     job.patient_until_ms = steady_ms() + max64(0, errand.patience_ms);
-    config_load(CONFIG_PATH, &job.config, NULL);
+    config_load(CONFIG_PATH, &config, NULL);
+    fields_clear(errand_answer_fields, &job.answer);
     job.ledger_fd = ledger_open(errand.job_id, &job.error);
     job_try(&job, job.ledger_fd >= 0);
     for (size_t i = 0; i < ARRAY_LENGTH(errands); i++)
         if (strcmp(errand.verb, errands[i].verb) == 0)
             errands[i].run(&job);
+    json_auto_t *answer = fields_to_json(errand_answer_fields, &job.answer);
+    json_dumpf(answer, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
     return 0;
 }

@@ -25,9 +25,8 @@ static void merge_identity(struct report *report, const struct report *known)
     prefer(&report->het_offset, known->het_offset);
 }
 
-static void merge_run(struct report *report, const struct report *known)
+static void merge_request(struct report *report, const struct report *known)
 {
-    TEXT_COPY(report->nodes, known->nodes);
     report->place = known->place;
     TEXT_COPY(report->required_nodes, known->required_nodes);
     TEXT_COPY(report->account, known->account);
@@ -42,9 +41,15 @@ static void merge_run(struct report *report, const struct report *known)
     prefer(&report->cpus, known->cpus);
     prefer(&report->cpus_per_task, known->cpus_per_task);
     prefer(&report->node_count, known->node_count);
-    prefer(&report->preempted, known->preempted);
     prefer(&report->mem_per_cpu_mb, known->mem_per_cpu_mb);
     fill(&report->mem_mb, known->mem_mb);
+}
+
+static void merge_run(struct report *report, const struct report *known)
+{
+    merge_request(report, known);
+    TEXT_COPY(report->nodes, known->nodes);
+    prefer(&report->preempted, known->preempted);
     /* An allocation begins before its first step, if it has any. */
     if (report->batch != 1)
         report->start_ms = known->start_ms;
@@ -82,4 +87,13 @@ void merge_controller_facts(struct report *report, const struct job_facts *facts
     TEXT_COPY(report->slurm_state, known->slurm_state);
     if (facts->has_started)
         merge_run(report, known);
+}
+
+void merge_node_failure(struct report *report, const struct job_facts *facts, const char *node)
+{
+    TEXT_COPY(report->slurm_state, "NODE_FAIL");
+    TEXT_COPY(report->failed_node, node);
+    /* Slurm's own requeue changes nothing, so the next attempt's request is this one's too. */
+    if (facts->exists)
+        merge_request(report, &facts->report);
 }

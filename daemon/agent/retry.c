@@ -6,6 +6,7 @@
 #include "daemon/agent/merge.h"
 #include "daemon/agent/output.h"
 #include "daemon/agent/pace.h"
+#include "daemon/agent/peers.h"
 #include "daemon/retry/plan.h"
 #include "daemon/slurm/requeue.h"
 #include "daemon/verdict/evidence.h"
@@ -16,7 +17,6 @@
 
 /* What the next edit writes. */
 static struct action action;
-static int64_t come_back_ms;
 
 static bool action_is(const struct report *report, const char *state)
 {
@@ -40,10 +40,20 @@ static void store(struct job *job, const char *state)
     job_deliver(job);
 }
 
+/* As it does after a node's failure, unless the job may not be requeued. */
+static bool slurm_has_requeued(const struct job *job)
+{
+    return job->facts.exists && job->facts.report.restart_count > job->report.restart_count;
+}
+
 static void give_up(struct job *job, const char *why)
 {
     action.text[0] = '\0';
-    TEXT_APPEND(action.text, "not retried: %s", why);
+    TEXT_APPEND(action.text, "%s: %s",
+                job->report.failed_node[0] && slurm_has_requeued(job)
+                    ? "requeued unchanged by Slurm, not by --retry"
+                    : "not retried",
+                why);
     store(job, ACTION_STOPPED);
 }
 
@@ -55,6 +65,11 @@ static enum plan_outcome make_plan(struct job *job, const struct report *report,
     diagnose(report, &verdict);
     if (report->het_job_id != UNSET) {
         error_set(&plan->why_not, "a heterogeneous job's components cannot be changed one by one");
+        return PLAN_STOP;
+    }
+    if (report->failed_node[0] && slurm_has_requeued(job) &&
+        !state_is(&job->facts.report, "PENDING")) {
+        error_set(&plan->why_not, "it had left the queue again by the time that this was seen");
         return PLAN_STOP;
     }
     int64_t used = max64(0, report->restart_count - max64(0, report->preemptions));
@@ -124,11 +139,6 @@ void retry_after_end(struct job *job)
     carry_out(job);
 }
 
-static void write_come_back(struct job *job)
-{
-    job->report.come_back_ms = come_back_ms;
-}
-
 /* Returns when to come back, or UNSET. */
 static int64_t requeue_if_due(struct job *job)
 {
@@ -145,7 +155,8 @@ static int64_t requeue_if_due(struct job *job)
     merge_controller_facts(&ended, &job->facts);
     struct plan plan;
     TEXT_COPY(ended.slurm_state, "TIMEOUT");
-    job_try(job, output_scan(job->errand, job->config.signatures, &ended, &job->error));
+    job_try(job, output_scan(job->errand, job->config->signatures, &ended, &job->error));
+    peers_fold(job, &ended);
     if (make_plan(job, &ended, &plan) != PLAN_RETRY)
         return UNSET;
     if (plan.over_time_s > 0 && wall_ms() < due_ms + (plan.over_time_s - 1) * SECOND_MS)
@@ -165,8 +176,5 @@ static int64_t requeue_if_due(struct job *job)
 void retry_at_time_limit(struct job *job)
 {
     job_update(job, NULL);
-    come_back_ms = requeue_if_due(job);
-    /* That it is running now must not be taken, later, for how it ended. */
-    job->facts.exists = false;
-    job_update(job, write_come_back);
+    job->answer.come_back_ms = requeue_if_due(job);
 }

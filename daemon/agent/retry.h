@@ -13,7 +13,7 @@ void retry_after_end(struct job *job);
 /*
  * For a job that is about to reach its time limit, and would be retried: requeues it now, while it
  * is still running. Slurm would mark it finished first, and then sbatch --wait would return, and
- * an scancel would be ignored. Otherwise this notes in the ledger when to come back, if at all.
+ * an scancel would be ignored. Otherwise this answers when to come back, if at all.
  */
 void retry_at_time_limit(struct job *job);
 

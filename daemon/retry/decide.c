@@ -191,13 +191,15 @@ static bool fits(const struct situation *now, const struct next_attempt *next,
 
 static void keep_off_node(const struct situation *now, struct next_attempt *next)
 {
-    const char *node = now->report->node;
+    const char *node = report_blamed_node(now->report);
     char *excluded = next->place.excluded;
     bool has_others = limits_count_nodes(now->limits, next->amounts[RESOURCE_MEM],
                                          next_node_cpus(now->report, next), true) >= now->nodes;
+    size_t length = strlen(excluded);
     if (has_others && !now->report->required_nodes[0] &&
-        strlen(excluded) + strlen(node) + 2 < sizeof next->place.excluded)
+        length + strlen(node) + 2 < sizeof next->place.excluded)
         text_append(excluded, sizeof next->place.excluded, "%s%s", *excluded ? "," : "", node);
+    next->avoids_node = strlen(excluded) > length;
 }
 
 static int64_t back_off_ms(const struct policy *policy, double luck)
@@ -240,10 +242,13 @@ void describe_change(const struct report *report, const struct next_attempt *nex
         {"partition", report->place.partition, next->place.partition, next->place.partition},
         {"QOS", report->place.qos, next->place.qos, next->place.qos},
         {"constraint", report->place.constraint, next->place.constraint, next->place.constraint},
-        {"not on", report->place.excluded, next->place.excluded, report->node},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(moves); i++)
         if (strcmp(moves[i].before, moves[i].after) != 0)
             TEXT_APPEND(parts, ", %s %s", moves[i].noun, moves[i].shown);
+    if (next->avoids_node == 1)
+        TEXT_APPEND(parts, ", not on %s", report_blamed_node(report));
+    else if (strcmp(report->place.excluded, next->place.excluded) != 0)
+        TEXT_APPEND(parts, ", allowed again on %s", report->place.excluded);
     text_copy(text, size, parts[0] ? parts + 2 : "the same again");
 }

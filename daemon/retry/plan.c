@@ -19,7 +19,7 @@ static double draw_luck(void)
 static bool narrow(const struct report *report, const struct next_attempt *refused,
                    const struct error *refusal, struct limits *limits)
 {
-    bool has_excluded = strcmp(refused->place.excluded, report->place.excluded) != 0;
+    bool has_excluded = refused->avoids_node == 1;
     int64_t smaller_mb = 0;
     for (size_t i = 0; i < limits->kind_count; i++) {
         if (has_excluded)
@@ -34,24 +34,19 @@ static bool narrow(const struct report *report, const struct next_attempt *refus
     return true;
 }
 
-enum plan_outcome plan_retry(const struct report *report, const struct verdict *verdict,
-                             const struct options *options, int64_t retries_used,
-                             const struct errand *owner, struct plan *plan)
+static enum plan_outcome plan_in_place(const struct report *report, const struct policy *policy,
+                                       const struct next_attempt *placed,
+                                       const struct errand *owner, struct plan *plan)
 {
-    struct policy policy;
-    struct next_attempt placed;
     struct limits limits;
-    if (!policy_for(report, verdict, options, retries_used, &policy, &plan->why_not) ||
-        !policy_place(report, &policy, &placed, &plan->why_not))
-        return PLAN_STOP;
-    if (!allowance_read(report, &placed.place, &limits, &plan->why_not))
+    if (!allowance_read(report, &placed->place, &limits, &plan->why_not))
         return PLAN_NO_CONTROLLER;
     plan->over_time_s = limits.over_time_s;
 
     for (int trial = 0; trial < TRIALS_MAX; trial++) {
         struct error refusal;
-        plan->next = placed;
-        if (!decide(report, &policy, &limits, draw_luck(), &plan->next, &plan->why_not))
+        plan->next = *placed;
+        if (!decide(report, policy, &limits, draw_luck(), &plan->next, &plan->why_not))
             return PLAN_STOP;
         if (!requeue_would_be_refused(report, &plan->next, owner, &refusal))
             return PLAN_RETRY;
@@ -60,4 +55,24 @@ enum plan_outcome plan_retry(const struct report *report, const struct verdict *
             break;
     }
     return PLAN_STOP;
+}
+
+enum plan_outcome plan_retry(const struct report *report, const struct verdict *verdict,
+                             const struct options *options, int64_t retries_used,
+                             const struct errand *owner, struct plan *plan)
+{
+    struct policy policy;
+    struct next_attempt placed;
+    if (!policy_for(report, verdict, options, retries_used, &policy, &plan->why_not) ||
+        !policy_place(report, &policy, &placed, &plan->why_not))
+        return PLAN_STOP;
+    enum plan_outcome outcome = plan_in_place(report, &policy, &placed, owner, plan);
+    bool is_cornered = outcome == PLAN_STOP || (outcome == PLAN_RETRY && policy.change.other_node &&
+                                                plan->next.avoids_node != 1);
+    if (!is_cornered || report->knows_own_excluded != 1 ||
+        strcmp(report->own_excluded, placed.place.excluded) == 0)
+        return outcome;
+    /* The nodes that earlier retries kept it off may be all that is left. */
+    TEXT_COPY(placed.place.excluded, report->own_excluded);
+    return plan_in_place(report, &policy, &placed, owner, plan);
 }

@@ -1,4 +1,4 @@
-/* The daemon's own work: emptying the spool and expiring history, a little at a time. */
+/* The daemon's own work: the spool, what a reboot has killed, and old history. */
 #pragma once
 
 #include "daemon/server/service.h"

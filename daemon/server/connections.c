@@ -1,112 +1,231 @@
 #include "daemon/server/connections.h"
 
+#include "common/clock.h"
 #include "common/wire.h"
+#include "daemon/hub/seal.h"
+#include "daemon/log.h"
+#include "daemon/server/channel.h"
+#include "daemon/server/fairness.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/queue.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #define CONNECTIONS_PER_USER 64
-#define CONNECTIONS_OF_USERS 512
-#define CONNECTIONS_OF_ROOT 400
-#define EXCHANGE_DEADLINE_US (10 * UINT64_C(1000000))
+#define SPARE_DESCRIPTORS 64
+#define EXCHANGE_DEADLINE_US (10 * INT64_C(1000000))
+#define COMMIT_WITHIN_US (100 * INT64_C(1000))
+#define COMMIT_PRIORITY (SD_EVENT_PRIORITY_NORMAL + 1)
 
 struct connection {
-    LIST_ENTRY(connection) link;
-    int fd;
+    TAILQ_ENTRY(connection) in_crowd;
+    TAILQ_ENTRY(connection) in_commit;
+    struct crowd *crowd;
+    struct channel channel;
+    bool is_sealed;
     uid_t peer;
-    struct service *service;
     sd_event_source *io;
     sd_event_source *deadline;
-    char *answer; /* while it is being sent, nothing more is read */
-    size_t sent;
-    bool is_skipping; /* the rest of a line that was too long */
-    size_t received;
-    char request[WIRE_REQUEST_MAX];
+    json_t *request; /* that waits for its turn */
+    json_t *nonce;
+    json_t *held; /* an answer that waits for the commit */
 };
 
-static LIST_HEAD(, connection) connections = LIST_HEAD_INITIALIZER(connections);
+TAILQ_HEAD(connection_list, connection);
+
+/* A stranger has not yet said who it is. */
+static struct crowd {
+    struct connection_list members;
+    int64_t count;
+    int64_t most;
+} strangers = {TAILQ_HEAD_INITIALIZER(strangers.members), 0, 256},
+  users = {TAILQ_HEAD_INITIALIZER(users.members), 0, 512},
+  daemons = {TAILQ_HEAD_INITIALIZER(daemons.members), 0, 16384};
+
+static struct connection_list awaiting_commit = TAILQ_HEAD_INITIALIZER(awaiting_commit);
+static int64_t commit_by_us; /* 0 if nothing waits */
+static sd_event_source *committer;
+static struct service *service;
+
+static void move_to(struct connection *connection, struct crowd *crowd)
+{
+    if (connection->crowd) {
+        TAILQ_REMOVE(&connection->crowd->members, connection, in_crowd);
+        connection->crowd->count--;
+    }
+    connection->crowd = crowd;
+    if (crowd) {
+        TAILQ_INSERT_TAIL(&crowd->members, connection, in_crowd);
+        crowd->count++;
+    }
+}
 
 static void disconnect(struct connection *connection)
 {
-    LIST_REMOVE(connection, link);
+    if (connection->held)
+        TAILQ_REMOVE(&awaiting_commit, connection, in_commit);
+    move_to(connection, NULL);
     sd_event_source_unref(connection->io);
     sd_event_source_unref(connection->deadline);
-    close(connection->fd);
-    free(connection->answer);
+    channel_close(&connection->channel);
+    json_decref(connection->request);
+    json_decref(connection->nonce);
+    json_decref(connection->held);
     free(connection);
 }
 
-static uint64_t next_deadline_us(sd_event *loop)
+static uint64_t next_deadline_us(void)
 {
-    uint64_t now_us = 0;
-    sd_event_now(loop, CLOCK_MONOTONIC, &now_us);
-    return now_us + EXCHANGE_DEADLINE_US;
+    return (uint64_t)(steady_us() + EXCHANGE_DEADLINE_US);
 }
 
-static bool begin_answer(struct connection *connection, json_t *answer)
+/* Takes the reference. */
+static bool send_answer(struct connection *connection, json_t *answer)
 {
-    connection->answer = wire_encode(answer);
-    connection->sent = 0;
-    json_decref(answer);
-    return connection->answer && sd_event_source_set_io_events(connection->io, EPOLLOUT) >= 0;
-}
-
-/* Takes the first whole line, if there is one. */
-static bool take_line(struct connection *connection)
-{
-    for (const char *end; (end = memchr(connection->request, '\n', connection->received));) {
-        size_t length = (size_t)(end - connection->request);
-        json_t *answer = NULL;
-        if (!connection->is_skipping)
-            answer =
-                service_answer(connection->service, connection->peer, connection->request, length);
-        connection->is_skipping = false;
-        connection->received -= length + 1;
-        memmove(connection->request, end + 1, connection->received);
-        if (answer)
-            return begin_answer(connection, answer);
+    struct error error;
+    if (connection->is_sealed && connection->crowd != &strangers) {
+        json_object_set(answer, "answers", connection->nonce);
+        connection->channel.output = seal(&service->config, answer, connection->peer, &error);
+    } else {
+        connection->channel.output = wire_encode(answer);
     }
-    if (connection->received == sizeof connection->request)
-        connection->received = 0;
-    else
-        return sd_event_source_set_io_events(connection->io, EPOLLIN) >= 0;
-    if (connection->is_skipping)
-        return true;
-    connection->is_skipping = true;
-    return begin_answer(connection, service_refusal("the message is over the limit of 64 KiB"));
+    json_decref(answer);
+    sd_event_source_set_time(connection->deadline, next_deadline_us());
+    return connection->channel.output && channel_flush(&connection->channel);
 }
 
-static bool receive(struct connection *connection)
+/* Says why, and returns false to hang up. */
+static bool turn_away(struct connection *connection, const char *why)
 {
-    ssize_t length = recv(connection->fd, connection->request + connection->received,
-                          sizeof connection->request - connection->received, 0);
-    if (length < 0)
-        return errno == EAGAIN;
-    if (length == 0 && connection->received == 0)
+    move_to(connection, &strangers);
+    send_answer(connection, service_refusal(why));
+    return false;
+}
+
+static bool admit(struct connection *connection, uid_t peer)
+{
+    if (connection->crowd != &strangers)
+        return peer == connection->peer || turn_away(connection, "a connection is for one user");
+    struct crowd *crowd = peer == DAEMON_UID ? &daemons : &users;
+    int own = 0;
+    for (const struct connection *other = TAILQ_FIRST(&users.members); other && crowd == &users;
+         other = TAILQ_NEXT(other, in_crowd))
+        own += other->peer == peer;
+    if (own >= CONNECTIONS_PER_USER || crowd->count >= crowd->most)
+        return turn_away(connection, "too many connections at once; try again");
+    connection->peer = peer;
+    move_to(connection, crowd);
+    return true;
+}
+
+static bool take_sealed(struct connection *connection, struct error *error)
+{
+    uid_t sender;
+    connection->request =
+        unseal(&service->config, connection->channel.input, WIRE_REQUEST_MAX, &sender, error);
+    if (!connection->request) {
+        log_now_and_then("a message to the hub is refused: %s", error->text);
+        return turn_away(connection, error->text);
+    }
+    json_decref(connection->nonce);
+    connection->nonce = json_incref(json_object_get(connection->request, "nonce"));
+    return admit(connection, sender);
+}
+
+static bool read_request(struct connection *connection)
+{
+    struct error error;
+    size_t length;
+    enum channel_event event = channel_read(&connection->channel, &length);
+    if (event == CHANNEL_TOO_LONG)
+        return connection->is_sealed ? turn_away(connection, WIRE_TOO_LONG)
+                                     : send_answer(connection, service_refusal(WIRE_TOO_LONG));
+    if (event != CHANNEL_LINE)
+        return event == CHANNEL_WAITING;
+    if (connection->is_sealed && !take_sealed(connection, &error))
         return false;
-    /* The end of the stream ends a last line too. */
-    if (length == 0)
-        connection->request[connection->received++] = '\n';
-    connection->received += (size_t)length;
-    return take_line(connection);
+    if (!connection->is_sealed)
+        connection->request = wire_decode(connection->channel.input, length, &error);
+    channel_drop_line(&connection->channel, length);
+    return connection->request || send_answer(connection, service_refusal(error.text));
 }
 
-static bool send_answer(struct connection *connection)
+static bool serve(struct connection *connection)
 {
-    const char *rest = connection->answer + connection->sent;
-    ssize_t length = send(connection->fd, rest, strlen(rest), MSG_NOSIGNAL);
-    if (length < 0)
-        return errno == EAGAIN;
-    connection->sent += (size_t)length;
-    if (rest[length])
+    json_auto_t *request = connection->request;
+    connection->request = NULL;
+    struct reply reply = service_answer(service, connection->peer, request);
+    if (!reply.needs_commit || !reply.answer)
+        return send_answer(connection, reply.answer);
+    connection->held = reply.answer;
+    TAILQ_INSERT_TAIL(&awaiting_commit, connection, in_commit);
+    if (!commit_by_us)
+        commit_by_us = steady_us() + COMMIT_WITHIN_US;
+    sd_event_source_set_enabled(committer, SD_EVENT_ONESHOT);
+    return true;
+}
+
+/* A greedy user is served only when nobody else is waiting. True if the connection must wait now.
+ */
+static bool yields_to_others(struct connection *connection)
+{
+    int64_t before = SD_EVENT_PRIORITY_NORMAL;
+    bool is_greedy =
+        connection->crowd == &users && fairness_is_greedy(connection->peer, steady_us());
+    int64_t priority = is_greedy ? SD_EVENT_PRIORITY_IDLE : SD_EVENT_PRIORITY_NORMAL;
+    sd_event_source_get_priority(connection->io, &before);
+    sd_event_source_set_priority(connection->io, priority);
+    return priority > before;
+}
+
+static bool take_turn(struct connection *connection)
+{
+    if (yields_to_others(connection))
         return true;
-    free(connection->answer);
-    connection->answer = NULL;
-    sd_event_source_set_time(connection->deadline,
-                             next_deadline_us(sd_event_source_get_event(connection->io)));
-    return take_line(connection);
+    if (connection->channel.output)
+        return channel_flush(&connection->channel);
+    if (!connection->request && !read_request(connection))
+        return false;
+    return !connection->request || yields_to_others(connection) || serve(connection);
+}
+
+static void go_on(struct connection *connection, bool is_alive)
+{
+    /* A socket that can be written to is how a connection with work in hand gets its next turn. */
+    bool has_work =
+        connection->channel.output || connection->request || channel_has_line(&connection->channel);
+    if (!is_alive ||
+        sd_event_source_set_io_events(connection->io, has_work ? EPOLLOUT : EPOLLIN) < 0 ||
+        sd_event_source_set_enabled(connection->io, connection->held ? SD_EVENT_OFF : SD_EVENT_ON) <
+            0)
+        disconnect(connection);
+}
+
+void connections_commit(void)
+{
+    struct error error;
+    if (!commit_by_us)
+        return;
+    bool is_stored = service_commit(service, &error);
+    commit_by_us = 0;
+    for (struct connection *next = TAILQ_FIRST(&awaiting_commit); next;) {
+        struct connection *connection = next;
+        json_auto_t *held = connection->held;
+        next = TAILQ_NEXT(connection, in_commit);
+        connection->held = NULL;
+        go_on(connection,
+              send_answer(connection, is_stored ? json_incref(held) : service_refusal(error.text)));
+    }
+    TAILQ_INIT(&awaiting_commit);
+}
+
+static int on_quiet(sd_event_source *source, void *context)
+{
+    (void)source;
+    (void)context;
+    connections_commit();
+    return 0;
 }
 
 static int on_ready(sd_event_source *source, int fd, uint32_t events, void *context)
@@ -115,8 +234,13 @@ static int on_ready(sd_event_source *source, int fd, uint32_t events, void *cont
     (void)fd;
     (void)events;
     struct connection *connection = context;
-    if (!(connection->answer ? send_answer(connection) : receive(connection)))
-        disconnect(connection);
+    int64_t began_us = steady_us();
+    bool is_alive = take_turn(connection);
+    int64_t now_us = steady_us();
+    fairness_charge(connection->peer, now_us - began_us, now_us);
+    go_on(connection, is_alive);
+    if (commit_by_us && now_us >= commit_by_us)
+        connections_commit();
     return 0;
 }
 
@@ -128,67 +252,77 @@ static int on_deadline(sd_event_source *source, uint64_t time_us, void *connecti
     return 0;
 }
 
-static bool has_room_for(uid_t peer)
+static bool admit_local(struct connection *connection)
 {
-    int own = 0;
-    int of_users = 0;
-    for (const struct connection *other = LIST_FIRST(&connections); other;
-         other = LIST_NEXT(other, link)) {
-        own += other->peer == peer;
-        of_users += other->peer != 0;
-    }
-    if (peer == 0)
-        return own < CONNECTIONS_OF_ROOT;
-    return own < CONNECTIONS_PER_USER && of_users < CONNECTIONS_OF_USERS;
-}
-
-static void turn_away(int fd)
-{
-    json_auto_t *refusal = service_refusal("too many connections at once; try again");
-    AUTO_FREE char *line = wire_encode(refusal);
-    if (line)
-        send(fd, line, strlen(line), MSG_NOSIGNAL);
-    close(fd);
-}
-
-static int on_connect(sd_event_source *source, int listen_fd, uint32_t events, void *service)
-{
-    (void)events;
-    int fd = accept4(listen_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (fd < 0)
-        return 0;
     struct ucred peer;
     socklen_t size = sizeof peer;
-    struct connection *connection = NULL;
-    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 || !has_room_for(peer.uid) ||
-        !(connection = calloc(1, sizeof *connection))) {
-        turn_away(fd);
+    return getsockopt(connection->channel.fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+           admit(connection, peer.uid);
+}
+
+static int on_connect(sd_event_source *source, int listen_fd, uint32_t events, void *is_sealed)
+{
+    /* An honest client speaks at once, so it is the oldest stranger that makes room. */
+    if (strangers.count >= strangers.most)
+        disconnect(TAILQ_FIRST(&strangers.members));
+    int fd = accept4(listen_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    struct connection *connection = fd < 0 ? NULL : calloc(1, sizeof *connection);
+    if (!connection) {
+        cleanup_fd(&fd);
         return 0;
     }
-    connection->fd = fd;
-    connection->peer = peer.uid;
-    connection->service = service;
-    LIST_INSERT_HEAD(&connections, connection, link);
+    connection->channel = (struct channel){fd, is_sealed ? SEALED_REQUEST_MAX : WIRE_REQUEST_MAX};
+    connection->is_sealed = is_sealed;
+    move_to(connection, &strangers);
     sd_event *loop = sd_event_source_get_event(source);
     if (sd_event_add_io(loop, &connection->io, fd, EPOLLIN, on_ready, connection) < 0 ||
-        sd_event_add_time(loop, &connection->deadline, CLOCK_MONOTONIC, next_deadline_us(loop), 0,
-                          on_deadline, connection) < 0)
+        sd_event_add_time(loop, &connection->deadline, CLOCK_MONOTONIC, next_deadline_us(), 0,
+                          on_deadline, connection) < 0 ||
+        (!is_sealed && !admit_local(connection)))
         disconnect(connection);
+    else
+        on_ready(connection->io, fd, events, connection);
     return 0;
 }
 
-bool connections_accept_on(sd_event *loop, int listen_fd, struct service *service,
-                           struct error *error)
+static void fit_descriptor_limit(void)
 {
-    int status = sd_event_add_io(loop, NULL, listen_fd, EPOLLIN, on_connect, service);
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int64_t left = (int64_t)(limit.rlim_cur < INT32_MAX ? limit.rlim_cur : INT32_MAX) -
+                   strangers.most - users.most - SPARE_DESCRIPTORS;
+    daemons.most = min64(daemons.most, max64(SPARE_DESCRIPTORS, left));
+}
+
+bool connections_start(sd_event *loop, struct service *served, struct error *error)
+{
+    service = served;
+    fit_descriptor_limit();
+    int status = sd_event_add_defer(loop, &committer, on_quiet, NULL);
+    if (status >= 0)
+        status = sd_event_source_set_priority(committer, COMMIT_PRIORITY);
+    return status >= 0 || FAIL(error, "cannot add to the event loop: %s", strerror(-status));
+}
+
+bool connections_accept_on(int listen_fd, bool is_sealed, struct error *error)
+{
+    int status = sd_event_add_io(sd_event_source_get_event(committer), NULL, listen_fd, EPOLLIN,
+                                 on_connect, is_sealed ? service : NULL);
     return status >= 0 || FAIL(error, "cannot watch the socket: %s", strerror(-status));
 }
 
-void connections_close_all(void)
+void connections_stop(void)
 {
-    for (struct connection *next = LIST_FIRST(&connections); next;) {
-        struct connection *connection = next;
-        next = LIST_NEXT(connection, link);
-        disconnect(connection);
+    struct crowd *const crowds[] = {&strangers, &users, &daemons};
+    connections_commit();
+    for (size_t i = 0; i < ARRAY_LENGTH(crowds); i++) {
+        for (struct connection *next = TAILQ_FIRST(&crowds[i]->members); next;) {
+            struct connection *connection = next;
+            next = TAILQ_NEXT(connection, in_crowd);
+            disconnect(connection);
+        }
     }
+    committer = sd_event_source_unref(committer);
 }

@@ -2,20 +2,33 @@
 #pragma once
 
 #include "daemon/config.h"
-#include "daemon/server/store.h"
 #include "daemon/spool.h"
+#include "daemon/store/store.h"
 
 #include <sys/types.h>
 
 struct service {
     struct config config;
     struct store *store;
+    bool is_hub;
+    bool forwards; /* there is a hub, and it is another host */
+    void (*after_commit)(void);
 };
 
-/* Always answers, if only with an error. peer comes from the kernel. The caller owns the result. */
-json_t *service_answer(struct service *service, uid_t peer, const char *line, size_t length);
+struct reply {
+    json_t *answer;
+    bool needs_commit; /* it may be sent only once service_commit() has succeeded */
+};
+
+/* Always answers, if only with an error. peer comes from the kernel or from MUNGE. */
+struct reply service_answer(struct service *service, uid_t peer, json_t *request);
+
+bool service_commit(struct service *service, struct error *error);
 
 json_t *service_refusal(const char *message);
+
+/* Stores a report from this host at once. */
+bool service_record(struct service *service, const json_t *object, struct error *error);
 
 /* A spool_consumer, whose context is the service. */
 enum spool_outcome service_take_spooled(const char *path, const json_t *object, void *service);

@@ -3,6 +3,7 @@
 #include "daemon/retry/features.h"
 #include "daemon/slurm/accounting.h"
 #include "daemon/slurm/call.h"
+#include "daemon/slurm/hostlist.h"
 
 #include <string.h>
 
@@ -60,7 +61,7 @@ static void add_nodes(const node_info_msg_t *nodes, const partition_info_t *part
         if (!node->name || state == NODE_STATE_FUTURE)
             continue;
         int64_t mem_mb = (int64_t)(node->real_memory - node->mem_spec_limit);
-        bool is_own = strcmp(node->name, report->node) == 0;
+        bool is_own = strcmp(node->name, report_blamed_node(report)) == 0;
         bool is_up = state != NODE_STATE_DOWN && !(node->node_state & NODE_STATE_DRAIN);
         if (is_own)
             reading->limits.own_node_mb = mem_mb;

@@ -24,14 +24,3 @@ bool fail_with_slurm_error(struct error *error)
 {
     return FAIL(error, "Slurm says: %s", slurm_strerror(errno));
 }
-
-int position_in_hostlist(const char *host, const char *list)
-{
-    /* hostlist_t is a pointer in some releases, and a struct in others. */
-    void *hosts = *list ? slurm_hostlist_create(list) : NULL;
-    if (!hosts)
-        return -1;
-    int position = slurm_hostlist_find(hosts, host);
-    slurm_hostlist_destroy(hosts);
-    return position;
-}

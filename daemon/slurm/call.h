@@ -9,12 +9,11 @@
 /* libslurm exports what it read from slurm.conf. */
 extern slurm_conf_t slurm_conf;
 
+#define JOB_ID_OF(job) ((job)->job_id)
+
 /* Runs the work isolated, with libslurm set up. owner is whose identity to take, or NULL. */
 bool call_slurm(const struct errand *owner, isolated_work work, void *data, size_t size,
                 struct error *error);
 
 /* From errno. Returns false. */
 bool fail_with_slurm_error(struct error *error);
-
-/* Is the host in a list such as n[1-4]? Returns its position, or -1. */
-int position_in_hostlist(const char *host, const char *list);

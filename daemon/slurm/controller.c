@@ -155,6 +155,8 @@ static bool find_job(void *data, struct error *error)
     const slurm_job_info_t *job = pick(found, lookup);
     if (job) {
         lookup->facts.exists = true;
+        lookup->facts.gid = job->group_id;
+        TEXT_COPY(lookup->facts.first_node, job->batch_host);
         copy_identity(job, &lookup->facts.report);
         copy_request(job, &lookup->facts.report);
         copy_allocation(job, &lookup->facts.report);
@@ -201,7 +203,44 @@ bool controller_stop(const struct errand *errand, bool for_memory, struct error 
     return call_slurm(errand, stop_job, &stop, sizeof stop, error);
 }
 
-bool controller_is_first_node(const char *node, const char *node_list)
+static bool kill_script(void *job_id, struct error *error)
 {
-    return position_in_hostlist(node, node_list) <= 0;
+    return slurm_kill_job(*(uint32_t *)job_id, SIGKILL, KILL_JOB_BATCH) == SLURM_SUCCESS ||
+           errno == ESLURM_ALREADY_DONE || errno == ESLURM_JOB_PENDING ||
+           fail_with_slurm_error(error);
+}
+
+bool controller_kill_script(const struct errand *errand, struct error *error)
+{
+    uint32_t job_id = (uint32_t)errand->job_id;
+    return call_slurm(errand, kill_script, &job_id, sizeof job_id, error);
+}
+
+struct step_lookup {
+    uint32_t job_id;
+    char nodes[STEP_NODES_SIZE];
+};
+
+static bool find_step_nodes(void *data, struct error *error)
+{
+    struct step_lookup *lookup = data;
+    job_step_info_response_msg_t *found = NULL;
+    if (slurm_get_job_steps(0, lookup->job_id, NO_VAL, &found, SHOW_ALL) != SLURM_SUCCESS)
+        return fail_with_slurm_error(error);
+    for (uint32_t i = 0; i < found->job_step_count; i++) {
+        const job_step_info_t *step = &found->job_steps[i];
+        if (step->step_id.job_id == lookup->job_id &&
+            step->step_id.step_id <= SLURM_MAX_NORMAL_STEP_ID && step->nodes)
+            TEXT_APPEND(lookup->nodes, "%s%s", lookup->nodes[0] ? "," : "", step->nodes);
+    }
+    return strlen(lookup->nodes) + 1 < sizeof lookup->nodes ||
+           FAIL(error, "the job has too many steps to list");
+}
+
+bool controller_find_step_nodes(int64_t job_id, char nodes[STEP_NODES_SIZE], struct error *error)
+{
+    struct step_lookup lookup = {(uint32_t)job_id};
+    bool answered = call_slurm(NULL, find_step_nodes, &lookup, sizeof lookup, error);
+    text_copy(nodes, STEP_NODES_SIZE, lookup.nodes);
+    return answered;
 }

@@ -23,6 +23,8 @@ struct job_facts {
     bool can_requeue;
     int64_t limit_ms; /* on the wall clock: when a running job reaches its time limit */
     bool is_overdue;  /* still running, past its time limit */
+    int64_t gid;
+    char first_node[128]; /* where the script runs, or would */
     /* Only what the controller knows. time_limit_s is 0 for no limit. */
     struct report report;
 };
@@ -35,5 +37,9 @@ bool controller_find_job(int64_t job_id, int64_t member, struct job_facts *facts
  * one. */
 bool controller_stop(const struct errand *errand, bool for_memory, struct error *error);
 
-/* Of a list such as n[1-4]. */
-bool controller_is_first_node(const char *node, const char *node_list);
+/* As the owner. The job stays running for the script's node to end, or to requeue. */
+bool controller_kill_script(const struct errand *errand, struct error *error);
+
+/* The nodes of the job's running steps, but for its script's, as one list. */
+#define STEP_NODES_SIZE 16384
+bool controller_find_step_nodes(int64_t job_id, char nodes[STEP_NODES_SIZE], struct error *error);

@@ -1,39 +1,31 @@
 #include "daemon/verbs/attempts.h"
 
 #include "common/text.h"
-#include "common/wire.h"
-#include "daemon/config.h"
+#include "daemon/verbs/ask.h"
 
 #include <inttypes.h>
 #include <pwd.h>
 #include <string.h>
 #include <time.h>
 
-#define ANSWER_DEADLINE_MS (5 * SECOND_MS)
+struct fetch {
+    json_t *rows;
+    int64_t left;
+};
+
+static bool add_rows(const json_t *page, void *context)
+{
+    struct fetch *fetch = context;
+    const json_t *rows = json_object_get(page, "attempts");
+    for (size_t i = 0; i < json_array_size(rows) && fetch->left > 0; i++, fetch->left--)
+        json_array_append(fetch->rows, json_array_get(rows, i));
+    return fetch->left > 0;
+}
 
 enum exit_status attempts_fetch(struct query query, json_t *rows)
 {
-    static struct config config;
-    if (!config.socket[0])
-        config_load(config_path(), &config, NULL);
-    for (;;) {
-        struct error error;
-        json_auto_t *request = query_to_request(&query);
-        json_auto_t *answer = wire_call(config.socket, request, ANSWER_DEADLINE_MS, &error);
-        if (!answer)
-            return complain(EXIT_UNREACHABLE, "%s", error.text);
-        if (json_is_true(json_object_get(answer, "denied")))
-            return complain(EXIT_NO_SUCH_JOB, "you can see only your own jobs");
-        json_t *page = json_object_get(answer, "attempts");
-        json_array_extend(rows, page);
-        if (json_array_size(page) < QUERY_PAGE || query.limit == QUERY_PAGE)
-            return EXIT_ANSWERED;
-        if (query.limit != UNSET)
-            query.limit -= QUERY_PAGE;
-        const json_t *last = json_array_get(page, QUERY_PAGE - 1);
-        query.before_end_ms = json_integer_value(json_object_get(last, "end_ms"));
-        query.before_id = json_integer_value(json_object_get(last, "id"));
-    }
+    struct fetch fetch = {rows, query.limit == UNSET ? INT64_MAX : query.limit};
+    return ask_pages("attempts", query, add_rows, &fetch);
 }
 
 void attempt_from_row(const json_t *row, struct attempt *attempt)
@@ -82,7 +74,7 @@ static json_t *text_or_null(const char *text)
     return text[0] ? json_string(text) : json_null();
 }
 
-static json_t *date_or_null(int64_t time_ms)
+json_t *date_or_null(int64_t time_ms)
 {
     time_t seconds = time_ms / SECOND_MS;
     struct tm utc;
@@ -156,7 +148,7 @@ json_t *attempt_json(const struct attempt *attempt)
 
 void print_json(json_t *object)
 {
-    json_dumpf(object, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
+    json_dumpf(object, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
     putchar('\n');
     json_decref(object);
 }

@@ -27,5 +27,8 @@ const char *attempt_user(const struct report *report);
 json_t *attempt_job_json(const struct attempt *attempt);
 json_t *attempt_json(const struct attempt *attempt);
 
+/* ISO 8601, in UTC. */
+json_t *date_or_null(int64_t time_ms);
+
 /* One line of ASCII, so that no name can steer a terminal. Takes the reference. */
 void print_json(json_t *object);

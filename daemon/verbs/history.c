@@ -104,7 +104,7 @@ static void add_text_row(struct table *table, const struct attempt *attempt)
     if (report->end_ms != UNSET && localtime_r(&end, &local))
         strftime(ended, sizeof ended, "%Y-%m-%d %H:%M", &local);
     table_row(table, report_job_label(report).text, number, attempt_user(report),
-              reason_names[attempt->verdict.reason], report->node, ended,
+              reason_names[attempt->verdict.reason], report_blamed_node(report), ended,
               format_clock(report->elapsed_s).text, format_size(report->mem_mb).text,
               format_size(attempt_peak_mb(report)).text, report->name, NULL);
 }
@@ -179,7 +179,7 @@ const struct verb history_verb = {
     "history",
     "list attempts",
     "Usage: retryd history [FILTER]... [--json | --parsable]\n"
-    "Lists your attempts, newest first. Root sees everyone's.\n\n"
+    "Lists your attempts, newest first. Admins see everyone's.\n\n"
     "  --user USER      of this user\n"
     "  --name NAME      with this job name\n"
     "  --key KEY        with this --retry-key\n"

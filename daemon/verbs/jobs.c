@@ -3,11 +3,13 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "daemon/slurm/controller.h"
+#include "daemon/verbs/ask.h"
 
 #include <string.h>
 
 /* sbatch --wait can return while the job is still completing, and its report is on the way. */
 #define REPORT_WAIT_MS (3 * SECOND_MS)
+#define JUST_ENDED_MS (10 * SECOND_MS)
 
 bool job_name_parse(const char *text, struct job_name *name, struct error *error)
 {
@@ -115,7 +117,7 @@ static enum exit_status find_unreported(const char *text, struct job_name name, 
     if (!controller_find_job(name.id, name.member, &facts, &error))
         return complain(EXIT_NO_SUCH_JOB, "job %s is not in your history, and %s", text,
                         error.text);
-    if (!facts.exists || (getuid() != 0 && facts.report.uid != getuid()))
+    if (!facts.exists || (!ask_sees_all() && facts.report.uid != getuid()))
         return complain(EXIT_NO_SUCH_JOB, "there is no job %s of yours", text);
     const char *state = facts.report.slurm_state;
     if (!facts.has_started && strcmp(state, "CANCELLED") == 0 && facts.report.restart_count == 0) {
@@ -123,7 +125,9 @@ static enum exit_status find_unreported(const char *text, struct job_name name, 
         return EXIT_ANSWERED;
     }
 
-    int64_t deadline_ms = steady_ms() + (facts.is_completing ? REPORT_WAIT_MS : 0);
+    bool has_just_ended = facts.is_finished && wall_ms() - facts.report.end_ms < JUST_ENDED_MS;
+    int64_t deadline_ms =
+        steady_ms() + (facts.is_completing || has_just_ended ? REPORT_WAIT_MS : 0);
     enum exit_status status;
     while ((status = fetch(name, jobs)) == EXIT_ANSWERED && json_array_size(*jobs) == 0 &&
            steady_ms() < deadline_ms)
@@ -132,9 +136,8 @@ static enum exit_status find_unreported(const char *text, struct job_name name, 
         return status;
     if (!facts.is_finished)
         return complain(EXIT_NOT_ENDED, "job %s is %s, and no attempt has ended yet", text, state);
-    return complain(EXIT_NOT_ENDED,
-                    "job %s is %s on %s, and its report has not reached this daemon", text, state,
-                    facts.report.nodes);
+    return complain(EXIT_NOT_ENDED, "job %s is %s on %s, and its report has not arrived", text,
+                    state, facts.report.nodes);
 }
 
 enum exit_status jobs_find(const char *text, json_t **jobs, struct report *never_started)

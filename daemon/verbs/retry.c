@@ -138,7 +138,7 @@ static void retry_one(struct run *run, const json_t *job, bool is_one_of_many)
                 plan.why_not.text);
     else if (is_known && facts.report.restart_count > report->restart_count)
         decline(run, report, EXIT_NO_RETRY,
-                "a later attempt was cancelled, or ran on another node");
+                "a later attempt was cancelled, or its report has not arrived");
     else if (is_known && facts.can_requeue)
         requeue_by_hand(run, report, &plan.next);
     else

@@ -69,10 +69,9 @@ json_t *sequel_sbatch_options(const struct report *report, const struct next_att
         json_array_append_new(words,
                               json_sprintf("--cpus-per-task=%" PRId64, amounts[RESOURCE_CPUS]));
     if (report->guard_fixed == 1 && report->mem_mb > 0) {
-        double cap_mb =
-            (double)report->guard_mb * (double)amounts[RESOURCE_MEM] / (double)report->mem_mb;
-        json_array_append_new(words,
-                              json_sprintf("--mem-guard=%.0fM,%s", cap_mb, report->guard_mode));
+        int64_t cap_mb = guard_scale_mb(report->guard_mb, report->mem_mb, amounts[RESOURCE_MEM]);
+        json_array_append_new(
+            words, json_sprintf("--mem-guard=%s", report_guard_text(report, cap_mb).text));
     }
     /* Also what an earlier retry changed, since a new submission starts from nothing. */
     const char *const places[][2] = {

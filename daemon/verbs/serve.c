@@ -1,66 +1,24 @@
 /* retryd serve: sets the daemon up, under systemd or without it, and runs its loop. */
-#include "common/text.h"
-#include "common/wire.h"
+#include "daemon/hub/forwarder.h"
+#include "daemon/hub/link.h"
+#include "daemon/hub/watcher.h"
+#include "daemon/log.h"
 #include "daemon/server/chores.h"
 #include "daemon/server/connections.h"
-#include "daemon/server/log.h"
+#include "daemon/server/listen.h"
 #include "daemon/verbs/verbs.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
+#include <linux/capability.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <systemd/sd-daemon.h>
 
 static void log_mistake(const char *message)
 {
     log_line(LOG_ERR, "%s", message);
-}
-
-static void make_parent(const char *path, mode_t mode)
-{
-    char folder[PATH_MAX];
-    TEXT_COPY(folder, path);
-    if (mkdir(dirname(folder), mode) == 0)
-        chmod(folder, mode);
-}
-
-static bool clear_stale_socket(const struct sockaddr_un *address, struct error *error)
-{
-    struct stat status;
-    if (lstat(address->sun_path, &status) < 0)
-        return true;
-    if (!S_ISSOCK(status.st_mode))
-        return FAIL(error, "%s exists, and is not a socket", address->sun_path);
-    AUTO_CLOSE int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (connect(probe, (const struct sockaddr *)address, sizeof *address) == 0 || errno == EAGAIN)
-        return FAIL(error, "another retryd is listening on %s", address->sun_path);
-    unlink(address->sun_path);
-    return true;
-}
-
-static bool listen_on(const char *path, int *fd, struct error *error)
-{
-    int passed = sd_listen_fds(true);
-    if (passed == 1 && sd_is_socket_unix(SD_LISTEN_FDS_START, SOCK_STREAM, 1, path, 0) > 0) {
-        *fd = SD_LISTEN_FDS_START;
-        return fcntl(*fd, F_SETFL, O_NONBLOCK) == 0 || FAIL(error, "%s: %m", path);
-    }
-    if (passed > 0)
-        return FAIL(error, "retryd.socket does not listen on %s, where clients look for it", path);
-
-    struct sockaddr_un address;
-    if (!wire_address(path, &address, error) || !clear_stale_socket(&address, error))
-        return false;
-    make_parent(path, 0755);
-    *fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    /* Anyone may connect: what they may do follows from their peer credentials. */
-    return (*fd >= 0 && bind(*fd, (const struct sockaddr *)&address, sizeof address) == 0 &&
-            chmod(path, 0666) == 0 && listen(*fd, SOMAXCONN) == 0) ||
-           FAIL(error, "cannot listen on %s: %m", path);
 }
 
 static bool create_loop(sd_event **loop, struct error *error)
@@ -69,6 +27,7 @@ static bool create_loop(sd_event **loop, struct error *error)
     sigemptyset(&stop);
     sigaddset(&stop, SIGTERM);
     sigaddset(&stop, SIGINT);
+    sigaddset(&stop, SIGCHLD);
     sigprocmask(SIG_BLOCK, &stop, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGHUP, SIG_IGN);
@@ -82,18 +41,56 @@ static bool create_loop(sd_event **loop, struct error *error)
     return status >= 0 || FAIL(error, "cannot make the event loop: %s", strerror(-status));
 }
 
+/* Only the hub's watcher needs any, and it has been forked by now. */
+static bool drop_capabilities(struct error *error)
+{
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    return syscall(SYS_capset, &header, none) == 0 || FAIL(error, "cannot drop capabilities: %m");
+}
+
+static bool open_store(struct service *service, struct error *error)
+{
+    make_parent(service->config.database, 0700);
+    mkdir(service->config.spool, 0700);
+    service->store = store_open(service->config.database, error);
+    if (service->store && service->is_hub)
+        store_enlarge_cache(service->store);
+    return service->store;
+}
+
+static bool start_hub(sd_event *loop, const struct config *config, pid_t watcher, int *fd,
+                      struct error *error)
+{
+    *fd = listen_as_hub(config->hub_port, error);
+    if (*fd < 0 || !connections_accept_on(*fd, true, error))
+        return false;
+    /* With no handler, its end ends the loop with this status. */
+    int status =
+        watcher < 0 ? -EAGAIN : sd_event_add_child(loop, NULL, watcher, WEXITED, NULL, (void *)1);
+    if (status < 0)
+        return FAIL(error, "cannot start the watcher of nodes: %s", strerror(-status));
+    log_line(LOG_INFO, "this host is the hub, on port %s", config->hub_port);
+    return true;
+}
+
 static bool serve(struct service *service, struct error *error)
 {
     const struct config *config = &service->config;
     __attribute__((cleanup(sd_event_unrefp))) sd_event *loop = NULL;
-    AUTO_CLOSE int listen_fd = -1;
+    AUTO_CLOSE int hub_fd = -1;
     umask(0077);
-    if (!create_loop(&loop, error) || !listen_on(config->socket, &listen_fd, error))
+    AUTO_CLOSE int local_fd = listen_locally(config->socket, error);
+    if (local_fd < 0)
         return false;
-    make_parent(config->database, 0700);
-    mkdir(config->spool, 0700);
-    service->store = store_open(config->database, error);
-    if (!service->store || !connections_accept_on(loop, listen_fd, service, error) ||
+    service->is_hub = hub_is_here(config);
+    service->forwards = config->hub_host[0] && !service->is_hub;
+    pid_t watcher = service->is_hub ? watcher_start(local_fd, config) : -1;
+    if (!create_loop(&loop, error) || !open_store(service, error) || !drop_capabilities(error) ||
+        !connections_start(loop, service, error) ||
+        !connections_accept_on(local_fd, false, error) ||
+        (service->is_hub && !start_hub(loop, config, watcher, &hub_fd, error)) ||
+        (service->forwards && !forwarder_start(loop, service, error)) ||
         !chores_start(loop, service, error))
         return false;
 
@@ -101,8 +98,10 @@ static bool serve(struct service *service, struct error *error)
     sd_notify(false, "READY=1");
     int status = sd_event_loop(loop);
     sd_notify(false, "STOPPING=1");
-    connections_close_all();
-    return status >= 0 || FAIL(error, "the event loop failed: %s", strerror(-status));
+    connections_stop();
+    if (status > 0)
+        return FAIL(error, "the watcher of nodes has died");
+    return status == 0 || FAIL(error, "the event loop failed: %s", strerror(-status));
 }
 
 static enum exit_status run(int argc, char **argv)

@@ -66,9 +66,7 @@ static void advise_fixed_guard(const struct report *report, int64_t refused_kb,
     int64_t cap_mb = next_cap_mb(report, report->guard_mb, refused_kb);
     ask_for_memory(report, round_up_mb(scale(cap_mb, 100, GUARD_DEFAULT_PERCENT)), verdict);
     TEXT_APPEND(verdict->ask, "%s--mem-guard=%s", verdict->ask[0] ? " " : "",
-                format_size_option(cap_mb).text);
-    if (TEXT_FIND(report->guard_mode, guard_mode_names) > GUARD_ULIMIT)
-        TEXT_APPEND(verdict->ask, ",%s", report->guard_mode);
+                report_guard_text(report, cap_mb).text);
 }
 
 void advise_memory(const struct report *report, enum memory_limit limit, int64_t refused_kb,
@@ -118,6 +116,6 @@ void advise_other_node(const struct report *report, const char *first, struct ve
 {
     add_sentence(verdict, first);
     add_sentence(verdict, "Another node may do better.");
-    if (report->node[0])
-        TEXT_APPEND(verdict->ask, "--exclude=%s", report->node);
+    if (*report_blamed_node(report))
+        TEXT_APPEND(verdict->ask, "--exclude=%s", report_blamed_node(report));
 }

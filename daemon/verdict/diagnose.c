@@ -21,6 +21,15 @@ static const struct {
     {"DEADLINE", REASON_TIMEOUT, "It reached its --deadline."},
 };
 
+static bool lost_its_node(const struct report *report, struct verdict *verdict)
+{
+    if (!report->failed_node[0])
+        return false;
+    verdict_cite(verdict, "Its node %s went down while it ran.", report->failed_node);
+    advise_other_node(report, "The job did nothing wrong.", verdict);
+    return conclude(verdict, REASON_NODE_FAIL, true, NULL);
+}
+
 static bool ended_by_slurm(const struct report *report, struct verdict *verdict)
 {
     /* Under a grace time, the job is signalled while it still counts as running. */
@@ -186,6 +195,8 @@ static bool succeeded(const struct report *report, struct verdict *verdict)
 static bool (*const rules[])(const struct report *report, struct verdict *verdict) = {
     killed_by_kernel,
     killed_by_polling,
+    killed_on_other_node,
+    lost_its_node,
     ended_by_slurm,
     failed_on_refusal,
     stalled,
@@ -204,5 +215,5 @@ void diagnose(const struct report *report, struct verdict *verdict)
     for (size_t i = 0; i < ARRAY_LENGTH(rules); i++)
         if (rules[i](report, verdict))
             return;
-    verdict_cite(verdict, "This node did not see how the job ended.");
+    verdict_cite(verdict, "No node saw how the job ended.");
 }

@@ -38,9 +38,10 @@ static void cite_aftermath(const struct report *report, struct verdict *verdict)
 bool killed_by_kernel(const struct report *report, struct verdict *verdict)
 {
     if (report->oom_kills > 0)
-        verdict_cite(
-            verdict, "The kernel killed %" PRId64 " process%s of step %s on %s for memory.",
-            report->oom_kills, report->oom_kills == 1 ? "" : "es", report->oom_step, report->node);
+        verdict_cite(verdict,
+                     "The kernel killed %" PRId64 " process%s of step %s on %s for memory.",
+                     report->oom_kills, report->oom_kills == 1 ? "" : "es", report->oom_step,
+                     report->cause_node[0] ? report->cause_node : report->node);
     else if (state_is(report, "OUT_OF_MEMORY"))
         verdict_cite(verdict, "Slurm recorded the job as out of memory.");
     else
@@ -82,6 +83,17 @@ bool killed_by_polling(const struct report *report, struct verdict *verdict)
     return conclude(verdict, REASON_OOM, false, NULL);
 }
 
+/* Without the hub, all that is known of another node is what srun printed. */
+bool killed_on_other_node(const struct report *report, struct verdict *verdict)
+{
+    if (report->node_count <= 1 || signatures_kind(report) != OUTPUT_SLURM_MEMORY)
+        return false;
+    cite_output(report, verdict);
+    cite_aftermath(report, verdict);
+    advise_memory(report, LIMIT_ALLOCATION, UNSET, verdict);
+    return conclude(verdict, REASON_OOM, false, NULL);
+}
+
 /* Text can be mere data, so it counts only where a refusal was seen, or at least was possible. */
 static bool output_shows_refusal(const struct report *report, enum output_kind kind)
 {
@@ -115,7 +127,9 @@ static bool died_at_the_guard(const struct report *report)
 
 static void explain_refusal(const struct report *report, struct verdict *verdict)
 {
-    char under[64] = "";
+    char under[192] = "";
+    if (report->cause_node[0])
+        TEXT_APPEND(under, " on %s", report->cause_node);
     if (guard_refuses(report))
         TEXT_APPEND(under, " under the %s guard", format_size(report->guard_mb).text);
     enum output_kind kind = signatures_kind(report);

@@ -8,6 +8,7 @@ const struct signature known_signatures[] = {
 
     {OUTPUT_SLURM_MEMORY, "Slurm",
      "error: .*(exceeded memory limit \\(|Exceeded job memory limit)"},
+    {OUTPUT_SLURM_MEMORY, "Slurm", "^srun: error: [^ ]+: tasks? [-0-9,]+: Out Of Memory$"},
 
     {OUTPUT_GPU_MEMORY, "", "(CUDA|HIP|XPU|MPS backend)( error:| runtime error.*)? out of memory"},
     {OUTPUT_GPU_MEMORY, "",

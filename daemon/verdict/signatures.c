@@ -92,14 +92,17 @@ bool signatures_scan(char *text, const struct signature *site_signatures, struct
     matcher_add(&matcher, known_signatures);
     size_t length = strlen(text);
     int64_t lines_after = 0;
+    bool has_found = false;
     for (int scanned = 0; length > 0 && scanned < LINES_SCANNED; scanned++) {
         char line[LINE_BYTES_MATCHED];
         take_last_line(text, &length, line);
         if (!line[0])
             continue;
         const struct signature *signature = match(&matcher, line, text);
-        lines_after += !signature;
+        lines_after += !signature && !has_found;
         if (!signature || signature->kind == OUTPUT_IGNORE)
+            continue;
+        if (has_found && signature->kind != OUTPUT_MEMORY && signature->kind != OUTPUT_SLURM_MEMORY)
             continue;
         TEXT_COPY(report->output_kind, output_kind_names[signature->kind]);
         TEXT_COPY(report->output_source, signature->source);
@@ -107,9 +110,12 @@ bool signatures_scan(char *text, const struct signature *site_signatures, struct
         TEXT_COPY(report->output_line, text_trim(line));
         report->output_lines_after = lines_after;
         report->output_asked_kb = signature->kind == OUTPUT_MEMORY ? size_named_kb(line) : UNSET;
-        return true;
+        has_found = true;
+        /* A rank loses its connection when its peer on another node has died of something else. */
+        if (signature->kind != OUTPUT_NETWORK || report->node_count <= 1)
+            break;
     }
-    return false;
+    return has_found;
 }
 
 enum output_kind signatures_kind(const struct report *report)

@@ -28,7 +28,7 @@ judge() {
 	wait_for_scenario "$job"
 	by_state=$(state_as_reason "$(slurm_state "$job")")
 	printf '%-9s %-10s %-10s %-10s %s\n' "$name" "$(expected_reason "$name")" "$(reason_of "$job")" "$by_state" \
-		"$(rule_137 "$(attempt "$job" '.exit_code // (128 + .signal)')" "$by_state")"
+		"$(rule_137 "$(attempt "$job" '.exit_code // (128 + (.signal // 0))')" "$by_state")"
 }
 
 together() {
@@ -42,7 +42,7 @@ run_scenarios() {
 	local file name job
 	for file in "$TOP"/tests/jobs/scenarios/*.sh; do
 		name=$(cut -d - -f 1 <<<"${file##*/}")
-		[[ $name == 3[13] ]] || grep -q -e '--time=1\b' "$file" || together "$name"
+		[[ $name =~ ^(15|27|29|31|33)$ ]] || grep -q -e '--time=1\b' "$file" || together "$name"
 	done
 	# Those that run to their limit, with the ones that keep the CPUs busy apart from the rest.
 	together 06 08 09b 13b 24 35
@@ -52,6 +52,15 @@ run_scenarios() {
 	judge 31 "$job"
 	become_polling_site
 	together 33
+
+	cluster_up --vm --slurm 24.11 --nodes 2
+	together 15 27
+	job=$(submit_scenario 29)
+	wait_for_output "$job" ready
+	power_off n2
+	root scontrol update nodename=n2 state=down reason=unreachable
+	eventually "retryd why $job"
+	judge 29 "$job"
 }
 
 # A row is right only if all of its jobs are.
@@ -77,5 +86,7 @@ summarize() {
 
 cluster_up --vm --slurm 24.11
 printf '%-9s %-10s %-10s %-10s %s\n' scenario expected retryd state rule-137
-run_scenarios </dev/null | tee "$(state_dir)/verdicts"
-summarize "$(state_dir)/verdicts"
+verdicts=$(mktemp)
+run_scenarios </dev/null | tee "$verdicts"
+summarize "$verdicts"
+rm "$verdicts"

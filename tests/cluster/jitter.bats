@@ -93,3 +93,12 @@ busiest_second() {
 	wait_for_end "$job"
 	same "$(user retryd why "$job" --json | jq -s 'map(.attempts[0].jitter_ms) | min >= 100 and max <= 900 and min < max')" true
 }
+
+@test "--start-rate with no hub falls back to jitter, and says so" {
+	run_job --start-rate=10/s --start-jitter=300ms-300ms 'echo "$RETRYD_JITTER_MS"; sbatch --parsable --wrap "env | grep -i retryd; true"'
+	contains "$output" $'--start-rate falls back to --start-jitter=300ms: this cluster has no hub\n300\n'
+	wait_for_end "${output##*$'\n'}"
+	same "$(output_of "${output##*$'\n'}")" ""
+	run ! submit --start-rate=0/s true
+	contains "$output" "--start-rate=10/s"
+}

@@ -1,27 +1,57 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016 # scripts expand their variables in the job
-# Two nodes and a submit host. Each node's daemon knows what ran on that node.
+# Jobs on two nodes, and retries from one to the other.
 load ../cluster
+
+teardown() { start_hub; }
 
 @test "each component of a heterogeneous job is guarded by its own memory, and recorded" {
 	job=$(user sbatch --parsable -w n1 --mem=100M --mem-guard : -w n2 --mem=200M \
 		--wrap 'ulimit -d; srun --het-group=1 sh -c "ulimit -d"; exit 3')
 	wait_for_end "$job"
 	same "$(output_of "$job")" $'92160\n184320'
-	same "$(ON=n1 user retryd why "$job+0" --json | jq -c '[.job, .reason, .attempts[0].mem_mb]')" "[\"$job+0\",\"ERROR\",100]"
-	ON=n2 check_attempt "$job+1" '.mem_mb == 200 and .nodes == "n2" and .peak_mem_mb > 0'
+	same "$(user retryd why "$job+0" --json | jq -c '[.job, .reason, .attempts[0].mem_mb]')" "[\"$job+0\",\"ERROR\",100]"
+	check_attempt "$job+1" '.mem_mb == 200 and .nodes == "n2" and .peak_mem_mb > 0'
 }
 
-@test "a node that saw only a part of a job does not guess at its end" {
-	run_job -N2 'srun true; exit 3'
-	ON=n1 check_attempt "$job" '.reason == "ERROR" and .nodes == "n[1-2]"'
-	same "$(ON=n2 reason_of "$job")" UNKNOWN
+@test "a job on two nodes is one attempt, with the peak of its fullest node" {
+	run_job -N2 --mem=200M 'srun -N1 -n1 -w n2 /jobs/eat.bin 100 1; exit 3'
+	same "$(user retryd history --json --node n2 | grep -c "\"job\":\"$job\"")" 1
+	eventually "retryd why $job --json | jq -e '.attempts[0].peak_mem_mb > 90'"
+	same "$(attempts "$job" '[.reason, .nodes]')" '["ERROR","n[1-2]"]'
 }
 
-@test "a stall limit never stops a job whose work is on another node" {
-	run_job -N2 --stall-limit=5s 'srun -N1 -n1 -w n2 timeout 9 sha256sum /dev/zero; true'
-	contains "$output" "--stall-limit is ignored"
-	same "$(ON=n1 reason_of "$job")" OK
+@test "so it is when the script runs on the second node, or there is no script" {
+	run_job -N2 --batch=fat 'srun true; echo $SLURMD_NODENAME'
+	same "$output $(attempts "$job" .reason)" "n2 OK"
+	user srun -J scriptless -N2 false </dev/null || true
+	eventually 'test -z "$(squeue -h -n scriptless)" && retryd history --name scriptless | grep ERROR'
+	same "$(user retryd history --json --name scriptless | wc -l)" 1
+}
+
+@test "a rank that is refused memory is the cause, not the connection that its peer then loses" {
+	run_job -N2 --mem=100M --mem-guard --retry 'srun python3 /jobs/ranks.py 120'
+	contains "$output" ConnectionResetError
+	same "$(attempts "$job" '[.reason, .mem_mb]')" '["OOM",100] ["OK",200]'
+}
+
+@test "a stall limit stops a job only when all of its nodes are idle" {
+	submit_scenarios 27
+	started short-steps -N2 --stall-limit=6s 'for _ in {1..6}; do srun -N1 -n1 -w n2 timeout 2 sha256sum /dev/zero; done; true'
+	started stalled -N2 --stall-limit=6s 'srun sleep 600'
+	scenario 27
+	lacks "$output" ignored
+	collect short-steps
+	same "$(reason_of "$job")" OK
+	collect stalled
+	same "$(reason_of "$job") $(slurm_state "$job")" "STALL FAILED"
+}
+
+@test "a node that cannot reach the hub is not taken for idle" {
+	ON=n2 root sh -c 'echo "hub = hub:1" >/etc/retryd/retryd.conf'
+	run_job -N2 --stall-limit=5s 'srun -N1 -n1 -w n2 timeout 12 sha256sum /dev/zero; true'
+	ON=n2 reset_site
+	same "$(reason_of "$job")" OK
 }
 
 WHERE='echo "on $SLURMD_NODENAME with $SLURM_MEM_PER_NODE"'
@@ -45,4 +75,34 @@ ran() {
 	run_job --gres=widget --mem=12G --retry-error=mem=x2 "$WHERE; exit 1"
 	same "$(grep '^on ' <<<"$output" | xargs)" "on n1 with 12288 on n1 with 16384"
 	contains "$output" "as Slurm refuses more"
+}
+
+HOPS='echo "on $SLURMD_NODENAME with $RETRYD_MEM_LIMIT_MB after ${RETRYD_LAST_REASON-nothing}"'
+
+@test "the last reason, the guard's size and the count of preemptions follow a job to another node" {
+	run_job --mem=100M --mem-guard=50M --retry=1 --retry-oom=constraint=fat "$HOPS
+		((RETRYD_ATTEMPT > 1)) || { scontrol requeue \$SLURM_JOB_ID; sleep 600; }; /jobs/eat.bin 70"
+	same "$(grep '^on ' <<<"$output" | xargs)" \
+		"on n1 with 50 after nothing on n1 with 50 after PREEMPTED on n2 with 100 after OOM"
+	same "$(attempts "$job" .reason)" "PREEMPTED OOM OK"
+}
+
+@test "with the hub away a job is still retried, within its budget, and its history arrives later" {
+	ON=hub service stop retryd
+	run_job --mem=10M --retry=2 --retry-error=mem=x2,other-node 'echo "on $SLURMD_NODENAME after $RETRYD_LAST_REASON"; exit 1'
+	run -3 user retryd why "$job"
+	contains "$output" "cannot reach the hub at hub:6829"
+	same "$(output_of "$job" | grep '^on ' | xargs)" "on n1 after on n2 after UNKNOWN on n2 after ERROR"
+	start_hub
+	eventually "test \$(retryd why $job --json | jq '.attempts | length') = 3"
+	same "$(attempts "$job" .mem_mb)" "10 20 40"
+}
+
+@test "next and retry work from the submit host" {
+	run_job --mem=100M --mem-guard=80M,keep-going '/jobs/eat.bin 120'
+	contains "$(user retryd next "$job")" "--mem=200M --time=1-00:00:00 --mem-guard=160M,keep-going"
+	contains "$(advice_of "$job")" "--mem-guard=160M,keep-going"
+	user retryd retry "$job"
+	wait_for_end "$job"
+	same "$(attempts "$job" .reason)" "OOM OK"
 }

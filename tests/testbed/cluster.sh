@@ -20,9 +20,6 @@ state_dir() { echo "$CHECKOUT_CACHE/cluster-${RETRYD_CLUSTER:-default}"; }
 
 cluster_is_up() { [[ -e $(state_dir)/ready ]] && is_running "$(state_dir)/submit.pid"; }
 
-# A pid file also holds the start time, so that a reused pid is never signalled.
-process_identity() { [[ -e /proc/$1 ]] && echo "$1 $(cut -d ' ' -f 22 "/proc/$1/stat")"; }
-
 is_running() {
 	local pid started
 	[[ -e $1 ]] && read -r pid started <"$1" &&
@@ -48,7 +45,7 @@ cluster_up() {
 	[[ $nodes =~ ^[1-9][0-9]?$ ]] || die "--nodes takes a number from 1 to 99, not '$nodes'"
 	[[ $cgroup =~ ^(v1|v2|)$ ]] || die "--cgroup takes v1 or v2, not '$cgroup'"
 	[[ $kind == vm || -z $cgroup ]] || die "--cgroup needs --vm: the namespaces have no cgroups"
-	[[ $kind != vm || $nodes == 1 ]] || die "the virtual machine has one node"
+	[[ $cgroup != v1 || $nodes == 1 ]] || die "several nodes need cgroup v2"
 
 	cluster_down
 	build_project "$release"

@@ -58,3 +58,6 @@ wait_until() {
 		sleep 0.2
 	done
 }
+
+# A pid file also holds the start time, so that a reused pid is never signalled.
+process_identity() { [[ -e /proc/$1 ]] && echo "$1 $(cut -d ' ' -f 22 "/proc/$1/stat")"; }

@@ -1,29 +1,45 @@
 # shellcheck shell=bash
-# The cluster in namespaces. One node is a single host, n1. More nodes get a separate submit
-# host, login, which runs the controller and holds the bridge that joins them.
+# The cluster in namespaces. One node is a single host, n1. More nodes get two more hosts: login, to
+# submit from, which has no daemon of ours and holds the bridge; and hub, which also runs slurmctld.
+# Inside the virtual machine, HOST_CGROUPS is a cgroup under which each host gets a tree of its own.
 
 namespaces_run() {
 	local state=$1 host=$2 pid
 	shift 2
 	read -r pid _ <"$state/$host.pid"
-	nsenter --target "$pid" --mount --uts --ipc --net --pid --root --wd \
-		/usr/bin/env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin "$@"
+	(
+		[[ -z ${HOST_CGROUPS-} ]] || echo 0 >"/sys/fs/cgroup$(cut -d : -f 3 "/proc/$pid/cgroup")/cgroup.procs"
+		exec nsenter --target "$pid" --mount --uts --ipc --net --pid ${HOST_CGROUPS:+--cgroup} --root --wd \
+			/usr/bin/env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin "$@"
+	)
 }
 
 has_entered_root() { [[ -e /proc/$(pgrep -P "$1")/root/staged/testbed ]]; }
 
+# Slurm enables controllers at the top of the host's tree, so no process may stay there.
+give_cgroups() {
+	local state=$1 host=$2 pid
+	mkdir "$HOST_CGROUPS/$host/init.scope"
+	while read -r pid; do echo "$pid" >"$HOST_CGROUPS/$host/init.scope/cgroup.procs"; done <<<"$(<"$HOST_CGROUPS/$host/cgroup.procs")"
+	echo +memory +cpuset +cpu >"$HOST_CGROUPS/$host/cgroup.subtree_control"
+	namespaces_run "$state" "$host" sh -c 'mount -t cgroup2 cgroup2 /sys/fs/cgroup && mkdir /sys/fs/cgroup/system.slice'
+}
+
 start_host() {
-	local state=$1 release=$2 host=$3 unshare_pid
-	mkdir "$state/$host"
-	# The shell is the host's init: it reaps orphans, and its death ends the host.
-	setsid unshare --mount --uts --ipc --net --pid --fork \
-		"$TESTBED/enter-root" "$(rootfs_dir "$release")" "$state/$host" \
-		"$state/home:/home" "$state/staged:/staged" -- bash -c 'while :; do sleep 1d; done' \
-		</dev/null >"$state/$host.log" 2>&1 3>&- &
+	local state=$1 rootfs=$2 host=$3 unshare_pid
+	mkdir "$state/$host" ${HOST_CGROUPS:+"$HOST_CGROUPS/$host"}
+	(
+		[[ -z ${HOST_CGROUPS-} ]] || echo 0 >"$HOST_CGROUPS/$host/cgroup.procs"
+		# The shell is the host's init: it reaps orphans, and its death ends the host.
+		exec setsid unshare --mount --uts --ipc --net --pid ${HOST_CGROUPS:+--cgroup} --fork \
+			"$TESTBED/enter-root" "$rootfs" "$state/$host" "$state/home:/home" "$state/staged:/staged" \
+			${CONDA_TOOLS:+"$CONDA_TOOLS:$CONDA_TOOLS"} -- bash -c 'while :; do sleep 1d; done'
+	) </dev/null >"$state/$host.log" 2>&1 3>&- &
 	unshare_pid=$!
 	disown
-	wait_until 20 has_entered_root "$unshare_pid" || die "$host did not start: $(<"$state/$host.log")"
+	wait_until 60 has_entered_root "$unshare_pid" || die "$host did not start: $(<"$state/$host.log")"
 	process_identity "$(pgrep -P "$unshare_pid")" >"$state/$host.pid"
+	[[ -z ${HOST_CGROUPS-} ]] || give_cgroups "$state" "$host"
 	namespaces_run "$state" "$host" sh -c 'tar -C /staged -c . | tar -C / -x --keep-directory-symlink'
 }
 
@@ -40,19 +56,28 @@ join_network() {
 	EOF
 }
 
-namespaces_up() {
-	local state=$1 release=$2 nodes=$3 hosts=() host i
-	((nodes == 1)) || hosts+=(login)
+# start_hosts STATE ROOTFS NODES: STATE/staged holds what to install on each.
+start_hosts() {
+	local state=$1 rootfs=$2 nodes=$3 hosts=() host i
+	((nodes == 1)) || hosts+=(login hub)
 	for ((i = 1; i <= nodes; i++)); do hosts+=("n$i"); done
-	cp -a "$(rootfs_dir "$release")/home" "$state/home"
-	cp -a "$(build_dir "$release")/stage" "$state/staged"
+	cp -a "$rootfs/home" "$state/home"
 
-	for host in "${hosts[@]}"; do start_host "$state" "$release" "$host"; done
+	for host in "${hosts[@]}"; do start_host "$state" "$rootfs" "$host"; done
 	cp "$state/${hosts[0]}.pid" "$state/submit.pid"
 	namespaces_run "$state" submit ip link add switch up type bridge
 	for host in "${hosts[@]}"; do
-		if [[ $host == login ]]; then i=100; else i=${host#n}; fi
+		case $host in
+		login) i=100 ;;
+		hub) i=101 ;;
+		*) i=${host#n} ;;
+		esac
 		join_network "$state" "$host" "$i"
 		quietly namespaces_run "$state" "$host" /testbed/set-up-host "$host" "$nodes"
 	done
+}
+
+namespaces_up() {
+	cp -a "$(build_dir "$2")/stage" "$1/staged"
+	start_hosts "$1" "$(rootfs_dir "$2")" "$3"
 }

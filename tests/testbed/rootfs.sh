@@ -6,13 +6,22 @@ ROOTFS_PACKAGES=(
 	slurmctld slurmd slurm-client munge libslurm-dev slurmdbd mariadb-server
 	# The build
 	gcc g++ clang libc6-dev make autoconf automake libtool pkg-config check
-	libsystemd-dev libjansson-dev libsqlite3-dev libinih-dev libbpf-dev
+	libsystemd-dev libjansson-dev libsqlite3-dev libinih-dev libbpf-dev libmunge-dev
+	# The packages
+	debhelper lintian git bash-completion
 	# What the test jobs are written in, and what the tests inspect them with
 	python3 python3-numpy perl r-base-core default-jre-headless nodejs
 	jq procps iproute2 sqlite3 util-linux
 	# The virtual machine
 	e2fsprogs systemd-sysv udev dbus kmod linux-image-cloud-amd64 openssh-server
 )
+
+# Tools whose tests do not depend on the release of Slurm are in one tree only.
+ROOTFS_TOOLS=(snakemake r-cran-batchtools prometheus valgrind libclang-rt-dev rpm hyperfine)
+
+rootfs_packages() {
+	if [[ $1 == 22.05 ]]; then echo "${ROOTFS_PACKAGES[*]} ${ROOTFS_TOOLS[*]}"; else echo "${ROOTFS_PACKAGES[*]}"; fi
+}
 
 debian_suite() {
 	case $1 in
@@ -29,7 +38,7 @@ debian_mirror() {
 
 # The name holds a digest of the package list, so a changed list builds a new tree.
 rootfs_dir() {
-	echo "$CACHE/slurm-$1-$(echo "${ROOTFS_PACKAGES[*]}" | digest)"
+	echo "$CACHE/slurm-$1-$(rootfs_packages "$1" | digest)"
 }
 
 build_rootfs() {
@@ -41,7 +50,7 @@ build_rootfs() {
 	rm -rf "$dir.partial"
 	# shellcheck disable=SC2016 # $1 is the hook's own argument
 	unshare --mount mmdebstrap --mode=root --variant=minbase \
-		--include="${ROOTFS_PACKAGES[*]}" \
+		--include="$(rootfs_packages "$release")" \
 		--dpkgopt='force-unsafe-io' \
 		--dpkgopt='path-exclude=/usr/share/doc/*' \
 		--dpkgopt='path-exclude=/usr/share/locale/*' \

@@ -23,8 +23,9 @@ vm_ssh() {
 }
 
 vm_run() {
-	local state=$1
+	local state=$1 host=$2
 	shift 2
+	[[ ! -e $state/hub.pid ]] || set -- /opt/testbed/nested run "$host" "$@"
 	vm_ssh "$state" "${@@Q}"
 }
 
@@ -41,8 +42,16 @@ ensure_image() {
 	build_once "$(image_dir "$1")" "Making the Slurm $1 disk image (once)" build_image "$1" "$(image_dir "$1")"
 }
 
+start_nested_hosts() {
+	local state=$1 release=$2 nodes=$3 host
+	tar -C "$(build_dir "$release")/stage" -c . | vm_ssh "$state" 'mkdir -p /var/tmp/cluster/staged && tar -C /var/tmp/cluster/staged -x'
+	tar -C "$TESTBED/.." -c testbed | vm_ssh "$state" tar -C /opt -x
+	quietly vm_ssh "$state" /opt/testbed/nested up "$nodes"
+	for host in login hub $(seq -f 'n%g' 2 "$nodes"); do cp "$state/n1.pid" "$state/$host.pid"; done
+}
+
 vm_up() {
-	local state=$1 release=$2 cgroup=$4 image kernel boot_options
+	local state=$1 release=$2 nodes=$3 cgroup=$4 image kernel boot_options
 	ensure_image "$release"
 	image=$(image_dir "$release")
 	kernel=$image
@@ -80,6 +89,10 @@ vm_up() {
 		ControlPersist yes
 	EOF
 	wait_until 400 vm_answers "$state" 3>&- || die "the machine did not boot: $(tail "$state/console.log")"
-	tar -C "$(build_dir "$release")/stage" -c . | vm_run "$state" n1 tar -C / -x --keep-directory-symlink
-	quietly vm_run "$state" n1 /testbed/set-up-host n1 1
+	if ((nodes > 1)); then
+		start_nested_hosts "$state" "$release" "$nodes"
+	else
+		tar -C "$(build_dir "$release")/stage" -c . | vm_run "$state" n1 tar -C / -x --keep-directory-symlink
+		quietly vm_run "$state" n1 /testbed/set-up-host n1 1
+	fi
 }

@@ -148,10 +148,10 @@ TEST(a_bad_site_setting_changes_nothing)
 {
     struct site site;
     site_init(&site);
-    ck_assert(site_set(&site, "MAX-START-JITTER=2m\r", &error));
-    ck_assert(site_set(&site, "--mem-guard", &error));
-    ck_assert(!site_set(&site, "max-start-jitter=long", &error));
-    ck_assert(!site_set(&site, "mem-guard=200%", &error));
+    ck_assert(site_set(&site, "MAX-START-JITTER=2m\r", NULL, &error));
+    ck_assert(site_set(&site, "--mem-guard", NULL, &error));
+    ck_assert(!site_set(&site, "max-start-jitter=long", NULL, &error));
+    ck_assert(!site_set(&site, "mem-guard=200%", NULL, &error));
     ck_assert_int_eq(site.max_jitter_ms, 120000);
     ck_assert(site.defaults.guard.amount.percent == 90);
 }

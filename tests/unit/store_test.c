@@ -1,5 +1,7 @@
-#include "daemon/server/schema.h"
-#include "daemon/server/store.h"
+#include "daemon/store/outbox.h"
+#include "daemon/store/record.h"
+#include "daemon/store/schema.h"
+#include "daemon/store/search.h"
 #include "daemon/verbs/jobs.h"
 #include "tests/unit/unit.h"
 
@@ -34,6 +36,16 @@ TEST(a_migration_keeps_the_data_and_is_all_or_nothing)
     sqlite3_close(database);
 }
 
+static void put(struct store *store, const struct report *report)
+{
+    bool is_news;
+    json_auto_t *object = report_to_json(report);
+    AUTO_FREE char *text = json_dumps(object, 0);
+    ck_assert_msg(record_report(store, report, text, &is_news, &error) &&
+                      store_commit(store, &error),
+                  "%s", error.text);
+}
+
 static json_t *jobs_after(const char *const *reports, size_t count)
 {
     struct store *store = store_open(":memory:", &error);
@@ -41,15 +53,15 @@ static json_t *jobs_after(const char *const *reports, size_t count)
         /* At random for a while, and then each once more. */
         struct report report = report_with(
             reports[i < 4 * count ? (size_t)random_between(0, (int64_t)count - 1) : i % count]);
-        bool is_news;
-        ck_assert(store_put(store, &report, &(struct verdict){REASON_OK}, &is_news, &error));
+        put(store, &report);
     }
     struct query query;
     fields_clear(query_fields, &query);
     query.family_id = 1;
-    json_auto_t *rows = store_find(store, &query, &error);
+    json_auto_t *page = search_attempts(store, &query, &error);
+    ck_assert_msg(page, "%s", error.text);
     store_close(store);
-    return jobs_from_rows(rows);
+    return jobs_from_rows(json_object_get(page, "attempts"));
 }
 
 static int64_t exit_code_of(const json_t *jobs, size_t job, size_t index)
@@ -85,4 +97,89 @@ TEST(an_array_comes_in_task_order_without_an_older_job_of_its_id)
     json_auto_t *jobs = jobs_after(reports, ARRAY_LENGTH(reports));
     ck_assert_int_eq(json_array_size(jobs), 2);
     ck_assert(exit_code_of(jobs, 0, 0) == 0 && exit_code_of(jobs, 1, 0) == 7);
+}
+
+static struct attempt sole_attempt(const char *const *reports, size_t count)
+{
+    struct attempt attempt;
+    json_auto_t *jobs = jobs_after(reports, count);
+    ck_assert(json_array_size(jobs) == 1 && json_array_size(json_array_get(jobs, 0)) == 1);
+    job_latest_attempt(json_array_get(jobs, 0), &attempt);
+    return attempt;
+}
+
+TEST(the_first_cause_wins_in_whatever_order_nodes_report)
+{
+    static const char *const reports[] = {
+        "'role':'running', 'node':'n1', 'batch':1",
+        "'node':'n1', 'batch':1, 'node_count':4, 'exit_code':1, 'end_ms':9000, "
+        "'output_kind':'network', 'output_lines_after':0",
+        "'role':'part', 'node':'n2', 'oom_kills':1, 'cause_ms':5000, 'peak_kb':10",
+        "'role':'part', 'node':'n3', 'revision':1, 'oom_kills':0",
+        "'role':'part', 'node':'n3', 'revision':2, 'oom_kills':2, 'cause_ms':4000, 'peak_kb':20",
+        "'role':'part', 'node':'n4', 'refusal_deaths':1, 'cause_ms':4500, 'peak_kb':30",
+        "'role':'part', 'node':'n5', 'restart_count':1, 'oom_kills':1, 'cause_ms':1, 'peak_kb':99",
+        "'role':'part', 'node':'n6', 'start_ms':99000000, 'oom_kills':1, 'cause_ms':1, "
+        "'peak_kb':99",
+    };
+    for (int run = 0; run < 50; run++) {
+        struct attempt attempt = sole_attempt(reports, ARRAY_LENGTH(reports));
+        ck_assert(attempt.verdict.reason == REASON_OOM && attempt.report.peak_kb == 30);
+        assert_contains(attempt.verdict.evidence[0], "2 processes of step  on n3");
+    }
+}
+
+#define PRESUMED                                                                                 \
+    "'role':'presumed', 'node':'n1', 'batch':1, 'failed_node':'n1', 'slurm_state':'NODE_FAIL', " \
+    "'end_ms':9000, "                                                                            \
+    "'revision':9, 'action.state':'retried'"
+
+TEST(a_nodes_own_report_replaces_what_was_presumed_but_keeps_its_cause)
+{
+    static const char *const cut_off[] = {
+        PRESUMED, "'node':'n1', 'batch':1, 'start_ms':2000, 'slurm_state':'REQUEUED', 'peak_kb':7"};
+    static const char *const had_ended[] = {
+        PRESUMED, "'node':'n1', 'batch':1, 'slurm_state':'RUNNING', 'exit_code':3"};
+    for (int run = 0; run < 20; run++) {
+        struct attempt attempt = sole_attempt(cut_off, 2);
+        ck_assert(attempt.verdict.reason == REASON_NODE_FAIL && attempt.report.peak_kb == 7);
+        ck_assert_str_eq(attempt.report.action.state, ACTION_RETRIED);
+        ck_assert(sole_attempt(had_ended, 2).verdict.reason == REASON_ERROR);
+    }
+}
+
+TEST(every_mix_of_filters_can_be_searched)
+{
+    struct store *store = store_open(":memory:", &error);
+    struct report report =
+        report_with("'name':'a', 'retry_key':'k', 'node':'n1', 'nodes':'n[1-3]', 'node_count':3,"
+                    "'exit_code':1, 'array_job_id':1, 'array_task_id':1");
+    put(store, &report);
+    for (unsigned mix = 0; mix < 1 << 9; mix++) {
+        struct query query;
+        fields_clear(query_fields, &query);
+        query.job_id = mix & 1 ? 1 : UNSET;
+        query.family_id = mix & 2 ? 1 : UNSET;
+        query.uid = mix & 4 ? 1000 : UNSET;
+        query.since_ms = mix & 8 ? 5 : UNSET;
+        TEXT_COPY(query.name, mix & 16 ? "a" : "");
+        TEXT_COPY(query.key, mix & 32 ? "k" : "");
+        TEXT_COPY(query.reason, mix & 64 ? "ERROR" : "");
+        TEXT_COPY(query.node, mix & 128 ? (mix & 256 ? "n1" : "n3") : "");
+        json_auto_t *page = search_attempts(store, &query, &error);
+        ck_assert_msg(json_array_size(json_object_get(page, "attempts")) == 1, "%u: %s", mix,
+                      error.text);
+    }
+    store_close(store);
+}
+
+TEST(a_node_that_gets_a_hub_sends_its_history_once)
+{
+    struct store *store = store_open(":memory:", &error);
+    struct report report = report_with("");
+    put(store, &report);
+    ck_assert(outbox_begin(store, &error) && outbox_count(store) == 1);
+    ck_assert(outbox_settle(store, 1, true, &error) && outbox_begin(store, &error));
+    ck_assert_int_eq(outbox_count(store), 0);
+    store_close(store);
 }

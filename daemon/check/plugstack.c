@@ -1,4 +1,4 @@
-#include "daemon/verbs/plugstack.h"
+#include "daemon/check/plugstack.h"
 
 #include "common/text.h"
 

@@ -1,7 +1,7 @@
-#include "daemon/server/schema.h"
+#include "daemon/store/schema.h"
 
 const char *const schema_steps[] = {
-    /* The two JSON columns hold everything; the others are there to be searched. */
+    /* The JSON columns hold everything; the others are there to be searched and summed. */
     "CREATE TABLE attempts ("
     "  id INTEGER PRIMARY KEY,"
     "  cluster TEXT NOT NULL,"
@@ -9,6 +9,7 @@ const char *const schema_steps[] = {
     "  start_ms INTEGER NOT NULL,"
     "  node TEXT NOT NULL,"
     "  revision INTEGER NOT NULL,"
+    "  role TEXT NOT NULL,"
     "  family_id INTEGER NOT NULL,"
     "  member INTEGER,"
     "  uid INTEGER NOT NULL,"
@@ -16,14 +17,42 @@ const char *const schema_steps[] = {
     "  key TEXT NOT NULL,"
     "  reason TEXT NOT NULL,"
     "  end_ms INTEGER NOT NULL,"
+    "  blamed_node TEXT NOT NULL,"
+    "  several_nodes TEXT,"
+    "  core_s INTEGER NOT NULL,"
     "  report TEXT NOT NULL,"
     "  verdict TEXT NOT NULL,"
     "  UNIQUE (job_id, start_ms, node, cluster));"
-    "CREATE INDEX attempts_by_family ON attempts (family_id, end_ms);"
-    "CREATE INDEX attempts_by_end ON attempts (end_ms);"
+    "CREATE INDEX attempts_by_family ON attempts (family_id, member, end_ms);"
+    /* It covers a summary, which then reads no report. */
+    "CREATE INDEX attempts_by_end ON attempts (end_ms, id, uid, reason, blamed_node, core_s, name);"
     "CREATE INDEX attempts_by_user ON attempts (uid, end_ms);"
     "CREATE INDEX attempts_by_name ON attempts (name, uid, end_ms);"
-    "CREATE INDEX attempts_by_key ON attempts (key, uid, end_ms) WHERE key != '';",
+    "CREATE INDEX attempts_by_key ON attempts (key, uid, end_ms) WHERE key != '';"
+    "CREATE INDEX attempts_by_node ON attempts (node, end_ms);"
+    "CREATE INDEX wide_attempts ON attempts (end_ms, id, uid, several_nodes) WHERE several_nodes "
+    "NOT NULL;"
+    "CREATE INDEX failures_by_reason ON attempts (reason, end_ms) WHERE reason != 'OK';"
+    "CREATE INDEX failures_by_user ON attempts (uid, reason, end_ms) WHERE reason != 'OK';"
+    /* Reports that have a role. */
+    "CREATE TABLE fragments ("
+    "  id INTEGER PRIMARY KEY,"
+    "  cluster TEXT NOT NULL,"
+    "  job_id INTEGER NOT NULL,"
+    "  start_ms INTEGER NOT NULL,"
+    "  node TEXT NOT NULL,"
+    "  role TEXT NOT NULL,"
+    "  revision INTEGER NOT NULL,"
+    "  report TEXT NOT NULL,"
+    "  UNIQUE (job_id, start_ms, node, role, cluster));"
+    "CREATE INDEX fragments_by_start ON fragments (start_ms);"
+    "CREATE INDEX running_by_node ON fragments (node, id) WHERE role = 'running';"
+    /* Reports that the hub does not have yet. */
+    "CREATE TABLE outbox ("
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "  is_refused INTEGER NOT NULL DEFAULT 0,"
+    "  report TEXT NOT NULL);"
+    "CREATE INDEX outbox_in_turn ON outbox (is_refused, id);",
     NULL,
 };
 

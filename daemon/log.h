@@ -7,3 +7,6 @@
 
 /* priority is one of syslog's. Control characters are removed. */
 void log_line(int priority, const char *format, ...) PRINTF_LIKE(2);
+
+/* An error that may repeat for every message: each format is logged at most once a minute. */
+void log_now_and_then(const char *format, ...) PRINTF_LIKE(1);

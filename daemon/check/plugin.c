@@ -1,0 +1,112 @@
+#include "daemon/check/plugin.h"
+
+#include "common/site.h"
+#include "common/text.h"
+#include "common/witness_map.h"
+#include "daemon/check/findings.h"
+#include "daemon/check/plugstack.h"
+#include "daemon/isolate.h"
+#include "daemon/slurm/controller.h"
+
+#include <errno.h>
+#include <string.h>
+
+static void check_site_settings(struct plugstack_line *line)
+{
+    struct site site;
+    struct error error;
+    site_init(&site);
+    char *rest = line->arguments;
+    for (const char *word; (word = strsep(&rest, " \t\n"));)
+        if (!site_set(&site, word, NULL, &error))
+            found(FAULT, "%s: '%s' is ignored: %s", line->place, word, error.text);
+}
+
+static void check_plugstack(const char *path)
+{
+    static struct plugstack_line line;
+    struct error error;
+    if (!plugstack_find(path, &line, &error)) {
+        found(FAULT, "%s. Create it, with the line: optional " PLUGIN_PATH, error.text);
+        return;
+    }
+    if (line.count == 0)
+        found(FAULT, "%s does not load the plugin. Add the line: optional " PLUGIN_PATH, path);
+    else if (line.count > 1)
+        found(FAULT, "%s: the plugin is named %d times. Keep one line", line.place, line.count);
+    else if (strchr(line.plugin, '\r'))
+        found(FAULT, "%s: Slurm cannot read Windows line ends. Save it with Unix ones", line.place);
+    else if (line.plugin[0] == '/' && access(line.plugin, R_OK) < 0)
+        found(FAULT, "%s: %s: %m. The plugin was installed as " PLUGIN_PATH, line.place,
+              line.plugin);
+    else
+        found(FINE, "%s loads the plugin", line.place);
+    if (line.is_required)
+        found(NOTE, "%s: after a Slurm upgrade, 'required' would stop every job. Write 'optional'",
+              line.place);
+    check_site_settings(&line);
+}
+
+/* Only Slurm itself can tell whether it loads the plugin. */
+static bool sbatch_knows_options(void *data, struct error *error)
+{
+    (void)data;
+    /* NOLINTNEXTLINE(cert-env33-c): a fixed command, with no one's text in it */
+    FILE *help = popen("sbatch --help 2>&1", "re");
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    if (!help)
+        return FAIL(error, "%m");
+    bool is_listed = false;
+    error_set(error, "its help does not list --%s", option_specs[OPTION_MEM_GUARD].name);
+    while (getline(&line, &capacity, help) >= 0) {
+        is_listed |= strstr(line, option_specs[OPTION_MEM_GUARD].name) != NULL;
+        if (strstr(line, ": error:") || strstr(line, "not found"))
+            error_set(error, "%s", text_trim(line));
+    }
+    pclose(help);
+    return is_listed;
+}
+
+static void check_slurm(void)
+{
+    static struct slurm_setup setup;
+    struct error error;
+    if (!controller_read_setup(&setup, &error)) {
+        found(FAULT, "%s. Is it set up on this host? SLURM_CONF names the file", error.text);
+        return;
+    }
+    check_plugstack(setup.plugstack_path);
+    if (isolate((struct isolation){"sbatch", CHECK_DEADLINE_MS, NULL}, sbatch_knows_options, &error,
+                0, &error))
+        found(FINE, "sbatch has our options");
+    else
+        found(FAULT,
+              "sbatch does not load the plugin: %s. Mend plugstack.conf, or build the plugin "
+              "for this release of Slurm",
+              error.text);
+    if (!strstr(setup.task_plugins, "cgroup"))
+        found(NOTE,
+              "TaskPlugin has no task/cgroup, so the kernel's kills for memory may go unseen");
+}
+
+/* The file system that holds it is closed to users. */
+static void check_witness(void)
+{
+    if (access(WITNESS_MAP_PATH, F_OK) == 0)
+        found(FINE, "the kernel's witness of refused allocations is loaded");
+    else if (errno != EACCES)
+        found(NOTE, "the kernel's witness is not loaded, so refused allocations are known only "
+                    "from output. "
+                    "On a compute node, slurmd's log says why");
+}
+
+void check_plugin(void)
+{
+    if (access(AGENT_PATH, X_OK) == 0)
+        found(FINE, AGENT_PATH " is in place");
+    else
+        found(FAULT, AGENT_PATH ": %m. No job is recorded without it: install retryd again");
+    check_slurm();
+    check_witness();
+}

@@ -1,0 +1,157 @@
+#include "daemon/hub/forwarder.h"
+
+#include "common/clock.h"
+#include "daemon/hub/link.h"
+#include "daemon/log.h"
+#include "daemon/server/connections.h"
+#include "daemon/store/outbox.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/eventfd.h>
+
+#define FIRST_PAUSE_MS 250
+#define LONGEST_PAUSE_MS (4 * SECOND_MS)
+/* So that the hub knows our release and our clock, and a refused report gets another chance. */
+#define GREETING_INTERVAL_MS (10 * MINUTE_MS)
+
+static struct {
+    struct service *service;
+    sd_event_source *timer;
+    int done_fd;
+    int failures;
+    int64_t greet_at_ms;
+
+    /* The call blocks, so it has a thread. While that runs, these are its own. */
+    bool is_calling;
+    pthread_t thread;
+    json_t *request;
+    json_t *ids;
+    json_t *answer;
+    struct error error;
+} forwarder;
+
+/* Random, so that nodes do not come back in step. */
+static int64_t pause_ms(int failures)
+{
+    int64_t most_ms = min64(LONGEST_PAUSE_MS, (int64_t)FIRST_PAUSE_MS << min64(failures, 8));
+    return most_ms / 2 + steady_us() % (most_ms / 2);
+}
+
+static void schedule(int64_t delay_ms)
+{
+    sd_event_source_set_time(forwarder.timer, (uint64_t)(steady_ms() + delay_ms) * 1000);
+    sd_event_source_set_enabled(forwarder.timer, SD_EVENT_ONESHOT);
+}
+
+static void on_commit(void)
+{
+    if (!forwarder.is_calling && forwarder.failures == 0)
+        schedule(0);
+}
+
+static void *call_hub(void *unused)
+{
+    forwarder.answer = hub_call(&forwarder.service->config, forwarder.request, FORWARD_DEADLINE_MS,
+                                &forwarder.error);
+    eventfd_write(forwarder.done_fd, 1);
+    return unused;
+}
+
+static bool settle(void)
+{
+    struct service *service = forwarder.service;
+    const json_t *results = json_object_get(forwarder.answer, "stored");
+    if (json_array_size(results) != json_array_size(forwarder.ids))
+        return FAIL(&forwarder.error, "the hub's answer is not understood");
+    connections_commit();
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const json_t *result = json_array_get(results, i);
+        if (json_is_string(result))
+            log_now_and_then("the hub refuses a report, which stays here: %s",
+                             json_string_value(result));
+        outbox_settle(service->store, json_integer_value(json_array_get(forwarder.ids, i)),
+                      json_is_true(result), &forwarder.error);
+    }
+    return service_commit(service, &forwarder.error);
+}
+
+static void end_call(void)
+{
+    bool is_done = forwarder.answer && settle();
+    if (!is_done && forwarder.failures == 0)
+        log_line(LOG_ERR, "reports wait for the hub: %s", forwarder.error.text);
+    if (is_done && forwarder.failures > 0)
+        log_line(LOG_INFO, "the hub answers again");
+    forwarder.failures = is_done ? 0 : forwarder.failures + 1;
+    if (is_done && steady_ms() >= forwarder.greet_at_ms)
+        forwarder.greet_at_ms = steady_ms() + GREETING_INTERVAL_MS;
+    json_decref(forwarder.request);
+    json_decref(forwarder.ids);
+    json_decref(forwarder.answer);
+    forwarder.is_calling = false;
+    schedule(is_done ? 0 : pause_ms(forwarder.failures));
+}
+
+static int on_answer(sd_event_source *source, int fd, uint32_t events, void *context)
+{
+    (void)source;
+    (void)events;
+    (void)context;
+    eventfd_t count;
+    eventfd_read(fd, &count);
+    pthread_join(forwarder.thread, NULL);
+    end_call();
+    return 0;
+}
+
+static int on_due(sd_event_source *source, uint64_t time_us, void *context)
+{
+    (void)source;
+    (void)time_us;
+    struct service *service = context;
+    bool greets = steady_ms() >= forwarder.greet_at_ms;
+    json_t *reports = json_array();
+    forwarder.is_calling = true;
+    forwarder.ids = json_array();
+    forwarder.answer = NULL;
+    connections_commit();
+    if (greets && forwarder.failures == 0) {
+        outbox_forgive(service->store, &forwarder.error);
+        service_commit(service, &forwarder.error);
+    }
+    bool is_read =
+        outbox_peek(service->store, FORWARD_BATCH_BYTES, reports, forwarder.ids, &forwarder.error);
+    if (is_read && json_array_size(reports) == 0 && !greets) {
+        json_decref(reports);
+        json_decref(forwarder.ids);
+        forwarder.is_calling = false;
+        forwarder.failures = 0;
+        schedule(forwarder.greet_at_ms - steady_ms());
+        return 0;
+    }
+    forwarder.request = hub_forward_request(reports);
+    int status = is_read ? pthread_create(&forwarder.thread, NULL, call_hub, NULL) : 0;
+    if (status != 0)
+        error_set(&forwarder.error, "cannot start a thread: %s", strerror(status));
+    if (!is_read || status != 0)
+        end_call();
+    return 0;
+}
+
+bool forwarder_start(sd_event *loop, struct service *service, struct error *error)
+{
+    forwarder.service = service;
+    forwarder.done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    int status = sd_event_add_io(loop, NULL, forwarder.done_fd, EPOLLIN, on_answer, NULL);
+    if (status >= 0)
+        status = sd_event_add_time(loop, &forwarder.timer, CLOCK_MONOTONIC, 0, 1, on_due, service);
+    if (status < 0)
+        return FAIL(error, "cannot add to the event loop: %s", strerror(-status));
+    sd_event_source_set_floating(forwarder.timer, true);
+    sd_event_source_unref(forwarder.timer);
+    service->after_commit = on_commit;
+    outbox_begin(service->store, error);
+    service_commit(service, error);
+    return true;
+}

@@ -1,0 +1,110 @@
+#include "daemon/hub/presume.h"
+
+#include "common/clock.h"
+#include "common/query.h"
+#include "common/text.h"
+#include "common/wire.h"
+#include "daemon/agent/merge.h"
+#include "daemon/agent/retry.h"
+#include "daemon/verdict/evidence.h"
+
+#define STORE_DEADLINE_MS (5 * SECOND_MS)
+#define UNTOLD_ATTEMPTS_MAX 8
+
+static struct errand errand;
+static struct job job;
+
+static bool look_up(struct inquest *inquest, int64_t job_id)
+{
+    job = (struct job){.errand = &errand, .ledger_fd = -1, .config = inquest->config};
+    errand_init(&errand, ERRAND_EPILOG, job_id);
+    if (!controller_find_job(job_id, UNSET, &job.facts, &inquest->error))
+        return false;
+    errand.uid = job.facts.report.uid;
+    errand.gid = job.facts.gid;
+    job.report = job.facts.report;
+    return true;
+}
+
+static bool deliver(struct inquest *inquest)
+{
+    TEXT_COPY(job.report.role, ROLE_PRESUMED);
+    return job_deliver(&job) || FAIL(&inquest->error, "%s", job.error.text);
+}
+
+static bool conclude_and_retry(struct inquest *inquest)
+{
+    TEXT_COPY(job.report.role, ROLE_PRESUMED);
+    job_update(&job, job_mark_end);
+    const char *dead = census_first_down(inquest->nodes, job.report.nodes);
+    if (state_is(&job.report, "REQUEUED") || state_is(&job.report, "NODE_FAIL")) {
+        merge_node_failure(&job.report, &job.facts, dead ? dead : job.report.node);
+        retry_after_end(&job);
+    }
+    return deliver(inquest);
+}
+
+bool presume_announced(struct inquest *inquest, const struct report *started)
+{
+    if (!look_up(inquest, started->job_id))
+        return false;
+    job.facts.exists &= job.facts.report.uid == started->uid;
+    job.report = *started;
+    errand.uid = started->uid;
+    return conclude_and_retry(inquest);
+}
+
+bool presume_failed(struct inquest *inquest, int64_t job_id)
+{
+    if (!look_up(inquest, job_id))
+        return false;
+    TEXT_COPY(job.report.node, job.facts.first_node);
+    return !job.facts.exists || conclude_and_retry(inquest);
+}
+
+static bool has_attempt(const json_t *rows, int64_t restart_count)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (json_integer_value(json_object_get(json_object_get(json_array_get(rows, i), "report"),
+                                               "restart_count")) == restart_count)
+            return true;
+    return false;
+}
+
+/* It cannot have run for long, or it would have been announced. */
+static bool deliver_untold(struct inquest *inquest, int64_t restart_count, int64_t end_ms,
+                           const char *node)
+{
+    struct report *report = &job.report;
+    report_init(report);
+    report->restart_count = restart_count;
+    report->batch = 1;
+    report->start_ms = report->end_ms = end_ms;
+    TEXT_COPY(report->node, node);
+    job_update(&job, NULL);
+    merge_node_failure(report, &job.facts, node);
+    return deliver(inquest);
+}
+
+bool presume_untold(struct inquest *inquest, const struct job_state *state, const char *node)
+{
+    struct query query;
+    fields_clear(query_fields, &query);
+    query.job_id = state->job_id;
+    json_auto_t *request = query_to_request("attempts", &query);
+    json_auto_t *answer =
+        wire_call(inquest->config->socket, request, STORE_DEADLINE_MS, &inquest->error);
+    int64_t first = state->restart_count;
+    while (answer && first > 0 && state->restart_count - first < UNTOLD_ATTEMPTS_MAX &&
+           !has_attempt(json_object_get(answer, "attempts"), first - 1))
+        first--;
+    if (!answer || first == state->restart_count)
+        return answer;
+    if (!look_up(inquest, state->job_id))
+        return false;
+    for (int64_t count = first; count < state->restart_count && job.facts.exists; count++)
+        if (!deliver_untold(inquest, count,
+                            state->submit_s * SECOND_MS - (state->restart_count - count), node))
+            return false;
+    return true;
+}

@@ -1,0 +1,156 @@
+#include "daemon/hub/watcher.h"
+
+#include "common/clock.h"
+#include "common/wire.h"
+#include "daemon/hub/presume.h"
+#include "daemon/log.h"
+#include "daemon/slurm/census.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#define SHORTEST_PAUSE_MS (3 * SECOND_MS)
+/* A cluster that takes long to list is listed less often. */
+#define PAUSE_PER_COST 20
+#define LONGEST_PAUSE_MS MINUTE_MS
+/* The controller gives a slurmd that has restarted some time to own up to its jobs. */
+#define SECOND_LOOK_MS MINUTE_MS
+/* Slurm requeues a job that it cannot launch long before it calls the node down. */
+#define RECENT_MS (15 * MINUTE_MS)
+#define STORE_DEADLINE_MS (5 * SECOND_MS)
+
+struct round {
+    struct inquest inquest;
+    const struct job_census *jobs; /* taken once, if there is a need */
+};
+
+static bool know_jobs(struct round *round)
+{
+    if (!round->jobs)
+        round->jobs = census_of_jobs(&round->inquest.error);
+    return round->jobs;
+}
+
+static bool look_at_attempt(struct round *round, const json_t *row)
+{
+    struct report started;
+    if (!report_from_json(json_object_get(row, "report"), &started, &round->inquest.error))
+        return true;
+    if (!know_jobs(round))
+        return false;
+    const struct job_state *job = census_find_job(round->jobs, started.job_id);
+    return (job && job->is_running && job->restart_count == started.restart_count) ||
+           presume_announced(&round->inquest, &started);
+}
+
+/* An attempt that began after the node's slurmd did was not lost with the one before. */
+static bool may_be_lost(const json_t *row, const struct node_state *node)
+{
+    int64_t start_ms =
+        json_integer_value(json_object_get(json_object_get(row, "report"), "start_ms"));
+    return node->is_down || start_ms < node->slurmd_start_s * SECOND_MS;
+}
+
+static bool look_at_node(struct round *round, const struct node_state *node)
+{
+    for (json_int_t after_id = 0;;) {
+        json_auto_t *request =
+            json_pack("{s:s, s:s, s:I}", "op", "running", "node", node->name, "after_id", after_id);
+        json_auto_t *answer = wire_call(round->inquest.config->socket, request, STORE_DEADLINE_MS,
+                                        &round->inquest.error);
+        const json_t *rows = json_object_get(answer, "running");
+        if (json_array_size(rows) == 0)
+            return answer;
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            const json_t *row = json_array_get(rows, i);
+            after_id = json_integer_value(json_object_get(row, "id"));
+            if (may_be_lost(row, node) && !look_at_attempt(round, row))
+                return false;
+        }
+    }
+}
+
+/* What no node announced: jobs of srun and salloc, and attempts that had only just begun. */
+static bool look_at_unannounced(struct round *round, const char *dead_node)
+{
+    static int64_t seen_until_s;
+    int64_t latest_s = seen_until_s;
+    if (!know_jobs(round))
+        return false;
+    for (const struct job_state *job = round->jobs->jobs;
+         job < round->jobs->jobs + round->jobs->count; job++) {
+        bool is_newly_failed = job->node_failed_s > 0 && job->node_failed_s >= seen_until_s;
+        bool is_newly_requeued =
+            job->restart_count > 0 && job->submit_s * SECOND_MS > wall_ms() - RECENT_MS;
+        if ((is_newly_requeued && !presume_untold(&round->inquest, job, dead_node)) ||
+            (is_newly_failed && !presume_failed(&round->inquest, job->job_id)))
+            return false;
+        latest_s = max64(latest_s, job->node_failed_s);
+    }
+    seen_until_s = latest_s;
+    return true;
+}
+
+/* For each node's name, known has [what it was like, when to look again or 0]. */
+static bool look_at_cluster(struct round *round, json_t *known)
+{
+    json_auto_t *news = json_object();
+    const char *dead_node = NULL;
+    for (const struct node_state *node = round->inquest.nodes->nodes;
+         node < round->inquest.nodes->nodes + round->inquest.nodes->count; node++) {
+        json_int_t state = node->is_down ? -1 : node->slurmd_start_s;
+        json_int_t state_before = 0;
+        json_int_t due_ms = 0;
+        bool is_known =
+            json_unpack(json_object_get(known, node->name), "[I, I]", &state_before, &due_ms) == 0;
+        bool has_changed = !is_known || state != state_before;
+        if (!has_changed && (!due_ms || steady_ms() < due_ms))
+            continue;
+        if (!look_at_node(round, node))
+            return false;
+        if (node->is_down ? has_changed : is_known && state_before > 0)
+            dead_node = dead_node ? "" : node->name;
+        json_object_set_new(
+            news, node->name,
+            json_pack("[I, I]", state,
+                      (json_int_t)(has_changed && is_known ? steady_ms() + SECOND_LOOK_MS : 0)));
+    }
+    return (!dead_node || look_at_unannounced(round, dead_node)) &&
+           json_object_update(known, news) == 0;
+}
+
+static _Noreturn void watch(const struct config *config)
+{
+    json_t *known = json_object();
+    for (;;) {
+        int64_t began_ms = steady_ms();
+        struct round round = {{config}};
+        round.inquest.nodes = census_of_nodes(&round.inquest.error);
+        int64_t cost_ms = round.inquest.nodes ? steady_ms() - began_ms : 0;
+        if (!round.inquest.nodes || !look_at_cluster(&round, known))
+            log_now_and_then("dead nodes are not noticed for now: %s", round.inquest.error.text);
+        /* Children that were killed at their deadline. */
+        while (waitpid(-1, NULL, WNOHANG) > 0)
+            continue;
+        sleep_ms(min64(LONGEST_PAUSE_MS, max64(SHORTEST_PAUSE_MS, cost_ms * PAUSE_PER_COST)));
+    }
+}
+
+pid_t watcher_start(int unwanted_fd, const struct config *config)
+{
+    pid_t parent = getpid();
+    pid_t child = fork();
+    if (child != 0)
+        return child;
+    close(unwanted_fd);
+    prctl(PR_SET_NAME, "retryd-watcher");
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
+        _exit(1);
+    /* The daemon ends it, and would take an earlier end for a fault. */
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGINT, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    watch(config);
+}

@@ -1,0 +1,30 @@
+#include "daemon/slurm/hostlist.h"
+
+#include <slurm/slurm.h>
+#include <stdlib.h>
+
+/* hostlist_t is a pointer in some releases, and a struct in others. */
+static void *parse(const char *list)
+{
+    return list && *list ? slurm_hostlist_create(list) : NULL;
+}
+
+int position_in_hostlist(const char *host, const char *list)
+{
+    void *hosts = parse(list);
+    if (!hosts)
+        return -1;
+    int position = slurm_hostlist_find(hosts, host);
+    slurm_hostlist_destroy(hosts);
+    return position;
+}
+
+void hostlist_visit(const char *list, void (*visit)(const char *host, void *context), void *context)
+{
+    void *hosts = parse(list);
+    if (!hosts)
+        return;
+    for (char *host; (host = slurm_hostlist_shift(hosts)); free(host))
+        visit(host, context);
+    slurm_hostlist_destroy(hosts);
+}

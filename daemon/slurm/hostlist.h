@@ -1,0 +1,10 @@
+/* Slurm's lists of hosts, such as n[1-4]. These need neither slurm.conf nor the controller. */
+#pragma once
+
+#include <stdbool.h>
+
+/* -1 if the host is not in the list. */
+int position_in_hostlist(const char *host, const char *list);
+
+void hostlist_visit(const char *list, void (*visit)(const char *host, void *context),
+                    void *context);

@@ -1,0 +1,15 @@
+/* Reads the history, a page at a time. If there may be another, `more` holds its keys. */
+#pragma once
+
+#include "common/query.h"
+#include "daemon/store/store.h"
+
+/* `attempts`, newest first: objects of id, end_ms, report and verdict. The caller owns the answer.
+ */
+json_t *search_attempts(struct store *store, const struct query *query, struct error *error);
+
+/*
+ * Counts of attempts and core-seconds: `names` has [reason, name, count, core_s], and `nodes` has
+ * [reason, node, uid, count, core_s].
+ */
+json_t *search_summary(struct store *store, const struct query *query, struct error *error);

@@ -1,0 +1,21 @@
+/* Failures and waste, summed by reason, by job name and by node. Pure. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+/* All zeros is an empty one. */
+struct summary {
+    json_t *reasons;
+    json_t *names;
+    json_t *nodes;
+    json_t *users;
+    json_t *users_by_node;
+};
+
+/* Adds a page from search_summary(). */
+void summary_add(struct summary *summary, const json_t *page);
+
+/* The public JSON of `retryd report`, with the most waste first. Empties the summary. The caller
+ * owns it. */
+json_t *summary_finish(struct summary *summary);

@@ -1,0 +1,135 @@
+#include "common/site.h"
+#include "daemon/config.h"
+#include "daemon/hub/turns.h"
+#include "daemon/server/fairness.h"
+#include "daemon/summary/summary.h"
+#include "tests/unit/unit.h"
+
+static struct error error;
+
+static const struct {
+    const char *text;
+    int64_t interval_us; /* UNSET if it is refused */
+    const char *pool;
+} rates[] = {
+    {"10/s", 100000, ""},
+    {" 10 / S , DB ", 100000, "db"},
+    {"10", 100000, ""},
+    {"0.5/sec", 2000000, ""},
+    {"30/min", 2000000, ""},
+    {"5/10s", 2000000, ""},
+    {"1/h", 3600000000, ""},
+    {"OFF", 0, ""},
+    {"0/s", UNSET},
+    {"-1/s", UNSET},
+    {"10001/s", UNSET},
+    {"1/d", UNSET},
+    {"1,5/s", UNSET},
+    {"10/s,a,b", UNSET},
+    {"fast", UNSET},
+    {"10/", UNSET},
+    {"", UNSET},
+    {"1/0s", UNSET},
+};
+
+TABLE_TEST(rates_are_read_as_people_type_them, ARRAY_LENGTH(rates))
+{
+    struct rate_option rate;
+    bool parsed = rate_option_parse(rates[_i].text, &rate, &error);
+    ck_assert_int_eq(parsed ? rate.interval_us : UNSET, rates[_i].interval_us);
+    ck_assert(!parsed || strcmp(rate.pool, rates[_i].pool) == 0);
+}
+
+TEST(a_partitions_setting_holds_only_there_and_is_always_checked)
+{
+    struct site site;
+    site_init(&site);
+    ck_assert(site_set(&site, "start-rate@gpu=1/s", "main", &error) &&
+              !site.defaults.rate.interval_us);
+    ck_assert(site_set(&site, "start-rate@gpu=1/s", "gpu", &error) && site.rate_is_partitions);
+    ck_assert(!site_set(&site, "start-rate@gpu=soon", NULL, &error));
+}
+
+static const struct {
+    const char *text, *host, *port;
+} hubs[] = {
+    {"hub = ctl", "ctl", "6829"},
+    {"HUB=ctl.example.org:7000\r\n", "ctl.example.org", "7000"},
+    {"hub = [::1]:7000", "::1", "7000"},
+    {"hub = fd00::1", "fd00::1", "6829"},
+    {"hub = ctl:0", "", ""},
+    {"hub = tcp://ctl", "", ""},
+    {"hub = a, b", "", ""},
+};
+
+TABLE_TEST(the_hub_is_one_host_and_perhaps_a_port, ARRAY_LENGTH(hubs))
+{
+    static struct config config;
+    config_load(temporary_file(hubs[_i].text), &config, NULL);
+    ck_assert_str_eq(config.hub_host, hubs[_i].host);
+    ck_assert_str_eq(config.hub_port, hubs[_i].port);
+}
+
+TEST(no_two_starts_of_a_pool_are_closer_than_its_interval)
+{
+    static int64_t starts_ms[2000];
+    size_t count = 0;
+    int64_t now_ms = 0;
+    for (int64_t job = 1; count < ARRAY_LENGTH(starts_ms); job++) {
+        now_ms += random_between(0, 9) ? random_between(0, 60) : random_between(0, 900);
+        int64_t wait_ms =
+            turns_book(&(struct turn_request){7, job, "", 100000, 2000}, now_ms * 1000);
+        ck_assert_int_le(wait_ms, 2000);
+        ck_assert_int_eq(
+            turns_book(&(struct turn_request){8 + job, job, "", 100000, 0}, now_ms * 1000), 0);
+        if (wait_ms > 0 && random_between(0, 4) == 0)
+            turns_release(7, job, now_ms * 1000);
+        else if (wait_ms != UNSET)
+            starts_ms[count++] = now_ms + wait_ms;
+    }
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (llabs(starts_ms[i] - starts_ms[j]) < 100)
+                ck_abort_msg("starts %zu and %zu are too close", j, i);
+    ck_assert_int_eq(
+        turns_book(&(struct turn_request){7, 0, "", 100000, 0}, (now_ms + 2100) * 1000), 0);
+}
+
+TEST(a_user_is_greedy_only_for_a_while_and_root_never)
+{
+    fairness_charge(1, 1000, 0);
+    ck_assert(!fairness_is_greedy(1, 0));
+    for (uid_t user = 0; user < 2; user++)
+        fairness_charge(user, 60000000, 0);
+    ck_assert(fairness_is_greedy(1, 0) && !fairness_is_greedy(2, 0) && !fairness_is_greedy(0, 0));
+    ck_assert(!fairness_is_greedy(1, 11000000));
+}
+
+static void add_jobs(json_t *groups, const char *node, int user, int count, int percent_failing)
+{
+    int failures = 0;
+    for (int i = 0; i < count; i++)
+        failures += random_between(0, 99) < percent_failing;
+    json_array_append_new(groups, json_pack("[s, s, i, i, i]", "ERROR", node, user, failures, 0));
+    json_array_append_new(groups,
+                          json_pack("[s, s, i, i, i]", "OK", node, user, count - failures, 0));
+}
+
+TEST(a_sick_node_is_named_and_a_node_full_of_one_users_bugs_is_not)
+{
+    json_t *groups = json_array();
+    for (int node = 0; node < 50; node++) {
+        char name[16];
+        snprintf(name, sizeof name, "n%d", node);
+        for (int user = 1; user <= 5; user++)
+            add_jobs(groups, name, user, 40, node == 7 ? 50 : 3 * user);
+        add_jobs(groups, name, 6, node == 9 ? 500 : 0, 100);
+    }
+    struct summary summary = {0};
+    json_auto_t *page = json_pack("{s:o}", "nodes", groups);
+    summary_add(&summary, page);
+    json_auto_t *result = summary_finish(&summary);
+    const json_t *suspects = json_object_get(result, "suspect_nodes");
+    ck_assert_int_eq(json_array_size(suspects), 1);
+    ck_assert_str_eq(json_string_value(json_object_get(json_array_get(suspects, 0), "node")), "n7");
+}
