@@ -55,7 +55,7 @@ bool action_has_requeued(const struct action *action);
 /* A report with no role is the one that speaks for an attempt that has ended. */
 #define ROLE_RUNNING "running"   /* the attempt has begun, in case its node dies */
 #define ROLE_PART "part"         /* what another of the job's nodes saw */
-#define ROLE_PRESUMED "presumed" /* made for a node that died, until that node's own arrives */
+#define ROLE_PRESUMED "presumed" /* made with no node's word, until a node's own arrives */
 
 struct report {
     int64_t format;

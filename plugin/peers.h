@@ -10,7 +10,7 @@ void peers_start(const struct launch *launch, const struct request *request,
                  const struct errand *errand, const struct task_page *page);
 
 /* Once the script has run for a moment, tells the daemon so, in case the node dies. */
-void peers_announce(const struct report *report, int64_t age_ms);
+void peers_announce(struct report *report, int64_t age_ms);
 
 /* On a node without the script: gives the hub a failure at once, and progress now and then. */
 void peers_share(bool has_failure, bool is_last);

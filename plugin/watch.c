@@ -133,9 +133,9 @@ static void sample(bool is_last)
         if (watch.request->job.stall_limit_ms > 0)
             note_progress(&report, steady_ms());
     }
-    ledger_commit(watch.ledger_fd, &report, &unheard);
     if (!is_last)
         peers_announce(&report, steady_ms() - watch.start_ms);
+    ledger_commit(watch.ledger_fd, &report, &unheard);
 }
 
 static void enforce_guard(void)

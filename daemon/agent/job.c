@@ -6,6 +6,7 @@
 #include "common/wire.h"
 #include "daemon/agent/merge.h"
 #include "daemon/hub/link.h"
+#include "daemon/slurm/hostlist.h"
 #include "daemon/spool.h"
 
 #define HUB_DEADLINE_MS (2 * SECOND_MS)
@@ -43,6 +44,10 @@ void job_update(struct job *job, void (*edit)(struct job *job))
         report_init(report);
     report->job_id = job->errand->job_id;
     report->uid = job->errand->uid;
+    if (!report->nodes[0] && getenv("SLURM_NODELIST")) {
+        TEXT_COPY(report->nodes, getenv("SLURM_NODELIST"));
+        report->node_count = hostlist_count(getenv("SLURM_NODELIST"));
+    }
     merge_controller_facts(report, &job->facts);
     if (report->start_ms == UNSET)
         report->start_ms = wall_ms();
@@ -62,8 +67,6 @@ void job_identify(struct job *job)
         TEXT_COPY(report->cluster, setup.cluster);
     if (!report->node[0])
         TEXT_COPY(report->node, getenv("SLURMD_NODENAME"));
-    if (!report->nodes[0])
-        TEXT_COPY(report->nodes, getenv("SLURM_NODELIST"));
 }
 
 void job_mark_end(struct job *job)

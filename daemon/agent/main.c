@@ -110,11 +110,30 @@ static void mark_as_part(struct job *job)
     TEXT_COPY(job->report.role, ROLE_PART);
 }
 
+/*
+ * Either no step ran here, or the node has restarted and is being told to clean up after a job that
+ * may since have run elsewhere. So this only fills a gap, and replaces no report.
+ */
+static void report_unseen(struct job *job)
+{
+    const char *node = getenv("SLURMD_NODENAME");
+    const char *first = job->facts.first_node;
+    if (!job->facts.is_finished || !job->facts.has_started ||
+        (node && *first && strcmp(node, first) != 0))
+        return;
+    job_update(job, job_mark_end);
+    TEXT_COPY(job->report.role, ROLE_PRESUMED);
+    job_deliver(job);
+}
+
 static void epilog(struct job *job)
 {
     job_update(job, NULL);
     bool ran_here = job->report.node[0];
-    if (speaks_for_job(job)) {
+    bool speaks = speaks_for_job(job);
+    if (speaks && !ran_here) {
+        report_unseen(job);
+    } else if (speaks) {
         job_update(job, job_mark_end);
         peers_gather(job);
         retry_after_end(job);

@@ -34,13 +34,15 @@ static void merge_request(struct report *report, const struct report *known)
     TEXT_COPY(report->gres_per_node, known->gres_per_node);
     TEXT_COPY(report->gres_per_job, known->gres_per_job);
     report->association_id = known->association_id;
-    report->tasks = known->tasks;
+    report->tasks = max64(known->tasks, report->node_count);
     report->mem_per_gpu = known->mem_per_gpu;
     report->script_is_file = known->script_is_file;
     prefer(&report->time_limit_s, known->time_limit_s);
-    prefer(&report->cpus, known->cpus);
+    /* While a job completes, the controller counts only the nodes that have yet to finish. */
+    fill(&report->node_count, known->node_count);
+    if (report->node_count <= 1)
+        prefer(&report->cpus, known->cpus);
     prefer(&report->cpus_per_task, known->cpus_per_task);
-    prefer(&report->node_count, known->node_count);
     prefer(&report->mem_per_cpu_mb, known->mem_per_cpu_mb);
     fill(&report->mem_mb, known->mem_mb);
 }
@@ -48,7 +50,8 @@ static void merge_request(struct report *report, const struct report *known)
 static void merge_run(struct report *report, const struct report *known)
 {
     merge_request(report, known);
-    TEXT_COPY(report->nodes, known->nodes);
+    if (!report->nodes[0])
+        TEXT_COPY(report->nodes, known->nodes);
     prefer(&report->preempted, known->preempted);
     /* An allocation begins before its first step, if it has any. */
     if (report->batch != 1)

@@ -19,6 +19,16 @@ int position_in_hostlist(const char *host, const char *list)
     return position;
 }
 
+int hostlist_count(const char *list)
+{
+    void *hosts = parse(list);
+    if (!hosts)
+        return 0;
+    int count = slurm_hostlist_count(hosts);
+    slurm_hostlist_destroy(hosts);
+    return count;
+}
+
 void hostlist_visit(const char *list, void (*visit)(const char *host, void *context), void *context)
 {
     void *hosts = parse(list);

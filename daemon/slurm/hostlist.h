@@ -6,5 +6,7 @@
 /* -1 if the host is not in the list. */
 int position_in_hostlist(const char *host, const char *list);
 
+int hostlist_count(const char *list);
+
 void hostlist_visit(const char *list, void (*visit)(const char *host, void *context),
                     void *context);

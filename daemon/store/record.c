@@ -133,7 +133,7 @@ static char *find_whole(struct store *store, const struct report *fragment, cons
     while (sql_next_row(store, rows))
         if (read_report(sql_text(rows, 0), whole) &&
             (fold_belongs(whole, fragment) ||
-             (!fragment->role[0] && fold_belongs(fragment, whole))))
+             (!report_has_role(fragment, ROLE_PART) && fold_belongs(fragment, whole))))
             return strdup(sql_text(rows, 0));
     return NULL;
 }

@@ -32,6 +32,7 @@ STAYS='sleep 1; echo "attempt $RETRYD_ATTEMPT on $SLURMD_NODENAME after $RETRYD_
 	same "$(attempts "$job" .reason)" "NODE_FAIL OK"
 	contains "$output" "attempt 2 on n1 after NODE_FAIL"
 	collect spent
+	same "$(attempts "$job" '[.reason, .mem_mb]')" '["NODE_FAIL",128] ["OK",128]'
 	contains "$(attempts "$job" .action)" "requeued unchanged by Slurm, not by --retry"
 	same "$(attempts "$(<"$BATS_FILE_TMPDIR/29")" .reason) $(reason_of "$bystander")" "NODE_FAIL OK"
 }

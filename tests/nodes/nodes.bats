@@ -21,7 +21,15 @@ teardown() { start_hub; }
 	same "$(attempts "$job" '[.reason, .nodes]')" '["ERROR","n[1-2]"]'
 }
 
-@test "so it is when the script runs on the second node, or there is no script" {
+@test "a job that is cancelled keeps all of its nodes, though one finishes before the other" {
+	job=$(submit -N2 'trap "sleep 2; exit" TERM; srun true; echo up; sleep 600 & wait')
+	wait_for_output "$job" up
+	user scancel "$job"
+	wait_for_end "$job"
+	same "$(attempts "$job" '[.reason, .nodes]')" '["CANCELLED","n[1-2]"]'
+}
+
+@test "it is one attempt too when the script runs on the second node, or there is no script" {
 	run_job -N2 --batch=fat 'srun true; echo $SLURMD_NODENAME'
 	same "$output $(attempts "$job" .reason)" "n2 OK"
 	user srun -J scriptless -N2 false </dev/null || true
