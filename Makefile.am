@@ -2,6 +2,8 @@ plugindir = $(libdir)/slurm
 agentdir = $(libexecdir)/retryd
 confdir = $(sysconfdir)/retryd
 exampledir = $(datadir)/retryd
+toolsdir = $(exampledir)/tools
+snakemakedir = $(toolsdir)/snakemake
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) \
 	-DAGENT_PATH='"$(agentdir)/retryd-agent"' \
@@ -64,6 +66,7 @@ libdaemon_a_SOURCES = \
 	daemon/retry/limits.c daemon/retry/limits.h \
 	daemon/retry/plan.c daemon/retry/plan.h \
 	daemon/retry/policy.c daemon/retry/policy.h \
+	daemon/retry/siblings.c daemon/retry/siblings.h \
 	daemon/server/access.c daemon/server/access.h \
 	daemon/server/channel.c daemon/server/channel.h \
 	daemon/server/chores.c daemon/server/chores.h \
@@ -71,6 +74,8 @@ libdaemon_a_SOURCES = \
 	daemon/server/fairness.c daemon/server/fairness.h \
 	daemon/server/listen.c daemon/server/listen.h \
 	daemon/server/service.c daemon/server/service.h \
+	daemon/sizing/estimate.c daemon/sizing/estimate.h \
+	daemon/sizing/suggestion.c daemon/sizing/suggestion.h \
 	daemon/slurm/accounting.c daemon/slurm/accounting.h \
 	daemon/slurm/allowance.c daemon/slurm/allowance.h \
 	daemon/slurm/call.c daemon/slurm/call.h \
@@ -99,7 +104,10 @@ libdaemon_a_SOURCES = \
 	daemon/verbs/sequel.c daemon/verbs/sequel.h \
 	daemon/verbs/serve.c \
 	daemon/verbs/since.c daemon/verbs/since.h \
+	daemon/verbs/sizes.c daemon/verbs/sizes.h \
+	daemon/verbs/status.c \
 	daemon/verbs/style.c daemon/verbs/style.h \
+	daemon/verbs/suggest.c \
 	daemon/verbs/table.c daemon/verbs/table.h \
 	daemon/verbs/verbs.c daemon/verbs/verbs.h \
 	daemon/verbs/why.c \
@@ -174,17 +182,18 @@ witness.bpf: witness/witness.bpf.c common/witness_map.h
 
 example_DATA = etc/plugstack.conf
 dist_example_DATA = etc/retryd.conf
+tools_DATA = etc/tools/batchtools.tmpl
+dist_tools_DATA = etc/tools/dask.yaml etc/tools/retryd.R
+dist_snakemake_DATA = etc/tools/snakemake/config.yaml etc/tools/snakemake/retryd.py
 unit_DATA = etc/retryd.service
 dist_unit_DATA = etc/retryd.socket
 dist_doc_DATA = README.md docs/admins.md docs/development.md docs/diagnosis.md docs/protocol.md \
 	docs/retries.md docs/users.md
 
-fill_in_paths = $(MKDIR_P) etc && $(SED) -e 's|@bindir[@]|$(bindir)|g' \
-	-e 's|@plugindir[@]|$(plugindir)|g' -e 's|@docdir[@]|$(docdir)|g'
-etc/plugstack.conf: etc/plugstack.conf.in Makefile
-	$(AM_V_GEN)$(fill_in_paths) $(srcdir)/$@.in >$@
-etc/retryd.service: etc/retryd.service.in Makefile
-	$(AM_V_GEN)$(fill_in_paths) $(srcdir)/$@.in >$@
+TEMPLATES = etc/plugstack.conf etc/retryd.service etc/tools/batchtools.tmpl
+$(TEMPLATES): Makefile etc/plugstack.conf.in etc/retryd.service.in etc/tools/batchtools.tmpl.in
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SED) -e 's|@bindir[@]|$(bindir)|g' -e 's|@docdir[@]|$(docdir)|g' \
+		-e 's|@plugindir[@]|$(plugindir)|g' -e 's|@toolsdir[@]|$(toolsdir)|g' $(srcdir)/$@.in >$@
 
 # The site's own copy is never overwritten, and never removed once it has been edited.
 install-data-local:
@@ -195,7 +204,7 @@ uninstall-local:
 	! cmp -s $(srcdir)/etc/retryd.conf "$(DESTDIR)$(confdir)/retryd.conf" || \
 		rm "$(DESTDIR)$(confdir)/retryd.conf"
 
-CLEANFILES = etc/plugstack.conf etc/retryd.service witness.bpf
-EXTRA_DIST = etc/plugstack.conf.in etc/retryd.service.in plugin/exports.map witness/witness.bpf.c
+CLEANFILES = $(TEMPLATES) witness.bpf
+EXTRA_DIST = $(TEMPLATES:=.in) plugin/exports.map witness/witness.bpf.c
 
 include tests/tests.am

@@ -15,6 +15,7 @@ static const struct field errand_fields[] = {
     NUMBER(is_part),
     NUMBER(stall_limit_ms),
     NUMBER(submission),
+    NUMBER(array_job_id),
     NUMBER(rate.interval_us),
     TEXT_FIELD(struct errand, rate.pool),
     NUMBER(longest_wait_ms),

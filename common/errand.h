@@ -51,6 +51,7 @@ struct errand {
     int64_t is_part;     /* 1 on one of a job's several nodes, where no script runs */
     int64_t stall_limit_ms;
     int64_t submission;      /* whose history to read */
+    int64_t array_job_id;    /* whose other tasks may have raised this one */
     struct rate_option rate; /* at which to book a start */
     int64_t longest_wait_ms;
     int64_t uid;

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#define SPACES " \t\r\n"
+
 static bool parse_guard(enum option_id id, const char *text, struct options *options,
                         struct error *error)
 {
@@ -56,7 +58,10 @@ static bool parse_retries(enum option_id id, const char *text, struct options *o
 static bool parse_change(enum option_id id, const char *text, struct options *options,
                          struct error *error)
 {
-    return change_parse(text, &options->changes[id - OPTION_RETRY_OOM], error);
+    struct change *change = &options->changes[id - OPTION_RETRY_OOM];
+    return change_parse(text, change, error) &&
+           (!change->siblings || id == OPTION_RETRY_OOM || id == OPTION_RETRY_TIMEOUT ||
+            FAIL(error, "'siblings' is for --retry-oom and --retry-timeout"));
 }
 
 static bool parse_key(enum option_id id, const char *text, struct options *options,
@@ -223,14 +228,17 @@ bool options_from_line(struct options *options, const char *line, struct error *
     if (!copy)
         return FAIL(error, "%m");
     bool all_good = true;
-    for (char *rest = copy; rest;) {
-        char *value = strsep(&rest, " ");
+    char *rest = NULL;
+    for (char *value = strtok_r(copy, SPACES, &rest); value;
+         value = strtok_r(NULL, SPACES, &rest)) {
         char *name = strsep(&value, "=");
-        int id = option_find(name);
+        int id = option_find(text_starts_with(name, "--") ? name + 2 : name);
+        if (id >= 0 && !value && !option_specs[id].value_optional)
+            value = strtok_r(NULL, SPACES, &rest);
         if (id >= 0)
             all_good &= options_set(options, (enum option_id)id, value, error);
-        else if (*name)
-            all_good = FAIL(error, "'%.60s' is not an option", text_defang(name));
+        else
+            all_good = FAIL(error, "'%.60s' is not one of retryd's options", text_defang(name));
     }
     return all_good;
 }

@@ -70,5 +70,6 @@ const struct change *options_change(const struct options *options, enum option_i
 #define OPTIONS_LINE_SIZE (OPTION_COUNT * (OPTION_VALUE_MAX + 32))
 void options_to_line(const struct options *options, char line[OPTIONS_LINE_SIZE]);
 
-/* Sets every good word of the line, and reports the last bad one. */
+/* Sets every good word of the line, and reports the last bad one. It also takes sbatch's spelling.
+ */
 bool options_from_line(struct options *options, const char *line, struct error *error);

@@ -46,7 +46,8 @@ struct next_attempt {
 struct action {
     char state[16];
     char text[400];
-    int64_t at_time_limit; /* 1 if the requeue stood in for Slurm's time limit */
+    int64_t at_time_limit;   /* 1 if the requeue stood in for Slurm's time limit */
+    int64_t raises_siblings; /* 1 if the array's waiting tasks are to learn from this one */
     struct next_attempt next;
 };
 
@@ -100,7 +101,8 @@ struct report {
     char guard_mode[16];
     char guard_flags[24]; /* as they follow the mode: ",per-task" */
     int64_t guard_mb;
-    int64_t guard_fixed; /* 1 if given as a size, which a larger --mem would not raise */
+    int64_t guard_fixed;  /* 1 if given as a size, which a larger --mem would not raise */
+    int64_t first_mem_mb; /* as submitted: what such a size is a share of */
     int64_t jitter_ms;
     char retry_key[256];
     char retry_options[3072];   /* as a line of options; "" if it has no retries */
@@ -145,7 +147,8 @@ struct report {
     /* Memory, without page cache. */
     int64_t memory_kb; /* now, summed over the steps that are running */
     int64_t peak_kb;
-    int64_t process_peak_kb; /* of the largest single process */
+    int64_t process_peak_kb;   /* of the largest single process */
+    int64_t process_capped_kb; /* the most that one had of what its guard counts, touched or not */
     int64_t peak_shared_kb;
     int64_t heap_limit_mb; /* given to a JVM or Node; 0 if one ran without */
     int64_t oom_kills;

@@ -38,6 +38,7 @@ struct change {
     bool never;
     bool same;
     bool other_node;
+    bool siblings; /* the array's waiting tasks get the same, once several have needed it */
     struct growth growth[RESOURCE_COUNT];
     int64_t max[RESOURCE_COUNT]; /* 0 if there is none */
     bool has_delay;

@@ -89,6 +89,14 @@ static bool refuse(const char *text, const char *wanted, struct error *error)
     return FAIL(error, "'%.60s' is not %s", text, wanted);
 }
 
+int64_t round_up_mb(int64_t size_mb, int64_t parts)
+{
+    int64_t step_mb = 1;
+    while (step_mb * 2 * parts <= size_mb)
+        step_mb *= 2;
+    return divide_up(size_mb, step_mb) * step_mb;
+}
+
 bool parse_count(const char *text, int64_t max, int64_t *count, struct error *error)
 {
     double value;

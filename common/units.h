@@ -33,6 +33,9 @@ static inline int64_t divide_up(int64_t amount, int64_t divisor)
     return (amount + divisor - 1) / divisor;
 }
 
+/* Up to a figure that a person would type, by less than one part in `parts`. */
+int64_t round_up_mb(int64_t size_mb, int64_t parts);
+
 /* Digits only, from 0 to max. */
 bool parse_count(const char *text, int64_t max, int64_t *count, struct error *error);
 

@@ -11,11 +11,14 @@
 /* slurmstepd's own copy of the settings. Weak, so that we load wherever it is not exported. */
 extern slurm_conf_t slurm_conf __attribute__((weak));
 
-int64_t attempt_wants_history(spank_t spank, const struct launch *launch,
-                              const struct request *request)
+void attempt_ask(spank_t spank, const struct request *request, struct errand *errand)
 {
-    bool matters = options_want_retries(&request->job) || request->job.guard.amount.size_mb > 0;
-    return launch->is_batch && matters ? max64(0, job_env_number(spank, NOTE_SUBMISSION)) : UNSET;
+    bool has_fixed_guard = request->job.guard.amount.size_mb > 0;
+    if (options_want_retries(&request->job) || has_fixed_guard)
+        errand->submission = max64(0, job_env_number(spank, NOTE_SUBMISSION));
+    if (has_fixed_guard && options_change(&request->job, OPTION_RETRY_OOM)->siblings &&
+        launch_item(spank, S_JOB_ARRAY_TASK_ID) != UNSET)
+        errand->array_job_id = launch_item(spank, S_JOB_ARRAY_ID);
 }
 
 static void scale_guard(const struct launch *launch, int64_t first_mem_mb, struct request *request)
@@ -57,6 +60,7 @@ void attempt_describe(spank_t spank, const struct request *request,
     spank_get_item(spank, S_JOB_ARGV, &argc, &argv);
     report->script_words = argc;
     report->submission = start->submission;
+    report->first_mem_mb = start->history.first_mem_mb;
     launch_read_text(spank, "SLURM_SUBMIT_DIR", report->submit_dir, sizeof report->submit_dir);
     launch_read_text(spank, NOTE_COMMAND, report->submit_command, sizeof report->submit_command);
 

@@ -9,9 +9,8 @@ struct attempt_start {
     bool made_output_append;
 };
 
-/* The submission whose earlier attempts matter, or UNSET. */
-int64_t attempt_wants_history(spank_t spank, const struct launch *launch,
-                              const struct request *request);
+/* Has the errand read the earlier attempts, if they matter. */
+void attempt_ask(spank_t spank, const struct request *request, struct errand *errand);
 
 /* Before Slurm opens the output. Scales a guard that is a size by how much the job has grown. */
 void attempt_prepare(spank_t spank, const struct launch *launch, struct request *request,

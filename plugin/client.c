@@ -14,6 +14,7 @@
 #define COMMAND_BYTES_MAX 2000
 
 static bool makes_allocation;
+static char *options_variable;
 
 static bool is_sbatch(void)
 {
@@ -40,6 +41,9 @@ void client_init(spank_t spank)
         !(getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID") || command_line_has("--jobi"));
     if (!makes_allocation)
         return;
+    if (getenv(VAR_OPTIONS))
+        options_variable = strdup(getenv(VAR_OPTIONS));
+    unsetenv(VAR_OPTIONS);
     unsetenv(NOTE_OPTIONS);
     unsetenv(NOTE_JOB);
     unsetenv(NOTE_COMMAND);
@@ -71,6 +75,28 @@ static void describe_submission(spank_t spank)
         setenv(NOTE_COMMAND, command, 1);
 }
 
+/* What was typed, or stands in the script, wins over the variable. */
+static void add_variable(struct options *options)
+{
+    static struct options given;
+    struct error error;
+    if (!options_variable)
+        return;
+    if (!options_from_line(&given, options_variable, &error)) {
+        slurm_error(VAR_OPTIONS ": %s", error.text);
+        /* Slurm would ignore a failure of this callback, and submit the job. */
+        exit(1);
+    }
+    /* One variable serves all that a tool starts, so what cannot be retried is not refused. */
+    if (!check_options(&given, &error)) {
+        if (is_sbatch())
+            slurm_info(VAR_OPTIONS ": its --retry is left out, as the job has --no-requeue");
+        for (enum option_id id = OPTION_RETRY; id <= OPTION_RETRY_ERROR; id++)
+            options_unset(&given, id);
+    }
+    options_fill(options, &given);
+}
+
 void client_send_options(spank_t spank)
 {
     if (is_sbatch())
@@ -88,8 +114,13 @@ void client_send_options(spank_t spank)
     }
 
     char line[OPTIONS_LINE_SIZE];
-    options_to_line(request_typed(), line);
-    if (spank_context() == S_CTX_ALLOCATOR && line[0])
+    struct options options = {0};
+    /* A step's own options come after its job's, so srun need send only the variable's. */
+    if (spank_context() == S_CTX_ALLOCATOR)
+        options = *request_typed();
+    add_variable(&options);
+    options_to_line(&options, line);
+    if (line[0])
         send_note(spank, NOTE_OPTIONS, line);
     if (spank_context() == S_CTX_LOCAL && makes_allocation)
         send_note(spank, NOTE_SOLE_STEP, "1");

@@ -84,7 +84,8 @@ static void get_briefed(spank_t spank, const char *partition)
 {
     struct errand errand = step.errand;
     struct errand_answer *answer = &step.attempt.history;
-    errand.submission = attempt_wants_history(spank, &step.launch, &step.request);
+    if (step.launch.is_batch)
+        attempt_ask(spank, &step.request, &errand);
     if (step.jitters)
         rate_ask(&step.request, partition, &errand);
     bool may_need_hub = step.launch.is_batch && step.launch.job_node_count > 1 &&

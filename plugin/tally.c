@@ -44,6 +44,11 @@ static int64_t tally_memory(struct tally *tally, const struct usage *now, struct
     report->process_peak_kb = max64(max64(report->process_peak_kb, living_kb),
                                     process_need_kb(tally, now, now->ended_peak_kb));
     report->peak_shared_kb = max64(report->peak_shared_kb, now->shared_kb);
+    int mode = TEXT_FIND(report->guard_mode, guard_mode_names);
+    if (mode == GUARD_ULIMIT || mode == GUARD_VMEM)
+        report->process_capped_kb =
+            max64(report->process_capped_kb,
+                  mode == GUARD_VMEM ? now->process_address_kb : now->process_data_kb);
     report->heap_limit_mb = max64(report->heap_limit_mb, now->heap_limit_mb);
 
     add(&report->memory_kb, now->need_kb - tally->last.need_kb);

@@ -43,7 +43,7 @@ static void add_thread(const char *folder, void *usage)
         count_state(stat.state, usage);
 }
 
-static void add_memory(const char *folder, struct usage *usage)
+static void add_memory(const char *folder, bool is_the_jobs, struct usage *usage)
 {
     struct kernel_file status;
     kernel_file_read(&status, folder, "status");
@@ -52,6 +52,10 @@ static void add_memory(const char *folder, struct usage *usage)
         amount(&status, "RssAnon") + amount(&status, "RssShmem") + amount(&status, "VmSwap");
     usage->process_peak_kb = max64(usage->process_peak_kb, amount(&status, "VmHWM"));
     usage->process_mapped_kb = max64(usage->process_mapped_kb, amount(&status, "RssFile"));
+    if (!is_the_jobs)
+        return;
+    usage->process_data_kb = max64(usage->process_data_kb, amount(&status, "VmData"));
+    usage->process_address_kb = max64(usage->process_address_kb, amount(&status, "VmPeak"));
 }
 
 /* Returns the process's state, or 0 if it is gone. */
@@ -70,10 +74,12 @@ static char add_process(pid_t pid, struct usage *usage)
         processes_each_thread(pid, add_thread, usage);
     else
         count_state(stat.state, usage);
-    add_memory(folder.path, usage);
+    /* Until it has run its program, a task is a copy of slurmstepd. */
+    bool is_waiting = strcmp(stat.name, JITTER_PROCESS_NAME) == 0;
+    add_memory(folder.path, !is_waiting && strcmp(stat.name, "slurmstepd") != 0, usage);
     add_io(folder.path, 1, usage);
     usage->heap_limit_mb = max64(usage->heap_limit_mb, heap_flag_mb(folder.path, stat.name));
-    usage->is_paused |= strcmp(stat.name, JITTER_PROCESS_NAME) == 0;
+    usage->is_paused |= is_waiting;
     return stat.state;
 }
 

@@ -15,7 +15,10 @@ struct usage {
     /* The most that any one process has had resident, and how much of that may be mapped files. */
     int64_t process_peak_kb;
     int64_t process_mapped_kb;
-    /* The same for processes that have ended. It is known only once their task has. */
+    /* The most that any one has of what RLIMIT_DATA counts, and has had of what RLIMIT_AS does. */
+    int64_t process_data_kb;
+    int64_t process_address_kb;
+    /* The resident peak of processes that have ended. It is known only once their task has. */
     int64_t ended_peak_kb;
     /* The cgroup's high-water mark includes cache. */
     int64_t cgroup_peak_kb;

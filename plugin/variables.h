@@ -16,6 +16,8 @@
 #define VAR_ATTEMPT "RETRYD_ATTEMPT"
 #define VAR_LAST_REASON "RETRYD_LAST_REASON"
 
+/* Options for whatever makes an allocation. That job does not inherit it. */
+#define VAR_OPTIONS "RETRYD_OPTIONS"
 #define VAR_RESTART_COUNT "SLURM_RESTART_COUNT"
 
 /* What a job is told. NULL ends the list. */

@@ -47,9 +47,13 @@ set_site() {
 reset_site() { root /testbed/reset-site; }
 
 restart_slurm() {
-	service restart slurmctld
-	service restart slurmd
-	root /testbed/wait-ready 1
+	if [[ -z ${ON-} ]]; then
+		service restart slurmctld
+		service restart slurmd
+		root /testbed/wait-ready 1
+	elif [[ $ON != login ]]; then
+		service restart "$([[ $ON == hub ]] && echo slurmctld || echo slurmd)"
+	fi
 }
 
 # change_slurm SHELL_TEXT: runs it in /etc/slurm, until restore_slurm.
@@ -103,5 +107,10 @@ power_off() { ON=$1 root /testbed/power off; }
 
 power_on() {
 	ON=$1 root /testbed/power on
+	root /testbed/wait-ready 2
+}
+
+become_polling_cluster() {
+	on_all_hosts become_polling_site
 	root /testbed/wait-ready 2
 }

@@ -15,14 +15,15 @@ shell_files() {
 without_counts() { grep -v 'warnings\? generated' || true; }
 
 run_linters() {
-	ensure_packages rsync clang-format clang-tidy shellcheck flake8 \
+	ensure_packages rsync clang-format clang-tidy shellcheck flake8 mypy \
 		libslurm-dev libjansson-dev libsystemd-dev libsqlite3-dev libinih-dev libbpf-dev libmunge-dev check
 	cd "$TOP" || return
 	local status=0
-	say "Linting: clang-format, shellcheck, flake8"
+	say "Linting: clang-format, shellcheck, flake8, mypy"
 	project_files '\.(c|h|cpp)$' | xargs clang-format --dry-run --Werror || status=1
 	shell_files | xargs shellcheck --external-sources || status=1
 	project_files '\.py$' | xargs flake8 --max-line-length 100 || status=1
+	project_files '^etc/.*\.py$' | xargs mypy --strict --cache-dir=/dev/null || status=1
 	say "Linting: clang-tidy"
 	clang-tidy --quiet --checks=-performance-no-int-to-ptr witness/witness.bpf.c -- \
 		-target bpf -I. -idirafter /usr/include/x86_64-linux-gnu 2>&1 | without_counts || status=1

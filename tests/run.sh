@@ -53,6 +53,16 @@ run_everything() {
 	stage run_suite vm-22.05-v1 '--vm --slurm 22.05 --cgroup v1' --filter-tags cgroup "$TOP/tests/vm"
 }
 
+# The tools that only conda-forge has are left out of the full run, as they need micromamba.
+run_tool_tests() {
+	command -v micromamba >/dev/null || die "./dev test tools needs micromamba on the PATH"
+	export CONDA_TOOLS=$CACHE/conda-tools
+	build_once "$CONDA_TOOLS" "Installing Dask and mirai (once)" install_conda_tools
+	stage run_suite tools '--nodes 2' "${@:-$TOP/tests/tools}"
+}
+
+install_conda_tools() { micromamba create -y -p "$CONDA_TOOLS" -c conda-forge dask-jobqueue r-mirai r-crew; }
+
 run_files() {
 	if cluster_is_up; then
 		stage run_bats "${RETRYD_CLUSTER:-default}" "$@"
@@ -61,7 +71,7 @@ run_files() {
 	case $(readlink -f "$1") in
 	"$TOP"/tests/vm-nodes*) stage run_suite vm-nodes-22.05 '--vm --nodes 2' "$@" ;;
 	"$TOP"/tests/vm*) stage run_suite vm-22.05 --vm "$@" ;;
-	"$TOP"/tests/nodes*) stage run_suite nodes-22.05 '--nodes 2' "$@" ;;
+	"$TOP"/tests/nodes* | "$TOP"/tests/tools*) stage run_suite nodes-22.05 '--nodes 2' "$@" ;;
 	*) stage run_suite 22.05 '' "$@" ;;
 	esac
 }
@@ -84,6 +94,7 @@ run_tests() {
 	case ${1-} in
 	'') run_everything ;;
 	lint) run_linters && return ;;
+	tools) run_tool_tests "${@:2}" ;;
 	unit) stage run_unit_tests ;;
 	*) run_files "$@" ;;
 	esac

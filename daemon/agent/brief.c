@@ -1,11 +1,11 @@
 #include "daemon/agent/brief.h"
 
-#include "common/query.h"
 #include "common/text.h"
-#include "common/wire.h"
 #include "daemon/hub/turns.h"
 
 #include <string.h>
+
+#define SIBLINGS_READ 20
 
 /* seen has a key for each restart count, as the hub and this node may both know an attempt. */
 static void learn_from(const json_t *row, struct job *job, json_t *seen)
@@ -18,6 +18,11 @@ static void learn_from(const json_t *row, struct job *job, json_t *seen)
     if (!reason || !report_from_json(json_object_get(row, "report"), &report, &not_ours) ||
         max64(0, report.submission) != job->errand->submission)
         return;
+    int64_t first_mb = report.first_mem_mb > 0 ? report.first_mem_mb : report.mem_mb;
+    if (first_mb > 0 && (answer->first_mem_mb == UNSET || first_mb < answer->first_mem_mb))
+        answer->first_mem_mb = first_mb;
+    if (report.job_id != job->errand->job_id)
+        return;
     int64_t restarts = max64(0, report.restart_count);
     if (restarts > answer->last_restart_count) {
         TEXT_COPY(answer->last_reason, reason);
@@ -25,7 +30,6 @@ static void learn_from(const json_t *row, struct job *job, json_t *seen)
     }
     if (answer->first_restart_count == UNSET || restarts < answer->first_restart_count) {
         answer->first_restart_count = restarts;
-        answer->first_mem_mb = report.mem_mb;
         TEXT_COPY(answer->first_excluded, report.place.excluded);
     }
     struct label key = {""};
@@ -41,16 +45,15 @@ static void read_history(struct job *job)
     struct query query;
     fields_clear(query_fields, &query);
     query.job_id = job->errand->job_id;
-    query.uid = job->errand->uid;
-    json_auto_t *request = query_to_request("attempts", &query);
-    json_auto_t *here = wire_call(job->config->socket, request, WIRE_JOB_DEADLINE_MS, &job->error);
-    job_try(job, here);
-    /* The hub's word comes first, as it has heard from all of an attempt's nodes. */
-    json_auto_t *everywhere = job_call_hub(job, json_incref(request));
-    json_auto_t *rows = json_array();
+    json_auto_t *rows = job_find_attempts(job, query);
     json_auto_t *seen = json_object();
-    json_array_extend(rows, json_object_get(everywhere, "attempts"));
-    json_array_extend(rows, json_object_get(here, "attempts"));
+    if (job->errand->array_job_id != UNSET) {
+        query.job_id = UNSET;
+        query.family_id = job->errand->array_job_id;
+        query.limit = SIBLINGS_READ;
+        json_auto_t *siblings = job_find_attempts(job, query);
+        json_array_extend(rows, siblings);
+    }
     for (size_t i = 0; i < json_array_size(rows); i++)
         learn_from(json_array_get(rows, i), job, seen);
 }

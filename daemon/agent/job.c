@@ -99,6 +99,22 @@ json_t *job_call_hub(struct job *job, json_t *request)
     return answer;
 }
 
+json_t *job_find_attempts(struct job *job, struct query query)
+{
+    query.uid = job->errand->uid;
+    json_auto_t *request = query_to_request("attempts", &query);
+    json_auto_t *here = job->daemon_is_away ? NULL
+                                            : wire_call(job->config->socket, request,
+                                                        WIRE_JOB_DEADLINE_MS, &job->error);
+    job->daemon_is_away = job->daemon_is_away || !job_try(job, here);
+    /* The hub's word comes first, as it has heard from all of an attempt's nodes. */
+    json_auto_t *everywhere = job_call_hub(job, json_incref(request));
+    json_t *rows = json_array();
+    json_array_extend(rows, json_object_get(everywhere, "attempts"));
+    json_array_extend(rows, json_object_get(here, "attempts"));
+    return rows;
+}
+
 bool job_send_to_hub(struct job *job, const char *role)
 {
     json_t *report = report_to_json(&job->report);

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "common/query.h"
 #include "daemon/config.h"
 #include "daemon/slurm/controller.h"
 
@@ -40,6 +41,10 @@ void job_mark_end(struct job *job);
 
 /* Takes the request. NULL if there is no hub, or it is away; the caller owns the answer. */
 json_t *job_call_hub(struct job *job, json_t *request);
+
+/* A page of the owner's attempts from the hub, and then one from this node. The caller owns the
+ * rows. */
+json_t *job_find_attempts(struct job *job, struct query query);
 
 /* Straight to the hub, with that role. False unless the hub has it on disk. */
 bool job_send_to_hub(struct job *job, const char *role);

@@ -8,6 +8,7 @@
 #include "daemon/agent/pace.h"
 #include "daemon/agent/peers.h"
 #include "daemon/retry/plan.h"
+#include "daemon/retry/siblings.h"
 #include "daemon/slurm/requeue.h"
 #include "daemon/verdict/evidence.h"
 
@@ -84,8 +85,26 @@ static enum plan_outcome make_plan(struct job *job, const struct report *report,
 static void adopt_plan(const struct report *report, const struct plan *plan)
 {
     action.next = plan->next;
+    action.raises_siblings = plan->raises_siblings ? 1 : UNSET;
     action.next.delay_ms = pace_delay_ms(report->site_retry_rate, plan->next.delay_ms);
     describe_change(report, &action.next, action.text, sizeof action.text);
+}
+
+/* Before this task leaves the node, and so makes room for the next. */
+static void raise_siblings(struct job *job)
+{
+    struct query query;
+    struct verdict verdict;
+    int64_t raised = 0;
+    fields_clear(query_fields, &query);
+    query.family_id = job->report.array_job_id;
+    diagnose(&job->report, &verdict);
+    json_auto_t *rows = job_find_attempts(job, query);
+    if (siblings_need_more(&job->report, verdict.reason, rows) &&
+        job_try(job, requeue_raise_siblings(&job->report, &action.next, job->errand, &raised,
+                                            &job->error)) &&
+        raised > 0)
+        TEXT_APPEND(action.text, ", and so for the tasks that are waiting");
 }
 
 static void carry_out(struct job *job)
@@ -98,6 +117,8 @@ static void carry_out(struct job *job)
                         : requeue_job(&job->report, job->errand, &error);
         if (outcome == REQUEUE_NO_ANSWER && !job_waits_for_controller(job))
             return;
+        if (outcome == REQUEUE_DONE && is_requeued && action.raises_siblings == 1)
+            raise_siblings(job);
         if (outcome == REQUEUE_REFUSED && is_requeued)
             TEXT_APPEND(action.text, " was refused (%s)", error.text);
         if (outcome == REQUEUE_REFUSED && !is_requeued)

@@ -51,6 +51,11 @@ bool presume_announced(struct inquest *inquest, const struct report *started)
     job.facts.exists &= job.facts.report.uid == started->uid;
     job.report = *started;
     errand.uid = started->uid;
+    /* The hub may have been away since. */
+    if (job.facts.exists && job.facts.report.restart_count > started->restart_count)
+        job.report.end_ms = max64(started->start_ms, job.facts.submit_ms);
+    else if (job.facts.exists && job.facts.is_finished)
+        job.report.end_ms = max64(started->start_ms, job.facts.report.end_ms);
     return conclude_and_retry(inquest);
 }
 

@@ -66,6 +66,7 @@ enum plan_outcome plan_retry(const struct report *report, const struct verdict *
     if (!policy_for(report, verdict, options, retries_used, &policy, &plan->why_not) ||
         !policy_place(report, &policy, &placed, &plan->why_not))
         return PLAN_STOP;
+    plan->raises_siblings = policy.change.siblings && report->array_job_id != UNSET;
     enum plan_outcome outcome = plan_in_place(report, &policy, &placed, owner, plan);
     bool is_cornered = outcome == PLAN_STOP || (outcome == PLAN_RETRY && policy.change.other_node &&
                                                 plan->next.avoids_node != 1);

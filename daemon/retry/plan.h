@@ -12,6 +12,7 @@ enum plan_outcome {
 
 struct plan {
     struct next_attempt next;
+    bool raises_siblings;
     int64_t over_time_s;
     struct error why_not;
 };

@@ -165,6 +165,11 @@ static json_t *on_summary(struct call *call)
     return search(call, search_summary);
 }
 
+static json_t *on_suggestion(struct call *call)
+{
+    return search(call, search_suggestion);
+}
+
 static json_t *on_status(struct call *call)
 {
     const struct service *service = call->service;
@@ -186,10 +191,15 @@ static const struct operation {
     json_t *(*handle)(struct call *call);
     enum permission permission;
 } operations[] = {
-    {"status", on_status, ANYONE},        {"attempts", on_attempts, ANYONE},
-    {"summary", on_summary, ANYONE},      {"report", on_report, ROOT_WRITES},
-    {"forward", on_forward, ROOT_WRITES}, {"fold", on_fold, ROOT},
-    {"running", on_running, ROOT},        {"turn", on_turn, ROOT},
+    {"status", on_status, ANYONE},
+    {"attempts", on_attempts, ANYONE},
+    {"summary", on_summary, ANYONE},
+    {"suggestion", on_suggestion, ANYONE},
+    {"report", on_report, ROOT_WRITES},
+    {"forward", on_forward, ROOT_WRITES},
+    {"fold", on_fold, ROOT},
+    {"running", on_running, ROOT},
+    {"turn", on_turn, ROOT},
 };
 
 static bool find_operation(struct call *call, const struct operation **found)

@@ -155,6 +155,7 @@ static bool find_job(void *data, struct error *error)
     const slurm_job_info_t *job = pick(found, lookup);
     if (job) {
         lookup->facts.exists = true;
+        lookup->facts.submit_ms = job->submit_time * SECOND_MS;
         lookup->facts.gid = job->group_id;
         TEXT_COPY(lookup->facts.first_node, job->batch_host);
         copy_identity(job, &lookup->facts.report);

@@ -21,8 +21,9 @@ struct job_facts {
     bool is_completing;
     bool is_finished;
     bool can_requeue;
-    int64_t limit_ms; /* on the wall clock: when a running job reaches its time limit */
-    bool is_overdue;  /* still running, past its time limit */
+    int64_t limit_ms;  /* on the wall clock: when a running job reaches its time limit */
+    bool is_overdue;   /* still running, past its time limit */
+    int64_t submit_ms; /* a requeue sets it anew */
     int64_t gid;
     char first_node[128]; /* where the script runs, or would */
     /* Only what the controller knows. time_limit_s is 0 for no limit. */

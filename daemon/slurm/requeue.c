@@ -7,11 +7,13 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define SIBLING_RECORDS_MAX 100
 #define DEFAULT_CREDENTIAL_LIFETIME_S 120
 
 struct order {
     const struct report *report;
     const struct next_attempt *next;
+    int64_t raised;
     bool is_refused;
     struct error refusal;
 };
@@ -143,10 +145,10 @@ static const slurm_job_info_t *load_job(const struct report *report)
 }
 
 /* By its number alone, so that an array's last task is never taken for the whole array. */
-static void init_update(const struct report *report, job_desc_msg_t *update)
+static void init_update(int64_t job_id, job_desc_msg_t *update)
 {
     slurm_init_job_desc_msg(update);
-    update->job_id = (uint32_t)report->job_id;
+    update->job_id = (uint32_t)job_id;
 }
 
 static bool send_update(job_desc_msg_t *update, struct order *order, struct error *error)
@@ -161,7 +163,7 @@ static bool allow_requeue(struct order *order, struct error *error)
         return refuse(order, slurm_conf.job_requeue ? "it was submitted with --no-requeue"
                                                     : "the site has JobRequeue=0; add --requeue");
     job_desc_msg_t update;
-    init_update(order->report, &update);
+    init_update(order->report->job_id, &update);
     update.requeue = 1;
     return send_update(&update, order, error);
 }
@@ -209,27 +211,29 @@ static char *if_changed(const char *before, const char *after)
     return strcmp(before, after) == 0 ? NULL : (char *)after;
 }
 
-static bool apply(void *data, struct error *error)
+/* A sibling keeps its begin time and the nodes that it may use. */
+static bool change_job(int64_t job_id, struct order *order, struct error *error)
 {
-    struct order *order = data;
     const struct report *report = order->report;
     const struct next_attempt *next = order->next;
     /* The place first: Slurm checks new amounts against the place that the job has. */
     job_desc_msg_t update;
-    init_update(report, &update);
-    update.begin_time = (wall_ms() + next->delay_ms) / SECOND_MS + credential_lifetime_s() + 1;
+    init_update(job_id, &update);
+    if (job_id == report->job_id) {
+        update.begin_time = (wall_ms() + next->delay_ms) / SECOND_MS + credential_lifetime_s() + 1;
+        update.exc_nodes = if_changed(report->place.excluded, next->place.excluded);
+    }
     update.partition = if_changed(report->place.partition, next->place.partition);
     update.qos = if_changed(report->place.qos, next->place.qos);
     update.features = if_changed(report->place.constraint, next->place.constraint);
-    update.exc_nodes = if_changed(report->place.excluded, next->place.excluded);
     if (!send_update(&update, order, error) || order->is_refused)
         return order->is_refused;
 
-    init_update(report, &update);
+    init_update(job_id, &update);
     if (next->amounts[RESOURCE_MEM] > max64(0, report->mem_mb))
         update.pn_min_memory = memory_request(next);
     /* Even if unchanged: a requeue forgets a limit that came from a QOS or an admin. */
-    if (next->amounts[RESOURCE_TIME] > 0)
+    if (next->amounts[RESOURCE_TIME] > (job_id == report->job_id ? 0 : report->time_limit_s))
         update.time_limit = (uint32_t)(next->amounts[RESOURCE_TIME] / 60);
     if (next->amounts[RESOURCE_CPUS] > max64(1, report->cpus_per_task)) {
         update.cpus_per_task = (uint16_t)next->amounts[RESOURCE_CPUS];
@@ -239,8 +243,61 @@ static bool apply(void *data, struct error *error)
     return send_update(&update, order, error);
 }
 
+static bool apply(void *data, struct error *error)
+{
+    struct order *order = data;
+    return change_job(order->report->job_id, order, error);
+}
+
 enum requeue_outcome requeue_apply(const struct report *report, const struct next_attempt *next,
                                    const struct errand *owner, struct error *error)
 {
     return place_order(apply, (struct order){report, next}, owner, error);
+}
+
+/* It must gain in what has grown, and lose in none of it. */
+static bool has_less(const slurm_job_info_t *job, const struct report *report,
+                     const struct next_attempt *next)
+{
+    bool memory_grew = next->amounts[RESOURCE_MEM] > max64(0, report->mem_mb);
+    bool time_grew = next->amounts[RESOURCE_TIME] > max64(0, report->time_limit_s);
+    bool cpus_grew = next->amounts[RESOURCE_CPUS] > max64(1, report->cpus_per_task);
+    const int64_t gains[] = {
+        memory_grew ? (int64_t)(memory_request(next) & ~MEM_PER_CPU) -
+                          (int64_t)(job->pn_min_memory & ~MEM_PER_CPU)
+                    : 0,
+        time_grew ? next->amounts[RESOURCE_TIME] / 60 - job->time_limit : 0,
+        cpus_grew ? next->amounts[RESOURCE_CPUS] - job->cpus_per_task : 0,
+    };
+    return min64(gains[0], min64(gains[1], gains[2])) >= 0 && gains[0] + gains[1] + gains[2] > 0;
+}
+
+static bool raise_siblings(void *data, struct error *error)
+{
+    struct order *order = data;
+    const struct report *report = order->report;
+    job_info_msg_t *found = NULL;
+    if (slurm_load_job(&found, (uint32_t)report->array_job_id, SHOW_ALL) != SLURM_SUCCESS)
+        return fail_with_slurm_error(error);
+    /* Tasks that have never started share one record, but for the few that Slurm has split off. */
+    for (uint32_t i = 0; i < found->record_count && order->raised < SIBLING_RECORDS_MAX; i++) {
+        const slurm_job_info_t *job = &found->job_array[i];
+        if (job->job_state != JOB_PENDING || JOB_ID_OF(job) == report->job_id ||
+            !has_less(job, report, order->next))
+            continue;
+        order->is_refused = false;
+        if (!change_job(JOB_ID_OF(job), order, error))
+            return false;
+        order->raised += !order->is_refused;
+    }
+    return true;
+}
+
+bool requeue_raise_siblings(const struct report *report, const struct next_attempt *next,
+                            const struct errand *owner, int64_t *raised, struct error *error)
+{
+    struct order order = {report, next};
+    bool answered = call_slurm(owner, raise_siblings, &order, sizeof order, error);
+    *raised = order.raised;
+    return answered;
 }

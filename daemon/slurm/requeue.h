@@ -30,3 +30,8 @@ enum requeue_outcome requeue_job(const struct report *report, const struct erran
 /* Safe to repeat. */
 enum requeue_outcome requeue_apply(const struct report *report, const struct next_attempt *next,
                                    const struct errand *owner, struct error *error);
+
+/* Gives the same to the array's waiting tasks that have less. *raised counts Slurm's records of
+ * them. */
+bool requeue_raise_siblings(const struct report *report, const struct next_attempt *next,
+                            const struct errand *owner, int64_t *raised, struct error *error);

@@ -1,6 +1,7 @@
 #include "daemon/store/record.h"
 
 #include "common/wire.h"
+#include "daemon/sizing/suggestion.h"
 #include "daemon/store/sql.h"
 #include "daemon/verdict/diagnose.h"
 #include "daemon/verdict/fold.h"
@@ -64,6 +65,20 @@ static int64_t core_seconds(const struct report *report)
     return amount < (double)INT32_MAX * 1000 ? (int64_t)amount : (int64_t)INT32_MAX * 1000;
 }
 
+static void bind_run(sqlite3_stmt *statement, const struct report *report,
+                     const struct verdict *verdict)
+{
+    struct run run;
+    sql_bind_number(statement, ":tells_size", run_from_attempt(report, verdict, &run));
+    sql_bind_number(statement, ":had_mb", run.memory.had);
+    sql_bind_number(statement, ":used_mb", run.memory.used);
+    sql_bind_number(statement, ":wanted_mb", run.memory.wanted);
+    sql_bind_number(statement, ":memory_cpus", run.memory_cpus);
+    sql_bind_number(statement, ":had_s", run.time.had);
+    sql_bind_number(statement, ":used_s", run.time.used);
+    sql_bind_number(statement, ":wanted_s", run.time.wanted);
+}
+
 /* The row of the report's key keeps its id, and so its place among the pages of a search. */
 static void write_attempt(struct store *store, const struct report *report, const char *text)
 {
@@ -75,12 +90,16 @@ static void write_attempt(struct store *store, const struct report *report, cons
         store,
         "REPLACE INTO attempts (id, cluster, job_id, start_ms, node, revision, role, family_id, "
         "member,"
-        "  uid, name, key, reason, end_ms, blamed_node, several_nodes, core_s, report, verdict) "
+        "  uid, name, key, reason, end_ms, blamed_node, several_nodes, core_s,"
+        "  tells_size, had_mb, used_mb, wanted_mb, memory_cpus, had_s, used_s, wanted_s, report, "
+        "verdict) "
         "VALUES ((SELECT id FROM attempts WHERE (job_id, start_ms, node, cluster) ="
         "    (:job_id, :start_ms, :node, :cluster)),"
         "  :cluster, :job_id, :start_ms, :node, :revision, :role,"
         "  coalesce(:array_job_id, :het_job_id, :job_id), coalesce(:array_task_id, :het_offset),"
-        "  :uid, :name, :key, :reason, :end_ms, :blamed_node, :several_nodes, :core_s, :report, "
+        "  :uid, :name, :key, :reason, :end_ms, :blamed_node, :several_nodes, :core_s,"
+        "  :tells_size, :had_mb, :used_mb, :wanted_mb, :memory_cpus, :had_s, :used_s, :wanted_s, "
+        ":report, "
         ":verdict)");
     bind_key(statement, report);
     sql_bind_number(statement, ":array_job_id", report->array_job_id);
@@ -97,6 +116,7 @@ static void write_attempt(struct store *store, const struct report *report, cons
     sql_bind_number(statement, ":core_s", core_seconds(report));
     sql_bind_text(statement, ":report", text);
     sql_bind_text(statement, ":verdict", verdict_text);
+    bind_run(statement, report, &verdict);
     sql_run(store, statement);
 }
 

@@ -2,11 +2,15 @@
 
 #include "common/text.h"
 #include "common/wire.h"
+#include "daemon/sizing/estimate.h"
+#include "daemon/sizing/suggestion.h"
 #include "daemon/store/sql.h"
 
 #include <string.h>
 
 #define SEARCH_LIMIT_MS (2 * SECOND_MS)
+/* Attempts that say nothing of sizes are passed over, but not for ever. */
+#define SUGGESTION_ROWS_MAX 20000
 #define SUMMARY_PAGE 10000
 #define SQL_SIZE ((size_t)2048)
 
@@ -22,7 +26,7 @@ static const char *choose_index(const struct query *query)
         {query->job_id != UNSET, "sqlite_autoindex_attempts_1"},
         {query->family_id != UNSET, "attempts_by_family"},
         {query->key[0], "attempts_by_key"},
-        {query->name[0], "attempts_by_name"},
+        {query->name[0], has_user ? "attempts_by_name" : "attempts_by_anyones_name"},
         {is_failure && has_user, "failures_by_user"},
         {query->node[0], "attempts_by_node"},
         {is_failure, "failures_by_reason"},
@@ -182,4 +186,33 @@ json_t *search_summary(struct store *store, const struct query *query, struct er
     keep_values(answer, "names");
     keep_values(answer, "nodes");
     return json_incref(answer);
+}
+
+static int64_t column_or_unset(sqlite3_stmt *row, int column)
+{
+    return sqlite3_column_type(row, column) == SQLITE_NULL ? UNSET
+                                                           : sqlite3_column_int64(row, column);
+}
+
+static struct reading read_reading(sqlite3_stmt *row, int first)
+{
+    return (struct reading){column_or_unset(row, first), column_or_unset(row, first + 1),
+                            column_or_unset(row, first + 2)};
+}
+
+json_t *search_suggestion(struct store *store, const struct query *query, struct error *error)
+{
+    struct run runs[ESTIMATE_WINDOW];
+    size_t first = ESTIMATE_WINDOW;
+    AUTO_STATEMENT sqlite3_stmt *rows = select_attempts(
+        store, ", tells_size, had_mb, used_mb, wanted_mb, had_s, used_s, wanted_s, memory_cpus",
+        query, SUGGESTION_ROWS_MAX);
+    sql_limit_time(store, SEARCH_LIMIT_MS);
+    while (first > 0 && sql_next_row(store, rows))
+        if (sqlite3_column_int(rows, 2))
+            runs[--first] = (struct run){read_reading(rows, 3), read_reading(rows, 6),
+                                         column_or_unset(rows, 9)};
+    sql_limit_time(store, 0);
+    struct suggestion suggestion = suggest(runs + first, ESTIMATE_WINDOW - first);
+    return sql_succeeded(store, error) ? fields_to_json(suggestion_fields, &suggestion) : NULL;
 }

@@ -13,3 +13,6 @@ json_t *search_attempts(struct store *store, const struct query *query, struct e
  * [reason, node, uid, count, core_s].
  */
 json_t *search_summary(struct store *store, const struct query *query, struct error *error);
+
+/* The members of struct suggestion, from the latest attempts that match. */
+json_t *search_suggestion(struct store *store, const struct query *query, struct error *error);

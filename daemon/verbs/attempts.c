@@ -64,12 +64,12 @@ const char *attempt_user(const struct report *report)
     return name;
 }
 
-static json_t *number_or_null(int64_t number)
+json_t *number_or_null(int64_t number)
 {
     return number == UNSET ? json_null() : json_integer(number);
 }
 
-static json_t *text_or_null(const char *text)
+json_t *text_or_null(const char *text)
 {
     return text[0] ? json_string(text) : json_null();
 }

@@ -27,6 +27,8 @@ const char *attempt_user(const struct report *report);
 json_t *attempt_job_json(const struct attempt *attempt);
 json_t *attempt_json(const struct attempt *attempt);
 
+json_t *number_or_null(int64_t number);
+json_t *text_or_null(const char *text);
 /* ISO 8601, in UTC. */
 json_t *date_or_null(int64_t time_ms);
 

@@ -1,6 +1,7 @@
 #include "daemon/verbs/explain.h"
 
 #include "common/text.h"
+#include "daemon/verbs/sizes.h"
 #include "daemon/verbs/style.h"
 #include "daemon/verbs/table.h"
 
@@ -112,16 +113,6 @@ static void print_verdict(const struct attempt *attempt)
     printf("%s.\n\n", verdict->certain || verdict->reason == REASON_UNKNOWN ? "" : " (likely)");
 }
 
-static void print_what_sufficed(const struct report *report)
-{
-    bool is_per_cpu = report->mem_per_cpu_mb > 0;
-    printf("\n" ADVICE_ASK "%s--mem%s=%s", style_bold(), is_per_cpu ? "-per-cpu" : "",
-           format_size_option(is_per_cpu ? report->mem_per_cpu_mb : max64(0, report->mem_mb)).text);
-    if (report->time_limit_s > 0)
-        printf(" --time=%s", format_clock(report->time_limit_s).text);
-    printf("%s\n", style_plain());
-}
-
 void explain_job(const json_t *job)
 {
     struct attempt attempt;
@@ -138,6 +129,7 @@ void explain_job(const json_t *job)
         print_evidence(&attempt.verdict, has_several ? "  " : "");
         print_sparklines(&attempt.report, "  ");
     }
+    sizes_advise(&attempt);
     char outlook[SENTENCE_SIZE + 64];
     action_sentence(&attempt.report, outlook, sizeof outlook);
     if (outlook[0] || attempt.verdict.advice[0] || attempt.verdict.ask[0])
@@ -146,8 +138,6 @@ void explain_job(const json_t *job)
         puts(text_defang(outlook));
     if (!action_has_requeued(&attempt.report.action))
         print_advice(&attempt.verdict, "");
-    if (attempt.verdict.reason == REASON_OK && has_several && attempt.report.retry_options[0])
-        print_what_sufficed(&attempt.report);
 }
 
 struct group {
@@ -233,6 +223,7 @@ void explain_array(const json_t *jobs)
         printf("\n%s%s%s, as in %s:\n", style_of_reason(reason), reason_names[reason],
                style_plain(), report_job_label(&attempt.report).text);
         print_evidence(&attempt.verdict, "  ");
+        sizes_advise(&attempt);
         print_advice(&attempt.verdict, "  ");
     }
 }

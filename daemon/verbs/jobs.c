@@ -39,6 +39,7 @@ static int64_t row_member(const json_t *row)
 
 struct sorted_row {
     int64_t member;
+    int64_t start_ms;
     size_t age;
 };
 
@@ -48,6 +49,9 @@ static int compare_rows(const void *left, const void *right)
     const struct sorted_row *b = right;
     if (a->member != b->member)
         return a->member < b->member ? -1 : 1;
+    /* Not by their ends: a node that was cut off ends its attempt after the next has. */
+    if (a->start_ms != b->start_ms)
+        return a->start_ms > b->start_ms ? -1 : 1;
     return a->age < b->age ? -1 : 1;
 }
 
@@ -66,7 +70,8 @@ json_t *jobs_from_rows(const json_t *rows)
     if (!order)
         return jobs;
     for (size_t i = 0; i < count; i++)
-        order[i] = (struct sorted_row){row_member(json_array_get(rows, i)), i};
+        order[i] = (struct sorted_row){row_member(json_array_get(rows, i)),
+                                       row_number(json_array_get(rows, i), "start_ms"), i};
     qsort(order, count, sizeof *order, compare_rows);
 
     json_t *job = NULL;
@@ -89,7 +94,7 @@ json_t *jobs_from_rows(const json_t *rows)
     return jobs;
 }
 
-static enum exit_status fetch(struct job_name name, json_t **jobs)
+enum exit_status jobs_fetch(struct job_name name, json_t **jobs)
 {
     json_auto_t *rows = json_array();
     struct query query;
@@ -129,7 +134,7 @@ static enum exit_status find_unreported(const char *text, struct job_name name, 
     int64_t deadline_ms =
         steady_ms() + (facts.is_completing || has_just_ended ? REPORT_WAIT_MS : 0);
     enum exit_status status;
-    while ((status = fetch(name, jobs)) == EXIT_ANSWERED && json_array_size(*jobs) == 0 &&
+    while ((status = jobs_fetch(name, jobs)) == EXIT_ANSWERED && json_array_size(*jobs) == 0 &&
            steady_ms() < deadline_ms)
         sleep_ms(100);
     if (status != EXIT_ANSWERED || json_array_size(*jobs) > 0)
@@ -146,7 +151,7 @@ enum exit_status jobs_find(const char *text, json_t **jobs, struct report *never
     struct error error;
     if (!job_name_parse(text, &name, &error))
         return complain(EXIT_USAGE, "%s", error.text);
-    enum exit_status status = fetch(name, jobs);
+    enum exit_status status = jobs_fetch(name, jobs);
     return status == EXIT_ANSWERED && json_array_size(*jobs) == 0
                ? find_unreported(text, name, jobs, never_started)
                : status;

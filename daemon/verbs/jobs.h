@@ -18,8 +18,11 @@ bool job_name_parse(const char *text, struct job_name *name, struct error *error
  */
 json_t *jobs_from_rows(const json_t *rows);
 
+/* The same, from the daemon. Complains if it fails. */
+enum exit_status jobs_fetch(struct job_name name, json_t **jobs);
+
 /*
- * The same, from the daemon, for a job as the user typed it. Complains if it fails. A job that was
+ * The same, for a job as the user typed it. Complains if it fails. A job that was
  * cancelled in the queue has no attempts: then *jobs is empty, and never_started describes it.
  */
 enum exit_status jobs_find(const char *text, json_t **jobs, struct report *never_started);

@@ -22,8 +22,8 @@ struct verb {
     enum exit_status (*run)(int argc, char **argv);
 };
 
-extern const struct verb why_verb, history_verb, next_verb, retry_verb, report_verb, check_verb,
-    serve_verb;
+extern const struct verb why_verb, history_verb, next_verb, retry_verb, suggest_verb, status_verb,
+    report_verb, check_verb, serve_verb;
 
 /* Prints "retryd: ..." on stderr, without control characters, and returns the status. */
 enum exit_status complain(enum exit_status status, const char *format, ...) PRINTF_LIKE(2);

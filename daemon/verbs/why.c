@@ -1,5 +1,6 @@
 /* retryd why: finds each job that is named, and prints it in the form that is asked for. */
 #include "daemon/verbs/explain.h"
+#include "daemon/verbs/sizes.h"
 
 enum form {
     FORM_TEXT,
@@ -16,6 +17,7 @@ static void print_job_json(const json_t *job)
         json_array_append_new(attempts, attempt_json(&attempt));
     }
     job_latest_attempt(job, &attempt);
+    sizes_advise(&attempt);
     json_t *object = attempt_job_json(&attempt);
     json_object_set_new(object, "attempts", attempts);
     print_json(object);

@@ -4,19 +4,11 @@
 #include "common/text.h"
 
 #define LARGEST_NODE_MB (32 * MIB)
+#define ROUNDING_STEPS 8
 
 static void add_sentence(struct verdict *verdict, const char *sentence)
 {
     TEXT_APPEND(verdict->advice, "%s%s", verdict->advice[0] ? " " : "", sentence);
-}
-
-/* Up to a figure that a person would type: within an eighth of the need. */
-static int64_t round_up_mb(int64_t size_mb)
-{
-    int64_t step_mb = 1;
-    while (step_mb * 16 <= size_mb)
-        step_mb *= 2;
-    return divide_up(size_mb, step_mb) * step_mb;
 }
 
 static int64_t scale(int64_t amount, int64_t numerator, int64_t denominator)
@@ -29,6 +21,7 @@ static void ask_for_memory(const struct report *report, int64_t wanted_mb, struc
 {
     if (wanted_mb <= report->mem_mb)
         return;
+    verdict->wanted_mb = wanted_mb;
     if (report->mem_per_cpu_mb > 0)
         TEXT_APPEND(
             verdict->ask, "--mem-per-cpu=%s",
@@ -57,14 +50,16 @@ int64_t memory_needed_mb(const struct report *report)
         max64(report->refusal_failures > 0 ? report->refused_kb : 0, report->output_asked_kb);
     if (report->oom_kills > 0 || refused_kb / KIB * 4 < cap_mb)
         return 0;
-    return round_up_mb(scale(needed_cap_mb(report, refused_kb), max64(0, report->mem_mb), cap_mb));
+    return round_up_mb(scale(needed_cap_mb(report, refused_kb), max64(0, report->mem_mb), cap_mb),
+                       ROUNDING_STEPS);
 }
 
 static void advise_fixed_guard(const struct report *report, int64_t refused_kb,
                                struct verdict *verdict)
 {
     int64_t cap_mb = next_cap_mb(report, report->guard_mb, refused_kb);
-    ask_for_memory(report, round_up_mb(scale(cap_mb, 100, GUARD_DEFAULT_PERCENT)), verdict);
+    ask_for_memory(report, round_up_mb(scale(cap_mb, 100, GUARD_DEFAULT_PERCENT), ROUNDING_STEPS),
+                   verdict);
     TEXT_APPEND(verdict->ask, "%s--mem-guard=%s", verdict->ask[0] ? " " : "",
                 report_guard_text(report, cap_mb).text);
 }
@@ -91,7 +86,9 @@ void advise_memory(const struct report *report, enum memory_limit limit, int64_t
     } else {
         int64_t cap_mb = at_guard ? report->guard_mb : report->mem_mb;
         int64_t wanted_mb = scale(next_cap_mb(report, cap_mb, refused_kb), report->mem_mb, cap_mb);
-        ask_for_memory(report, wanted_mb > 2 * report->mem_mb ? round_up_mb(wanted_mb) : wanted_mb,
+        ask_for_memory(report,
+                       wanted_mb > 2 * report->mem_mb ? round_up_mb(wanted_mb, ROUNDING_STEPS)
+                                                      : wanted_mb,
                        verdict);
     }
 }

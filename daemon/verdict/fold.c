@@ -70,6 +70,7 @@ static void fold_part(struct report *whole, const struct report *part)
     /* Memory is asked for by the node, so it is the fullest node that counts. */
     whole->peak_kb = max64(whole->peak_kb, part->peak_kb);
     whole->process_peak_kb = max64(whole->process_peak_kb, part->process_peak_kb);
+    whole->process_capped_kb = max64(whole->process_capped_kb, part->process_capped_kb);
     whole->peak_shared_kb = max64(whole->peak_shared_kb, part->peak_shared_kb);
     whole->heap_limit_mb = max64(whole->heap_limit_mb, part->heap_limit_mb);
     whole->progress_ms = max64(whole->progress_ms, part->progress_ms);

@@ -34,7 +34,8 @@ struct verdict {
     char hint[24];
     char evidence[EVIDENCE_MAX][SENTENCE_SIZE]; /* sentences; "" ends the list */
     char advice[SENTENCE_SIZE];
-    char ask[128]; /* sbatch options for the next submission */
+    char ask[128];     /* sbatch options for the next submission */
+    int64_t wanted_mb; /* the memory in them, or 0. It is not part of the JSON */
 };
 
 /* Adds a sentence of evidence. */

@@ -88,7 +88,7 @@ count() { user retryd history --json "$@" | wc -l; }
 }
 
 @test "--help and --version" {
-	for verb in why history next retry report check serve; do
+	for verb in why history next retry suggest status report check serve; do
 		contains "$(user retryd --help)" "  $verb "
 		contains "$(user retryd $verb --help)" "Usage: retryd $verb"
 	done

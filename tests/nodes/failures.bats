@@ -46,7 +46,6 @@ STAYS='sleep 1; echo "attempt $RETRYD_ATTEMPT on $SLURMD_NODENAME after $RETRYD_
 	contains "$(user scontrol show job "$job")" ExcNodeList=n1
 	power_on n1
 	power_off n2
-	root scontrol update nodename=n2 state=down reason=test
 	wait_for_output "$job" 'attempt 3 on n1 after NODE_FAIL'
 	wait_for_end "$job"
 	same "$(attempts "$job" .action)" "not on n1 not on n2 null"

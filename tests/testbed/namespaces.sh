@@ -22,7 +22,9 @@ give_cgroups() {
 	mkdir "$HOST_CGROUPS/$host/init.scope"
 	while read -r pid; do echo "$pid" >"$HOST_CGROUPS/$host/init.scope/cgroup.procs"; done <<<"$(<"$HOST_CGROUPS/$host/cgroup.procs")"
 	echo +memory +cpuset +cpu >"$HOST_CGROUPS/$host/cgroup.subtree_control"
-	namespaces_run "$state" "$host" sh -c 'mount -t cgroup2 cgroup2 /sys/fs/cgroup && mkdir /sys/fs/cgroup/system.slice'
+	namespaces_run "$state" "$host" sh -c 'mount -t cgroup2 cgroup2 /sys/fs/cgroup'
+	mkdir "$HOST_CGROUPS/$host/system.slice"
+	echo +memory +cpuset +cpu >"$HOST_CGROUPS/$host/system.slice/cgroup.subtree_control"
 }
 
 start_host() {

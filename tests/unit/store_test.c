@@ -76,7 +76,7 @@ TEST(the_history_is_the_same_in_whatever_order_reports_arrive)
     static const char *const reports[] = {
         "'start_ms':100, 'restart_count':0, 'exit_code':9",
         "'start_ms':200, 'restart_count':1, 'exit_code':9",
-        "'start_ms':300, 'restart_count':0, 'exit_code':1",
+        "'start_ms':300, 'end_ms':900, 'restart_count':0, 'exit_code':1",
         "'start_ms':400, 'restart_count':1, 'exit_code':2, 'revision':8",
         "'start_ms':400, 'restart_count':1, 'exit_code':9, 'revision':7",
     };

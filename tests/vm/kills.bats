@@ -22,6 +22,7 @@ teardown() {
 
 @test "a kill that the script hides behind exit 0 or exit 2 is OOM" {
 	scenario 11b
+	same "$(user retryd status "$job")" failed
 	check_attempt "$job" '.exit_code == 0'
 	scenario 12
 	check_attempt "$job" '.exit_code == 2'

@@ -1,0 +1,11 @@
+/* How much the next run is likely to need at most, from what earlier ones did. Pure. */
+#pragma once
+
+#include <stddef.h>
+
+/* Older runs say little that these do not. */
+#define ESTIMATE_WINDOW 200
+
+/* amounts are oldest first, in any unit, and there is at least one. docs/sizing.md has the method.
+ */
+double estimate_next(const double *amounts, size_t count);

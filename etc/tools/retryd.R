@@ -1,0 +1,20 @@
+# Glue for mirai and crew. source() it in the controller.
+
+# For mirai::cluster_config(options =) and crew.cluster::crew_options_slurm(script_lines =).
+retryd_script_lines <- c("#SBATCH --mem-guard", "#SBATCH --retry-oom=mem=x2")
+
+# These tools catch a task's errors, so a worker that is too small would go on, and end as a success.
+# Around a task, this lets R's own error end the worker, so that its job is sized and retried.
+retryd_fail_on_oom <- function(task) {
+  withCallingHandlers(task, error = function(error) {
+    patterns <- gettext(domain = "R", c(
+      "cannot allocate vector of size %0.1f Gb", "cannot allocate memory block of size %0.1f Gb",
+      "cons memory exhausted (limit reached?)", "std::bad_alloc"
+    ))
+    said <- conditionMessage(error)
+    if (any(startsWith(said, sub(" *[%(].*", "", patterns)))) {
+      cat("Error: ", said, "\n", sep = "", file = "/dev/stderr", append = TRUE)
+      quit(save = "no", status = 1)
+    }
+  })
+}

@@ -1,0 +1,22 @@
+# mirai.R plain|retryd: a task that needs about 400 MiB, on a worker that is given 300.
+# As crew and targets do, the controller launches another worker if one dies under the task.
+library(mirai)
+source("/usr/share/retryd/tools/retryd.R")
+with_retryd <- commandArgs(TRUE) == "retryd"
+lines <- c(paste0("#SBATCH --mem=300M --job-name=worker-", commandArgs(TRUE)), if (with_retryd) retryd_script_lines)
+worker <- cluster_config(options = paste(lines, collapse = "\n"))
+daemons(url = host_url(), remote = worker)
+
+task <- function() {
+  held <- lapply(1:40, function(i) numeric(1e6) + i)
+  Sys.sleep(8)
+  length(held)
+}
+for (try in 1:5) {
+  result <- mirai(around(task()), task = task, around = if (with_retryd) retryd_fail_on_oom else identity)[]
+  if (!is_error_value(result)) break
+  # With retryd, Slurm brings the same worker back, larger.
+  if (!with_retryd && try < 5) launch_remote(1, remote = worker)
+}
+cat("tries", try, "result", if (is_error_value(result)) "none" else result, "\n")
+daemons(0)

@@ -1,0 +1,92 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # scripts expand their variables in the job
+# The tools that Debian has, on two nodes.
+load ../cluster
+
+TOOLS=/usr/share/retryd/tools
+
+# in_background NAME COMMAND: NAME.log gets its output, and NAME.status its exit status.
+in_background() { user setsid -f sh -c "$2 >$1.log 2>&1; echo \$? >$1.status" </dev/null >/dev/null 2>&1 3>&- 4>&-; }
+
+outcome() {
+	eventually "test -s $1.status" 400
+	user cat "$1.status"
+}
+
+attempts_of() { user cat "$1.attempts" | paste -sd ,; }
+
+setup_file() {
+	user cp /jobs/tools/Snakefile .
+	in_background sized "snakemake --profile $TOOLS/snakemake --keep-going hungry slow buggy told requeued"
+	in_background blind "snakemake -j1 --cluster 'sbatch --mem={resources.mem_mb} --time={resources.runtime}' --nolock blind"
+}
+
+teardown() { on_all_hosts restore_slurm; }
+
+@test "Snakemake without us: a bug is run again and again, with more of everything" {
+	same "$(outcome blind)" 1
+	same "$(attempts_of blind)" "n1 400 1:00,n1 800 2:00,n1 1600 4:00"
+}
+
+@test "a flaky network: the job is stopped early, and retried on the better network" {
+	run_job -C x86 --stall-limit=5s --retry-stall=constraint=IB --retry-network=constraint=IB \
+		'echo "2% on $SLURMD_NODENAME"; [[ $SLURMD_NODENAME == n2 ]] || python3 /jobs/peer.py silent'
+	same "$(attempts "$job" '[.reason, .nodes]')" '["STALL","n1"] ["OK","n2"]'
+	contains "$(attempts "$job" .action)" "constraint x86&IB"
+	run_job --retry-network=constraint=IB,delay=0 '[[ $SLURMD_NODENAME == n2 ]] || python3 /jobs/peer.py resets'
+	same "$(attempts "$job" '[.reason, .nodes]')" '["NETWORK","n1"] ["OK","n2"]'
+}
+
+@test "the same network without us: the job waits on, and then just fails" {
+	run_job 'timeout 8 python3 /jobs/peer.py silent; python3 /jobs/peer.py resets'
+	same "$(slurm_state "$job") $(attempts "$job" .nodes)" "FAILED n1"
+	between "$(attempt "$job" .elapsed_s)" 8 600
+}
+
+@test "batchtools under a small guarded controller: R's own error, and a larger second attempt" {
+	run_job --mem=250M --mem-guard "Rscript /jobs/tools/batchtools.R $TOOLS/batchtools.tmpl with-retryd"
+	read -r _ worker _ result < <(grep '^job ' <<<"$output")
+	same "$result" 40
+	same "$(attempts "$worker" '[.reason, .mem_mb]')" '["OOM",300] ["OK",600]'
+	contains "$(user sh -c 'cat with-retryd/logs/*')" "Error: cannot allocate vector of size"
+}
+
+@test "Snakemake: more memory on a fat node after OOM" {
+	same "$(outcome sized)" 1
+	same "$(attempts_of hungry)" "n1 400 1:00,n2 800 1:00"
+	user test -e hungry.done
+}
+
+@test "Snakemake: more time and the same memory after TIMEOUT" {
+	same "$(attempts_of slow)" "n1 400 1:00,n1 400 2:00"
+	user test -e slow.done
+}
+
+@test "Snakemake: no second attempt after ERROR" {
+	same "$(attempts_of buggy)" "n1 400 1:00"
+}
+
+@test "Snakemake: a resource function can ask for the last reason" {
+	same "$(attempts_of told)" "n1 400 1:00:00,n1 700 1:00:00"
+}
+
+@test "Snakemake: a job that --retry requeues is still running, and then a success" {
+	same "$(attempts_of requeued)" "n1 400 1:00:00,n2 800 1:00:00"
+	lacks "$(user cat sized.log)" "Error in rule requeued"
+	user test -e requeued.done
+}
+
+@test "batchtools without us: the worker is killed, and R says nothing" {
+	become_polling_cluster
+	run -0 user Rscript /jobs/tools/batchtools.R /jobs/tools/plain.tmpl plain
+	contains "$output" "result none"
+	lacks "$(user sh -c 'cat plain/logs/*')" "cannot allocate"
+}
+
+@test "the report's metrics pass promtool, whatever jobs are called" {
+	run_job -J $'a"b\\c\nd\e' false
+	run_job -J $'a"b\\c\ad\e' false
+	run -0 root retryd report --prometheus
+	contains "$output" 'retryd_name_failures{name="a\"b\\c?d?"} 1'
+	user promtool check metrics <<<"$output"
+}
