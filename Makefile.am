@@ -2,6 +2,7 @@ plugindir = $(libdir)/slurm
 agentdir = $(libexecdir)/retryd
 confdir = $(sysconfdir)/retryd
 exampledir = $(datadir)/retryd
+completiondir = $(datadir)/bash-completion/completions
 toolsdir = $(exampledir)/tools
 snakemakedir = $(toolsdir)/snakemake
 
@@ -32,6 +33,7 @@ libcommon_a_SOURCES = \
 	common/report.c common/report.h \
 	common/retry_option.c common/retry_option.h \
 	common/site.c common/site.h \
+	common/stamp.h \
 	common/text.c common/text.h \
 	common/timeline.c common/timeline.h \
 	common/units.c common/units.h \
@@ -82,6 +84,7 @@ libdaemon_a_SOURCES = \
 	daemon/slurm/census.c daemon/slurm/census.h \
 	daemon/slurm/controller.c daemon/slurm/controller.h \
 	daemon/slurm/hostlist.c daemon/slurm/hostlist.h \
+	daemon/slurm/releases.h \
 	daemon/slurm/requeue.c daemon/slurm/requeue.h \
 	daemon/store/outbox.c daemon/store/outbox.h \
 	daemon/store/record.c daemon/store/record.h \
@@ -187,8 +190,11 @@ dist_tools_DATA = etc/tools/dask.yaml etc/tools/retryd.R
 dist_snakemake_DATA = etc/tools/snakemake/config.yaml etc/tools/snakemake/retryd.py
 unit_DATA = etc/retryd.service
 dist_unit_DATA = etc/retryd.socket
-dist_doc_DATA = README.md docs/admins.md docs/development.md docs/diagnosis.md docs/protocol.md \
-	docs/retries.md docs/users.md
+dist_completion_DATA = etc/completion/retryd
+dist_man_MANS = man/retryd.1 man/retryd.conf.5 man/slurm-retryd.7
+dist_doc_DATA = README.md docs/admins.md docs/architecture.md docs/development.md \
+	docs/diagnosis.md docs/hub.md docs/performance.md docs/protocol.md docs/retries.md \
+	docs/security.md docs/sizing.md docs/tools.md docs/users.md
 
 TEMPLATES = etc/plugstack.conf etc/retryd.service etc/tools/batchtools.tmpl
 $(TEMPLATES): Makefile etc/plugstack.conf.in etc/retryd.service.in etc/tools/batchtools.tmpl.in
@@ -205,6 +211,6 @@ uninstall-local:
 		rm "$(DESTDIR)$(confdir)/retryd.conf"
 
 CLEANFILES = $(TEMPLATES) witness.bpf
-EXTRA_DIST = $(TEMPLATES:=.in) plugin/exports.map witness/witness.bpf.c
+EXTRA_DIST = $(TEMPLATES:=.in) plugin/exports.map witness/witness.bpf.c slurm-retryd.spec
 
 include tests/tests.am

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "plugin/kernel_file.h"
+#include "plugin/processes.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -37,10 +38,8 @@ static int find_mount(const char *controller, char mount[CGROUP_PATH_SIZE])
 static void append_membership(pid_t pid, int version, const char *controller,
                               char path[CGROUP_PATH_SIZE])
 {
-    char folder[32];
     struct kernel_file file;
-    snprintf(folder, sizeof folder, "/proc/%d", pid);
-    kernel_file_read(&file, folder, "cgroup");
+    kernel_file_read(&file, process_folder(pid).path, "cgroup");
     for (char *rest = file.text; rest;) {
         char *place = strsep(&rest, "\n");
         strsep(&place, ":");

@@ -35,8 +35,7 @@ static int weigh(const char *word, int so_far)
     return text_starts_with(word, "--no-r") ? -1 : text_starts_with(word, "--req") ? 1 : so_far;
 }
 
-/* False if the path is no script. */
-static bool weigh_script(const char *path, int *verdict)
+bool command_line_weigh_script(const char *path, int *verdict)
 {
     struct stat status;
     AUTO_FCLOSE FILE *script =
@@ -61,7 +60,7 @@ bool command_line_forbids_requeue(void)
     int in_script = 0;
     for (size_t i = 0; i < json_array_size(words); i++) {
         const char *word = json_string_value(json_array_get(words, i));
-        if (weigh_script(word, &in_script))
+        if (command_line_weigh_script(word, &in_script))
             break;
         typed = weigh(word, typed);
     }

@@ -10,5 +10,9 @@ bool command_line_has(const char *beginning);
 /* The same, in sbatch's options and in the #SBATCH lines of a script that is a file. */
 bool command_line_forbids_requeue(void);
 
+/* Sets 1 for --requeue or -1 for --no-requeue, if the script says. False if the path is no script.
+ */
+bool command_line_weigh_script(const char *path, int *verdict);
+
 /* The words after the program's name, as JSON; NULL if one is not UTF-8. The caller frees it. */
 char *command_line_json(void);

@@ -2,13 +2,18 @@
  * Slurm's entry points, dispatched by context. On a node every one of them returns success: a
  * failure there would fail the job or drain the node.
  */
+#include "common/stamp.h"
 #include "plugin/client.h"
 #include "plugin/epilog.h"
 #include "plugin/request.h"
 #include "plugin/step.h"
 #include "plugin/witness.h"
 
+#include <slurm/slurm_version.h>
+
 SPANK_PLUGIN(retryd, 1)
+
+__attribute__((used)) static const struct stamp stamp = {STAMP_TEXT, SLURM_VERSION_NUMBER};
 
 static void start_node(int argc, char **argv)
 {

@@ -107,10 +107,21 @@ power_off() { ON=$1 root /testbed/power off; }
 
 power_on() {
 	ON=$1 root /testbed/power on
-	root /testbed/wait-ready 2
+	eventually "sinfo -h -n $1 -o %t | grep -xE 'idle|mix|alloc'"
 }
 
 become_polling_cluster() {
 	on_all_hosts become_polling_site
 	root /testbed/wait-ready 2
+}
+
+# crowd MANNER: user2 crowds the daemon or the hub, until calm_down.
+crowd() {
+	AS=user2 user setsid -f sh -c "python3 /jobs/crowd.py $1 >crowd.log 2>&1" </dev/null >/dev/null 2>&1 3>&- 4>&-
+	AS=user2 eventually 'grep crowding crowd.log'
+}
+
+calm_down() {
+	AS=user2 user sh -c 'rm crowd.log; touch calm'
+	AS=user2 eventually '! test -e calm'
 }

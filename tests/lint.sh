@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # The linters, over all code. The compiler's strict warnings are errors in every test build.
 
+LINT_PACKAGES=(rsync clang-format clang-tidy shellcheck flake8 mypy check
+	libslurm-dev libjansson-dev libsystemd-dev libsqlite3-dev libinih-dev libbpf-dev libmunge-dev)
+
 # Lists the project's files whose names match, whether or not this is a git checkout.
 project_files() {
 	rsync -r --list-only --exclude=/.git --filter=':- .gitignore' "$TOP/" |
@@ -9,14 +12,13 @@ project_files() {
 
 shell_files() {
 	project_files '\.(sh|bash|bats)$'
-	project_files '(^|/)[^./]+$' | xargs grep -lE '^#!.*(bash|/sh)$'
+	project_files '(^|/)[^./]+$' | xargs grep -lE '^#!.*(bash|/sh)$|^# shellcheck shell='
 }
 
 without_counts() { grep -v 'warnings\? generated' || true; }
 
 run_linters() {
-	ensure_packages rsync clang-format clang-tidy shellcheck flake8 mypy \
-		libslurm-dev libjansson-dev libsystemd-dev libsqlite3-dev libinih-dev libbpf-dev libmunge-dev check
+	ensure_packages "${LINT_PACKAGES[@]}"
 	cd "$TOP" || return
 	local status=0
 	say "Linting: clang-format, shellcheck, flake8, mypy"

@@ -34,23 +34,64 @@ stage() {
 	wait $! || echo "$*" >>"$RESULTS/failed-stages"
 }
 
-run_on_release() {
-	stage run_suite "$1" "--slurm $1" "$TOP/tests/cluster"
-	stage run_suite "nodes-$1" "--slurm $1 --nodes 2" "$TOP/tests/nodes"
-	stage run_suite "vm-$1" "--vm --slurm $1" "$TOP/tests/vm"
+run_fuzzers() {
+	build_project 22.05
+	say "Fuzzing under ASan and UBSan"
+	in_build_root 22.05 /build/src/tests/testbed/inside/fuzz "$@" | tee "$RESULTS/fuzz.tap"
+}
+
+# Each test has a machine to itself, on which nothing of ours has been.
+run_install_tests() {
+	local release=$1 way
+	shift
+	build_packages "$release"
+	for way; do
+		RELEASE=$release stage run_suite "$way-$release" "--vm --bare --slurm $release" "$TOP/tests/install/$way.bats"
+	done
+}
+
+run_single_node() { stage run_suite "$1" "--slurm $1" "$TOP/tests/cluster"; }
+
+run_other_namespaces() {
+	stage run_suite nodes-24.11 '--slurm 24.11 --nodes 2' "$TOP/tests/nodes"
+	stage run_suite nodes-22.05 '--nodes 2' "$TOP/tests/nodes"
+}
+
+run_checks() {
+	stage run_suite tools '--nodes 2' "$TOP/tests/tools/debian.bats"
+	stage run_suite faults-22.05 '' "$TOP/tests/faults"
+	# The others have deadlines to meet.
+	renice -n 19 -p "$BASHPID" >/dev/null
+	stage run_linters
+	stage run_unit_tests
+	stage run_fuzzers -runs=2000
+	stage build_packages 24.11 distcheck
+}
+
+run_machines_of_22.05() {
+	stage run_suite vm-22.05 --vm "$TOP/tests/vm"
+	stage run_suite vm-22.05-v1 '--vm --cgroup v1' --filter-tags cgroup "$TOP/tests/vm"
 }
 
 run_everything() {
-	stage run_linters
-	stage run_unit_tests
-	# Before the two lanes start, as apt takes one caller at a time.
-	ensure_image 22.05
-	ensure_image 24.11
-	# Two at a time: much of each suite is a wait for Slurm's one-minute limits.
-	run_on_release 22.05 &
-	run_on_release 24.11
+	local release
+	# Before the lanes start, as apt takes one caller at a time.
+	ensure_packages "${LINT_PACKAGES[@]}" "${BUILD_PACKAGES[@]}" "${VM_PACKAGES[@]}"
+	for release in 22.05 24.11; do
+		stage ensure_image "$release" &
+	done
 	wait
-	stage run_suite vm-22.05-v1 '--vm --slurm 22.05 --cgroup v1' --filter-tags cgroup "$TOP/tests/vm"
+	for release in 22.05 24.11; do build_project "$release"; done
+	# Side by side, as much of each suite is a wait for Slurm's one-minute limits.
+	run_single_node 22.05 &
+	run_single_node 24.11 &
+	run_other_namespaces &
+	run_checks &
+	wait
+	run_machines_of_22.05 &
+	stage run_suite vm-24.11 '--vm --slurm 24.11' "$TOP/tests/vm"
+	stage run_suite vm-nodes-24.11 '--vm --slurm 24.11 --nodes 2' "$TOP/tests/vm-nodes"
+	wait
 }
 
 # The tools that only conda-forge has are left out of the full run, as they need micromamba.
@@ -95,6 +136,8 @@ run_tests() {
 	'') run_everything ;;
 	lint) run_linters && return ;;
 	tools) run_tool_tests "${@:2}" ;;
+	fuzz) stage run_fuzzers "-max_total_time=${2:-600}" ;;
+	install) run_install_tests 22.05 package tarball && run_install_tests 24.11 package clone ;;
 	unit) stage run_unit_tests ;;
 	*) run_files "$@" ;;
 	esac

@@ -76,6 +76,10 @@ static bool is_settled(const struct job *job)
 
 static void close_job(struct job *job)
 {
+    /* With no ledger there is no evidence, and the epilog will have the controller's word. */
+    job_update(job, NULL);
+    if (!job->report.node[0])
+        return;
     job_ask_controller(job);
     job_update(job, job_mark_end);
     peers_gather(job);

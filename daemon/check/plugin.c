@@ -1,6 +1,7 @@
 #include "daemon/check/plugin.h"
 
 #include "common/site.h"
+#include "common/stamp.h"
 #include "common/text.h"
 #include "common/witness_map.h"
 #include "daemon/check/findings.h"
@@ -9,6 +10,8 @@
 #include "daemon/slurm/controller.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <slurm/slurm_version.h>
 #include <string.h>
 
 static void check_site_settings(struct plugstack_line *line)
@@ -20,6 +23,50 @@ static void check_site_settings(struct plugstack_line *line)
     for (const char *word; (word = strsep(&rest, " \t\n"));)
         if (!site_set(&site, word, NULL, &error))
             found(FAULT, "%s: '%s' is ignored: %s", line->place, word, error.text);
+}
+
+static bool read_built_release(const char *path, struct label *release)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    size_t size = (size_t)max64(0, fd < 0 ? 0 : lseek(fd, 0, SEEK_END));
+    AUTO_FREE char *bytes = calloc(1, size + sizeof(struct stamp));
+    const char *place = bytes && pread(fd, bytes, size, 0) > 0
+                            ? memmem(bytes, size, STAMP_TEXT, sizeof STAMP_TEXT)
+                            : NULL;
+    struct stamp stamp;
+    if (!place)
+        return false;
+    memcpy(&stamp, place, sizeof stamp);
+    snprintf(release->text, sizeof release->text, "%u.%02u",
+             SLURM_VERSION_MAJOR(stamp.slurm_version), SLURM_VERSION_MINOR(stamp.slurm_version));
+    return true;
+}
+
+/* Our libslurm is of the release that we were built for, so only Slurm's own programs can say. */
+static bool read_installed_release(void *data, struct error *error)
+{
+    struct label *release = data;
+    /* NOLINTNEXTLINE(cert-env33-c): a fixed command, with no one's text in it */
+    FILE *version = popen("sinfo --version", "re");
+    bool is_read = version && fscanf(version, "%*s %5s", release->text) == 1;
+    if (version)
+        pclose(version);
+    return is_read || FAIL(error, "sinfo gives no version");
+}
+
+static void check_release(const char *plugin)
+{
+    struct label built;
+    struct label installed = {""};
+    struct error left_to_sbatch;
+    if (read_built_release(plugin, &built) &&
+        isolate((struct isolation){"sinfo", CHECK_DEADLINE_MS, NULL}, read_installed_release,
+                &installed, sizeof installed, &left_to_sbatch) &&
+        strcmp(built.text, installed.text) != 0)
+        found(FAULT,
+              "%s was built for Slurm %s, and this host has %s. Jobs run without it until you "
+              "install a build for %s",
+              plugin, built.text, installed.text, installed.text);
 }
 
 static void check_plugstack(const char *path)
@@ -41,6 +88,7 @@ static void check_plugstack(const char *path)
               line.plugin);
     else
         found(FINE, "%s loads the plugin", line.place);
+    check_release(line.plugin[0] == '/' ? line.plugin : PLUGIN_PATH);
     if (line.is_required)
         found(NOTE, "%s: after a Slurm upgrade, 'required' would stop every job. Write 'optional'",
               line.place);
@@ -74,6 +122,7 @@ static void check_slurm(void)
     struct error error;
     if (!controller_read_setup(&setup, &error)) {
         found(FAULT, "%s. Is it set up on this host? SLURM_CONF names the file", error.text);
+        check_release(PLUGIN_PATH);
         return;
     }
     check_plugstack(setup.plugstack_path);

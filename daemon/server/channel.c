@@ -38,7 +38,9 @@ void channel_drop_line(struct channel *channel, size_t length)
 static bool receive(struct channel *channel)
 {
     if (channel->received == channel->capacity) {
-        size_t capacity = channel->capacity ? channel->line_max : FIRST_CAPACITY;
+        size_t capacity = channel->capacity || channel->line_max < FIRST_CAPACITY
+                              ? channel->line_max
+                              : FIRST_CAPACITY;
         char *grown = realloc(channel->input, capacity);
         if (!grown)
             return false;

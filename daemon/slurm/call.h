@@ -2,14 +2,13 @@
 #pragma once
 
 #include "daemon/isolate.h"
+#include "daemon/slurm/releases.h"
 
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 
 /* libslurm exports what it read from slurm.conf. */
 extern slurm_conf_t slurm_conf;
-
-#define JOB_ID_OF(job) ((job)->job_id)
 
 /* Runs the work isolated, with libslurm set up. owner is whose identity to take, or NULL. */
 bool call_slurm(const struct errand *owner, isolated_work work, void *data, size_t size,

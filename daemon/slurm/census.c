@@ -74,7 +74,7 @@ static bool list_jobs(void *data, struct error *error)
         const slurm_job_info_t *job = &found->job_array[census->count];
         uint32_t state = job->job_state & JOB_STATE_BASE;
         census->jobs[census->count] = (struct job_state){
-            JOB_ID_OF(job), job->restart_cnt, state == JOB_RUNNING || state == JOB_SUSPENDED,
+            job->job_id, job->restart_cnt, state == JOB_RUNNING || state == JOB_SUSPENDED,
             job->submit_time, state == JOB_NODE_FAIL ? job->end_time : 0};
     }
     qsort(census->jobs, census->count, sizeof *census->jobs, compare_jobs);

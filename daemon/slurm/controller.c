@@ -150,7 +150,7 @@ static bool find_job(void *data, struct error *error)
     TEXT_COPY(lookup->facts.report.cluster, slurm_conf.cluster_name);
     lookup->facts.report.slurm_polls_memory = slurm_conf.job_acct_oom_kill ? 1 : UNSET;
     job_info_msg_t *found = NULL;
-    if (slurm_load_job(&found, (uint32_t)lookup->job_id, SHOW_ALL) != SLURM_SUCCESS)
+    if (slurm_load_job(&found, JOB_ARGUMENT((uint32_t)lookup->job_id), SHOW_ALL) != SLURM_SUCCESS)
         return errno == ESLURM_INVALID_JOB_ID || fail_with_slurm_error(error);
     const slurm_job_info_t *job = pick(found, lookup);
     if (job) {
@@ -185,15 +185,8 @@ struct stop {
 static bool stop_job(void *data, struct error *error)
 {
     const struct stop *stop = data;
-    int status;
-    if (stop->step_id == UNSET)
-        status = slurm_complete_job(stop->job_id, stop->status);
-    else
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
-        status = slurm_kill_job_step(stop->job_id, (uint32_t)stop->step_id, SIGKILL, 0);
-#else
-        status = slurm_kill_job_step(stop->job_id, (uint32_t)stop->step_id, SIGKILL);
-#endif
+    int status = stop->step_id == UNSET ? complete_job(stop->job_id, stop->status)
+                                        : kill_step(stop->job_id, (uint32_t)stop->step_id);
     return status == SLURM_SUCCESS || errno == ESLURM_ALREADY_DONE || fail_with_slurm_error(error);
 }
 
@@ -206,7 +199,8 @@ bool controller_stop(const struct errand *errand, bool for_memory, struct error 
 
 static bool kill_script(void *job_id, struct error *error)
 {
-    return slurm_kill_job(*(uint32_t *)job_id, SIGKILL, KILL_JOB_BATCH) == SLURM_SUCCESS ||
+    return slurm_kill_job(JOB_ARGUMENT(*(uint32_t *)job_id), SIGKILL, KILL_JOB_BATCH) ==
+               SLURM_SUCCESS ||
            errno == ESLURM_ALREADY_DONE || errno == ESLURM_JOB_PENDING ||
            fail_with_slurm_error(error);
 }
@@ -226,7 +220,7 @@ static bool find_step_nodes(void *data, struct error *error)
 {
     struct step_lookup *lookup = data;
     job_step_info_response_msg_t *found = NULL;
-    if (slurm_get_job_steps(0, lookup->job_id, NO_VAL, &found, SHOW_ALL) != SLURM_SUCCESS)
+    if (load_steps(lookup->job_id, &found) != SLURM_SUCCESS)
         return fail_with_slurm_error(error);
     for (uint32_t i = 0; i < found->job_step_count; i++) {
         const job_step_info_t *step = &found->job_steps[i];

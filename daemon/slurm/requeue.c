@@ -135,7 +135,7 @@ bool requeue_would_be_refused(const struct report *report, const struct next_att
 static const slurm_job_info_t *load_job(const struct report *report)
 {
     job_info_msg_t *found = NULL;
-    if (slurm_load_job(&found, (uint32_t)report->job_id, SHOW_ALL) != SLURM_SUCCESS)
+    if (slurm_load_job(&found, JOB_ARGUMENT((uint32_t)report->job_id), SHOW_ALL) != SLURM_SUCCESS)
         return NULL;
     for (uint32_t i = 0; i < found->record_count; i++)
         if (found->job_array[i].job_id == report->job_id)
@@ -148,7 +148,7 @@ static const slurm_job_info_t *load_job(const struct report *report)
 static void init_update(int64_t job_id, job_desc_msg_t *update)
 {
     slurm_init_job_desc_msg(update);
-    update->job_id = (uint32_t)job_id;
+    address_update(update, (uint32_t)job_id);
 }
 
 static bool send_update(job_desc_msg_t *update, struct order *order, struct error *error)
@@ -186,7 +186,7 @@ static bool requeue(void *data, struct error *error)
         if (!job->requeue && (!allow_requeue(order, error) || order->is_refused))
             return order->is_refused;
         bool is_running = state == JOB_RUNNING || state == JOB_SUSPENDED;
-        if (slurm_requeue(job->job_id, is_running ? JOB_RUNNING : 0) != SLURM_SUCCESS)
+        if (slurm_requeue(JOB_ARGUMENT(job->job_id), is_running ? JOB_RUNNING : 0) != SLURM_SUCCESS)
             return take_slurm_error(order, error);
     }
     return refuse(order, "Slurm did not requeue it");
@@ -199,11 +199,16 @@ enum requeue_outcome requeue_job(const struct report *report, const struct erran
 }
 
 /* Slurm waits this long itself, unless it is given a begin time. */
-static int64_t credential_lifetime_s(void)
+static int64_t requeue_delay_s(void)
 {
-    const char *setting = slurm_conf.authinfo ? strstr(slurm_conf.authinfo, "cred_expire=") : NULL;
-    return setting ? strtoll(setting + strlen("cred_expire="), NULL, 10)
-                   : DEFAULT_CREDENTIAL_LIFETIME_S;
+    const char *const settings[][2] = {{slurm_conf.sched_params, "requeue_delay="},
+                                       {slurm_conf.authinfo, "cred_expire="}};
+    for (size_t i = SLURM_AT_LEAST(25, 11) ? 0 : 1; i < ARRAY_LENGTH(settings); i++) {
+        const char *found = settings[i][0] ? strcasestr(settings[i][0], settings[i][1]) : NULL;
+        if (found)
+            return strtoll(found + strlen(settings[i][1]), NULL, 10);
+    }
+    return DEFAULT_CREDENTIAL_LIFETIME_S;
 }
 
 static char *if_changed(const char *before, const char *after)
@@ -220,7 +225,7 @@ static bool change_job(int64_t job_id, struct order *order, struct error *error)
     job_desc_msg_t update;
     init_update(job_id, &update);
     if (job_id == report->job_id) {
-        update.begin_time = (wall_ms() + next->delay_ms) / SECOND_MS + credential_lifetime_s() + 1;
+        update.begin_time = (wall_ms() + next->delay_ms) / SECOND_MS + requeue_delay_s() + 1;
         update.exc_nodes = if_changed(report->place.excluded, next->place.excluded);
     }
     update.partition = if_changed(report->place.partition, next->place.partition);
@@ -277,16 +282,17 @@ static bool raise_siblings(void *data, struct error *error)
     struct order *order = data;
     const struct report *report = order->report;
     job_info_msg_t *found = NULL;
-    if (slurm_load_job(&found, (uint32_t)report->array_job_id, SHOW_ALL) != SLURM_SUCCESS)
+    if (slurm_load_job(&found, JOB_ARGUMENT((uint32_t)report->array_job_id), SHOW_ALL) !=
+        SLURM_SUCCESS)
         return fail_with_slurm_error(error);
     /* Tasks that have never started share one record, but for the few that Slurm has split off. */
     for (uint32_t i = 0; i < found->record_count && order->raised < SIBLING_RECORDS_MAX; i++) {
         const slurm_job_info_t *job = &found->job_array[i];
-        if (job->job_state != JOB_PENDING || JOB_ID_OF(job) == report->job_id ||
+        if (job->job_state != JOB_PENDING || job->job_id == report->job_id ||
             !has_less(job, report, order->next))
             continue;
         order->is_refused = false;
-        if (!change_job(JOB_ID_OF(job), order, error))
+        if (!change_job(job->job_id, order, error))
             return false;
         order->raised += !order->is_refused;
     }

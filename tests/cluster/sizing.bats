@@ -3,7 +3,7 @@
 load ../cluster
 
 setup_file() {
-	started too-small --array=1-100%8 --mem=20M --mem-guard --retry-oom=mem=x2,siblings -o /dev/null '/jobs/eat.bin 20'
+	started too-small --array=1-100%8 --mem=20M --mem-guard --retry-oom=mem=x2,siblings '/jobs/eat.bin 20'
 	started too-short --array=1-6%3 --time=1 --retry-timeout=siblings -J short 'sleep 600'
 }
 
@@ -58,8 +58,8 @@ failed_tasks() { user retryd why "$1" --json | jq -s 'map(select(.attempts[0].re
 }
 
 @test "a guard given as a size grows with the siblings, and one outlier raises nobody" {
-	fixed=$(submit --array=1-12%2 --mem=20M --mem-guard=18M --retry-oom=siblings -o /dev/null '/jobs/eat.bin 20')
-	outlier=$(submit --array=1-8%2 --mem=20M --mem-guard --retry-oom=siblings -o /dev/null '/jobs/eat.bin $((SLURM_ARRAY_TASK_ID == 1 ? 20 : 4))')
+	fixed=$(submit --array=1-12%2 --mem=20M --mem-guard=18M --retry-oom=siblings '/jobs/eat.bin 20')
+	outlier=$(submit --array=1-8%2 --mem=20M --mem-guard --retry-oom=siblings '/jobs/eat.bin $((SLURM_ARRAY_TASK_ID == 1 ? 20 : 4))')
 	wait_for_end "$fixed,$outlier"
 	between "$(failed_tasks "$fixed")" 3 5
 	same "$(attempts "$outlier" .mem_mb | xargs)" "20 40 20 20 20 20 20 20 20"

@@ -58,7 +58,8 @@ STAYS='sleep 1; echo "attempt $RETRYD_ATTEMPT on $SLURMD_NODENAME after $RETRYD_
 	root scontrol update nodename=n1 state=down reason=test
 	wait_for_output "$job" 'attempt 2 on n2'
 	ON=n1 root ip link set eth0 up
-	root scontrol update nodename=n1 state=resume
+	# As it registers, the controller has it end the attempt that it still runs.
+	ON=n1 service restart slurmd
 	eventually "retryd why $job --json | jq -e '.attempts[0].peak_mem_mb'"
 	same "$(attempts "$job" '[.reason, .action]')" '["NODE_FAIL","not on n1"] ["OK",null]'
 }

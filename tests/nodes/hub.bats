@@ -86,6 +86,25 @@ forward() {
 	run -1 user retryd why 900003
 }
 
+@test "connections that never finish their message crowd out nobody, not even their own host" {
+	crowd strangers
+	run_job true
+	same "$(reason_of "$job")" OK
+	calm_down
+}
+
+@test "a hub that has lost its history gets it again from the nodes" {
+	ON=hub service stop retryd
+	ON=hub root sh -c 'rm /var/lib/retryd/history.db*'
+	start_hub
+	run -4 root retryd why "$THEIRS"
+	for node in n1 n2; do
+		ON=$node root sqlite3 -cmd '.timeout 5000' /var/lib/retryd/history.db 'DELETE FROM sqlite_sequence'
+		ON=$node service restart retryd
+	done
+	AS=user2 eventually "retryd why $THEIRS"
+}
+
 @test "an answer can be read only by who asked" {
 	answer=$(echo '{"version":1,"op":"attempts"}' | AS=user2 sealed | tell_hub --sealed)
 	run ! user unmunge <<<"$answer"

@@ -30,7 +30,7 @@ teardown() { start_hub; }
 }
 
 @test "it is one attempt too when the script runs on the second node, or there is no script" {
-	run_job -N2 --batch=fat 'srun true; echo $SLURMD_NODENAME'
+	run_job -N2 -C 'thin|fat' --batch=fat 'srun true; echo $SLURMD_NODENAME'
 	same "$output $(attempts "$job" .reason)" "n2 OK"
 	user srun -J scriptless -N2 false </dev/null || true
 	eventually 'test -z "$(squeue -h -n scriptless)" && retryd history --name scriptless | grep ERROR'

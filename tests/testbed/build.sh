@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Builds the working tree inside a release's root file system. Later builds are incremental.
 
+BUILD_PACKAGES=(mmdebstrap debian-archive-keyring rsync iproute2 procps)
+
 build_dir() { echo "$CHECKOUT_CACHE/build-$(basename "$(rootfs_dir "$1")")"; }
 
 # in_build_root RELEASE COMMAND...: the build folder is /build there, and nothing else is kept.
@@ -20,8 +22,23 @@ in_build_root() {
 
 # Leaves what a cluster host needs, laid out from /, in the build folder's stage/.
 build_project() {
-	ensure_packages mmdebstrap debian-archive-keyring rsync iproute2 procps
+	ensure_packages "${BUILD_PACKAGES[@]}"
 	ensure_rootfs "$1"
 	say "Building against Slurm $1"
 	quietly in_build_root "$1" /build/src/tests/testbed/inside/build-and-stage
+}
+
+# build_packages RELEASE [distcheck]
+build_packages() {
+	build_project "$1"
+	say "Building the tarball and the Debian package for Slurm $1${2:+, after make distcheck}"
+	quietly in_build_root "$1" /build/src/tests/testbed/inside/build-packages "${@:2}"
+}
+
+# copy_stage RELEASE FOLDER PART...: under the build's lock, as another cluster may be building.
+copy_stage() {
+	local dir
+	dir=$(build_dir "$1")
+	mkdir "$2"
+	flock "$dir.lock" tar -C "$dir/stage" -c "${@:3}" | tar -C "$2" -x
 }

@@ -30,10 +30,11 @@ is_running() {
 has_stopped() { ! is_running "$1"; }
 
 cluster_up() {
-	local kind=namespaces release=22.05 cgroup='' nodes=1 state
+	local kind=namespaces release=22.05 cgroup='' nodes=1 parts=(.) state
 	while (($#)); do
 		case $1 in
 		--vm) kind=vm ;;
+		--bare) parts=(./testbed ./jobs) ;;
 		--slurm) release=${2-} && shift ;;
 		--cgroup) cgroup=${2-} && shift ;;
 		--nodes) nodes=${2-} && shift ;;
@@ -41,7 +42,7 @@ cluster_up() {
 		esac
 		shift || die "cluster up: an option lacks its value"
 	done
-	debian_suite "$release" >/dev/null
+	[[ -d $(rootfs_dir "$release") ]] || debian_suite "$release" >/dev/null
 	[[ $nodes =~ ^[1-9][0-9]?$ ]] || die "--nodes takes a number from 1 to 99, not '$nodes'"
 	[[ $cgroup =~ ^(v1|v2|)$ ]] || die "--cgroup takes v1 or v2, not '$cgroup'"
 	[[ $kind == vm || -z $cgroup ]] || die "--cgroup needs --vm: the namespaces have no cgroups"
@@ -52,6 +53,7 @@ cluster_up() {
 	state=$(state_dir)
 	mkdir -p "$state"
 	echo "$kind" >"$state/kind"
+	copy_stage "$release" "$state/staged" "${parts[@]}"
 	say "Starting Slurm $release (${kind/vm/virtual machine}${cgroup:+, cgroup $cgroup})"
 	"${kind}_up" "$state" "$release" "$nodes" "${cgroup:-v2}"
 	"${kind}_run" "$state" submit /testbed/wait-ready "$nodes" </dev/null

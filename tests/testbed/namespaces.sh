@@ -3,6 +3,9 @@
 # submit from, which has no daemon of ours and holds the bridge; and hub, which also runs slurmctld.
 # Inside the virtual machine, HOST_CGROUPS is a cgroup under which each host gets a tree of its own.
 
+# Slurm 22.05 misreads the last controller of a list, so that must not be memory.
+HOST_CONTROLLERS='+cpuset +cpu +memory +pids'
+
 namespaces_run() {
 	local state=$1 host=$2 pid
 	shift 2
@@ -21,10 +24,10 @@ give_cgroups() {
 	local state=$1 host=$2 pid
 	mkdir "$HOST_CGROUPS/$host/init.scope"
 	while read -r pid; do echo "$pid" >"$HOST_CGROUPS/$host/init.scope/cgroup.procs"; done <<<"$(<"$HOST_CGROUPS/$host/cgroup.procs")"
-	echo +memory +cpuset +cpu >"$HOST_CGROUPS/$host/cgroup.subtree_control"
+	echo "$HOST_CONTROLLERS" >"$HOST_CGROUPS/$host/cgroup.subtree_control"
 	namespaces_run "$state" "$host" sh -c 'mount -t cgroup2 cgroup2 /sys/fs/cgroup'
 	mkdir "$HOST_CGROUPS/$host/system.slice"
-	echo +memory +cpuset +cpu >"$HOST_CGROUPS/$host/system.slice/cgroup.subtree_control"
+	echo "$HOST_CONTROLLERS" >"$HOST_CGROUPS/$host/system.slice/cgroup.subtree_control"
 }
 
 start_host() {
@@ -80,6 +83,5 @@ start_hosts() {
 }
 
 namespaces_up() {
-	cp -a "$(build_dir "$2")/stage" "$1/staged"
 	start_hosts "$1" "$(rootfs_dir "$2")" "$3"
 }

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # The cluster in QEMU, under software emulation: systemd, cgroups and the OOM killer are real.
 
+VM_PACKAGES=(qemu-system-x86 openssh-client socat)
 VM_PROCESSOR=(-accel "tcg,thread=multi" -smp 2)
 
 image_dir() { echo "$(rootfs_dir "$1")-vm-$(digest <"$TESTBED/inside/prepare-image")"; }
@@ -37,14 +38,14 @@ forwarded_port() {
 vm_answers() { vm_ssh "$1" -o ConnectTimeout=10 true </dev/null 2>/dev/null; }
 
 ensure_image() {
-	ensure_packages qemu-system-x86 openssh-client socat
+	ensure_packages "${VM_PACKAGES[@]}"
 	ensure_rootfs "$1"
 	build_once "$(image_dir "$1")" "Making the Slurm $1 disk image (once)" build_image "$1" "$(image_dir "$1")"
 }
 
 start_nested_hosts() {
-	local state=$1 release=$2 nodes=$3 host
-	tar -C "$(build_dir "$release")/stage" -c . | vm_ssh "$state" 'mkdir -p /var/tmp/cluster/staged && tar -C /var/tmp/cluster/staged -x'
+	local state=$1 nodes=$2 host
+	tar -C "$state/staged" -c . | vm_ssh "$state" 'mkdir -p /var/tmp/cluster/staged && tar -C /var/tmp/cluster/staged -x'
 	tar -C "$TESTBED/.." -c testbed | vm_ssh "$state" tar -C /opt -x
 	quietly vm_ssh "$state" /opt/testbed/nested up "$nodes"
 	for host in login hub $(seq -f 'n%g' 2 "$nodes"); do cp "$state/n1.pid" "$state/$host.pid"; done
@@ -90,9 +91,9 @@ vm_up() {
 	EOF
 	wait_until 400 vm_answers "$state" 3>&- || die "the machine did not boot: $(tail "$state/console.log")"
 	if ((nodes > 1)); then
-		start_nested_hosts "$state" "$release" "$nodes"
+		start_nested_hosts "$state" "$nodes"
 	else
-		tar -C "$(build_dir "$release")/stage" -c . | vm_run "$state" n1 tar -C / -x --keep-directory-symlink
+		tar -C "$state/staged" -c . | vm_run "$state" n1 tar -C / -x --keep-directory-symlink
 		quietly vm_run "$state" n1 /testbed/set-up-host n1 1
 	fi
 }

@@ -36,3 +36,25 @@ property() { root systemctl show --value --property "$1" retryd.service; }
 	root sh -c 'rm -r /run/systemd/system/retryd.service.d; systemctl daemon-reload; systemctl restart retryd.service'
 	contains "$(root journalctl -u retryd.service)" "Watchdog timeout"
 }
+
+@test "the unit's exposure stays low" {
+	root systemd-analyze security --threshold=25 retryd.service
+}
+
+@test "the hardened unit can be the hub, and only its watcher keeps a capability" {
+	root sh -c 'echo "hub = n1" >>/etc/retryd/retryd.conf; systemctl restart retryd.service'
+	daemon=$(service pid retryd)
+	contains "$(root grep CapPrm "/proc/$daemon/status")" 0000000000000000
+	contains "$(root grep CapPrm "/proc/$(root pgrep -P "$daemon")/status")" 00000000000000c0
+	# shellcheck disable=SC2016 # the job expands it
+	job=$(submit --retry-node-fail=time=x2 --time=10 'sleep 2; echo "up $RETRYD_ATTEMPT"; sleep 600')
+	wait_for_output "$job" 'up 1'
+	root sh -c 'pkill -STOP -x slurmstepd; scontrol update nodename=n1 state=drain reason=test; scontrol update nodename=n1 state=down reason=test'
+	eventually "retryd why $job | grep 'time 10:00 -> 20:00'"
+	limit=$(user squeue -h -j "$job" -o %l)
+	root sh -c "scancel $job; pkill -CONT -x slurmstepd; scontrol update nodename=n1 state=resume"
+	reset_site
+	service restart retryd
+	root /testbed/wait-ready 1
+	same "$limit" 20:00
+}

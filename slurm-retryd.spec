@@ -1,0 +1,59 @@
+# rpmbuild -tb slurm-retryd-VERSION.tar.gz
+# A plugin loads only into its own major.minor.
+%{!?slurm_release: %global slurm_release %(rpm -q --qf '%%{VERSION}' slurm-devel | cut -d . -f 1,2)}
+%{!?_unitdir: %global _unitdir /usr/lib/systemd/system}
+
+Name:           slurm-retryd
+Version:        0.1.0
+Release:        1.slurm%{slurm_release}%{?dist}
+Summary:        Memory guard, staggered starts and retries for Slurm jobs
+License:        GPL-2.0-or-later
+Source0:        %{name}-%{version}.tar.gz
+
+BuildRequires:  gcc make clang pkgconfig systemd-rpm-macros slurm-devel
+BuildRequires:  pkgconfig(check) pkgconfig(inih) pkgconfig(jansson) pkgconfig(libbpf)
+BuildRequires:  pkgconfig(libsystemd) pkgconfig(munge) pkgconfig(sqlite3)
+Requires:       (slurm >= %{slurm_release} with slurm < %{slurm_release}.999)
+
+%description
+A SPANK plugin and a small daemon that cap a job's memory, stagger its start,
+tell why it ended, and retry it with the right resource raised.
+
+%prep
+%setup -q
+
+%build
+%configure --with-systemdsystemunitdir=%{_unitdir} --docdir=%{_docdir}/%{name}
+%make_build
+
+%install
+%make_install
+
+%check
+%make_build check
+
+%post
+%systemd_post retryd.socket retryd.service
+
+%preun
+%systemd_preun retryd.socket retryd.service
+if [ "$1" = 0 ] && [ -x %{_libexecdir}/retryd/retryd-witness ]; then
+    %{_libexecdir}/retryd/retryd-witness off || :
+fi
+
+%postun
+%systemd_postun_with_restart retryd.service
+
+%files
+%license COPYING
+%doc %{_docdir}/%{name}
+%dir %{_sysconfdir}/retryd
+%config(noreplace) %{_sysconfdir}/retryd/retryd.conf
+%{_bindir}/retryd
+%{_libdir}/slurm/spank_retryd.so
+%{_libexecdir}/retryd
+%{_datadir}/retryd
+%{_datadir}/bash-completion/completions/retryd
+%{_mandir}/man[157]/*retryd*
+%{_unitdir}/retryd.service
+%{_unitdir}/retryd.socket

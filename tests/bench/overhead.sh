@@ -1,0 +1,146 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2016 # scripts expand their variables in the job
+# What the product costs: two clusters side by side, one with nothing of ours, measured in turn.
+# Name some of launch, batch, work, requests, node and questions to run only those.
+
+export POLL_SECONDS=0.1
+
+with() { RETRYD_CLUSTER=bench-overhead "$@"; }
+without() { RETRYD_CLUSTER=bench-overhead-bare "$@"; }
+median() { sort -g | awk '{ v[NR] = $1 } END { print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2 }'; }
+ratio() { awk "BEGIN { printf \"%.3f\", $1 / $2 }"; }
+row() { printf '| %s | %s |\n' "$1" "$2"; }
+
+# compare LABEL UNIT ROUNDS COMMAND...: the median of the rounds' ratios. Each side goes first in turn.
+compare() {
+	local label=$1 unit=$2 rounds=$3 round ours theirs results=''
+	shift 3
+	for ((round = 0; round < rounds; round++)); do
+		((round % 2)) || ours=$(with "$@" </dev/null)
+		theirs=$(without "$@" </dev/null)
+		((round % 2 == 0)) || ours=$(with "$@" </dev/null)
+		results+="$ours $theirs $(ratio "$ours" "$theirs")"$'\n'
+	done
+	column() { printf %s "$results" | cut -d ' ' -f "$1"; }
+	row "$label" "$(column 3 | median) (rounds $(column 3 | sort -g | sed -n '1p;$p' | paste -sd ' ' | sed 's/ / to /')); $(column 1 | median) against $(column 2 | median) $unit"
+}
+
+steps() { user salloc -Q python3 /jobs/race.py 25 'srun true'; }
+
+batch_seconds() {
+	user bash -c "began=\$EPOCHREALTIME; for _ in {1..500}; do sbatch -Q -o /dev/null --wrap '$1'; done
+		until test -z \"\$(squeue -h)\"; do sleep 0.1; done; awk \"BEGIN { print \$EPOCHREALTIME - \$began }\""
+}
+
+# The sampler runs beside the job, on the one CPU that both are kept to.
+work_ms() {
+	local options=()
+	! user test -e /usr/bin/retryd || options=(--mem-guard)
+	user srun -Q --mem=1G "${options[@]}" python3 /jobs/race.py 1 "$1"
+}
+
+cpu_ms() { root sh -c 'for pid; do cat /proc/$pid/task/*/schedstat; done' - "$@" | awk '{ ns += $1 } END { printf "%.1f", ns / 1e6 }'; }
+resident_mb() { root awk '/^VmRSS/ { printf "%.1f", $2 / 1024 }' "/proc/$1/status"; }
+
+measure_launch() { compare '`srun true` in an allocation' ms 16 steps; }
+
+measure_batch() {
+	compare '500 batch jobs of `true`' s 4 batch_seconds true
+	compare '500 batch jobs of `sleep 1`' s 2 batch_seconds 'sleep 1'
+}
+
+measure_work() {
+	local side
+	for side in with without; do $side root sh -c 'taskset -a -p 1 "$(/testbed/service pid slurmd)" >/dev/null'; done
+	compare 'A CPU-bound job, guarded' ms 10 work_ms "awk 'BEGIN { while (i < 60000000) i++ }'"
+	compare 'A job of system calls, guarded' ms 10 work_ms 'dd if=/dev/zero of=/dev/null bs=1 count=6M'
+	for side in with without; do $side service restart slurmd && $side root /testbed/wait-ready 1; done
+}
+
+count_requests() {
+	root sdiag --reset >/dev/null
+	user sbatch -Q -o /dev/null --array=1-20 --wrap 'srun true'
+	sleep 12
+	root sdiag | awk '/by user/ { exit } /count:/ && !/STATS_INFO|NODE_REGIS|PING/ { sub(/.*count:/, ""); sum += $1 } END { print sum }'
+}
+
+measure_requests() { row 'Requests to the controller that a job adds' "$(ratio "($(with count_requests) - $(without count_requests))" 20)"; }
+
+# start_daemon NAME: another one, with a history of its own on this machine's disk.
+start_daemon() {
+	root sh -c "printf '%s\n' 'socket = /run/$1.sock' 'database = /home/$1/db' 'spool = /home/$1/spool' >/home/$1.conf
+		setsid -f retryd serve --config /home/$1.conf </dev/null >/dev/null 2>&1"
+	eventually "test -S /run/$1.sock"
+}
+
+fill() { root sh -c "python3 /jobs/fill.py /run/$1.sock $2 $3 </home/sample.json"; }
+
+take_sample() {
+	run_job '/jobs/eat.bin 50 2'
+	root sh -c "sqlite3 /var/lib/retryd/history.db 'SELECT report FROM attempts WHERE job_id = $job' >/home/sample.json"
+}
+
+measure_node() {
+	local daemon before stepds first
+	change_slurm 'sed -i s/CPUs=64/CPUs=128/ slurm.conf'
+	job=$(submit --array=1-128 --mem=50M --mem-guard 'sleep 600')
+	eventually 'test "$(pgrep -cxf "sleep 600")" = 128'
+	daemon=$(service pid retryd)
+	mapfile -t stepds < <(root pgrep -x slurmstepd)
+	before="$(cpu_ms "$daemon") $(cpu_ms "${stepds[@]}")"
+	sleep 30
+	row 'The daemon, with 128 jobs running' "$(resident_mb "$daemon") MB, $(ratio "($(cpu_ms "$daemon") - ${before% *})" 300)% of a core"
+	row 'Their 128 `slurmstepd`s together, in their first minute' "$(ratio "($(cpu_ms "${stepds[@]}") - ${before#* })" 300)% of a core"
+	user scancel "$job"
+	wait_for_end "$job"
+	restore_slurm
+	take_sample
+	start_daemon node
+	daemon=$(root pgrep -f '^retryd serve --config /home/node.conf')
+	fill node 1000 10000
+	first=$(resident_mb "$daemon")
+	fill node 11000 90000
+	row 'The daemon after 10,000 and 100,000 reports' "$first and $(resident_mb "$daemon") MB"
+}
+
+# ask ARGUMENTS STORE...: median milliseconds against each.
+ask() {
+	local store commands=()
+	for store in "${@:2}"; do commands+=("RETRYD_CONF=/home/$store.conf retryd $1"); done
+	user python3 /jobs/race.py 200 "${commands[@]}"
+}
+
+measure_questions() {
+	local store small large question
+	take_sample
+	for store in 1k 100k 1m; do start_daemon $store; done
+	fill 1k 1000 1000
+	fill 100k 1000 100000
+	fill 1m 1000 1000000
+	read -r small large < <(ask 'why 1500' 1k 1m)
+	row '`why`, with 1,000,000 attempts against 1,000' "$(ratio "$large" "$small"); $large against $small ms"
+	for question in 'history' 'history --name rule500 --limit 50' 'history --reason ERROR' 'history --node n0' 'suggest --name rule500'; do
+		read -r small large < <(ask "$question" 100k 1m)
+		row "\`$question\`, with 1,000,000 against 100,000" "$(ratio "$large" "$small"); $large against $small ms"
+	done
+
+	root /testbed/start-accounting >/dev/null
+	restart_slurm
+	run_job true
+	eventually "sacct -j $job | grep COMPLETED"
+	read -r small large < <(user python3 /jobs/race.py 200 'RETRYD_CONF=/home/1m.conf retryd why 1500' "sacct -j $job")
+	row '`sacct -j` on a nearly empty database, against `why` with 1,000,000' "$(ratio "$large" "$small"); $large against $small ms"
+
+	read -r small < <(user python3 /jobs/race.py 100 "retryd why $job")
+	crowd flood
+	read -r large < <(user python3 /jobs/race.py 100 "retryd why $job")
+	calm_down
+	row '`why` while another user floods the daemon, against calm' "$(ratio "$large" "$small"); $large against $small ms"
+}
+
+trap 'with cluster_down; without cluster_down' EXIT
+with cluster_up
+without cluster_up --bare
+(($#)) || set -- launch batch work requests node questions
+printf '%s\n' '| What | Measured |' '|---|---|'
+for part; do "measure_$part"; done

@@ -1,0 +1,30 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # scripts expand their variables in the job
+load ../cluster
+
+@test "a job that ends while the controller is away is recorded once, and the log says what was missing" {
+	job=$(submit 'echo up; until test -e go-$SLURM_JOB_ID; do sleep 0.2; done; exit 3')
+	wait_for_output "$job" up
+	service stop slurmctld
+	user touch "go-$job"
+	eventually "retryd history --json | grep '\"job\":\"$job\"'"
+	service start slurmctld
+	wait_for_end "$job"
+	same "$(attempts "$job" '[.reason, .time_limit_s]')" '["ERROR",86400]'
+	contains "$(root grep "job $job:" /var/log/slurm/slurmd.log)" "Slurm did not answer"
+	node_is_healthy
+}
+
+@test "when job ids begin again, why tells of the new job, and history keeps both" {
+	run_job -J old --retry=1 --retry-error=same false
+	reused=$job
+	service stop slurmctld
+	service stop slurmd
+	root sh -c "rm -r /var/lib/slurm/slurmctld/* /var/lib/slurm/slurmd/*; echo FirstJobId=$reused >>/etc/slurm/slurm.conf"
+	restart_slurm
+	run_job -J new --retry 'echo "attempt $RETRYD_ATTEMPT"'
+	contains "$job $output" "$reused retryd: Attempt 1 begins."
+	same "$(user retryd why "$job" --json | jq -c '[.name, (.attempts | map(.reason))]')" '["new",["OK"]]'
+	same "$(user retryd history --name old --json | wc -l)" 2
+	node_is_healthy
+}
