@@ -9,7 +9,6 @@ snakemakedir = $(toolsdir)/snakemake
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) \
 	-DAGENT_PATH='"$(agentdir)/retryd-agent"' \
 	-DWITNESS_PATH='"$(agentdir)/retryd-witness"' \
-	-DWITNESS_OBJECT_PATH='"$(agentdir)/witness.bpf"' \
 	-DPLUGIN_PATH='"$(plugindir)/spank_retryd.so"' \
 	-DCONFIG_PATH='"$(confdir)/retryd.conf"' \
 	$(SLURM_CFLAGS) $(JANSSON_CFLAGS) $(SYSTEMD_CFLAGS) $(SQLITE_CFLAGS) $(INIH_CFLAGS) $(MUNGE_CFLAGS)
@@ -172,11 +171,12 @@ retryd_agent_LDADD = libdaemon.a libcommon.a $(SLURM_LIBS) $(JANSSON_LIBS) $(INI
 
 if HAVE_WITNESS
 agent_PROGRAMS += retryd-witness
-agent_DATA = witness.bpf
 endif
 retryd_witness_SOURCES = witness/main.c
 retryd_witness_CPPFLAGS = $(AM_CPPFLAGS) $(BPF_CFLAGS)
 retryd_witness_LDADD = libcommon.a $(BPF_LIBS)
+
+$(retryd_witness_OBJECTS): witness.bpf
 
 # -g makes the type information that the loader needs.
 witness.bpf: witness/witness.bpf.c common/witness_map.h

@@ -13,6 +13,7 @@ static const struct field errand_fields[] = {
     NUMBER(step_id),
     NUMBER(patience_ms),
     NUMBER(is_part),
+    NUMBER(has_script),
     NUMBER(stall_limit_ms),
     NUMBER(submission),
     NUMBER(array_job_id),

@@ -49,6 +49,7 @@ struct errand {
     int64_t step_id;
     int64_t patience_ms; /* with a controller that does not answer */
     int64_t is_part;     /* 1 on one of a job's several nodes, where no script runs */
+    int64_t has_script;  /* 1 if that job has one, on another node */
     int64_t stall_limit_ms;
     int64_t submission;      /* whose history to read */
     int64_t array_job_id;    /* whose other tasks may have raised this one */

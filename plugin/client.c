@@ -41,8 +41,9 @@ void client_init(spank_t spank)
         !(getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID") || command_line_has("--jobi"));
     if (!makes_allocation)
         return;
-    if (getenv(VAR_OPTIONS))
-        options_variable = strdup(getenv(VAR_OPTIONS));
+    const char *given = getenv(VAR_OPTIONS);
+    if (given)
+        options_variable = strdup(given);
     unsetenv(VAR_OPTIONS);
     unsetenv(NOTE_OPTIONS);
     unsetenv(NOTE_JOB);

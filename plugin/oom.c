@@ -5,20 +5,6 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-int oom_listen(const struct cgroup *cgroup)
-{
-    if (cgroup->version != 1)
-        return -1;
-    /* The task's cgroup hears of the step's and the job's limits too, but not of the node's. */
-    AUTO_FCLOSE FILE *control = kernel_file_open(cgroup->task, "memory.oom_control");
-    int fd = control ? eventfd(0, EFD_CLOEXEC) : -1;
-    if (fd < 0 ||
-        kernel_file_write(cgroup->task, "cgroup.event_control", "%d %d", fd, fileno(control)))
-        return fd;
-    close(fd);
-    return -1;
-}
-
 static int64_t counter(const char *folder, const char *name, const char *key)
 {
     struct kernel_file file;
@@ -48,9 +34,25 @@ static int64_t read_at_limit(const struct cgroup *cgroup, int listen_fd)
     return listen_fd < 0 ? UNSET : poll(&(struct pollfd){listen_fd, POLLIN, 0}, 1, 0) > 0;
 }
 
+int oom_listen(const struct cgroup *cgroup, struct oom_count *count)
+{
+    count->kills_before = cgroup->version ? max64(0, read_kills(cgroup)) : 0;
+    if (cgroup->version != 1)
+        return -1;
+    /* The task's cgroup hears of the step's and the job's limits too, but not of the node's. */
+    AUTO_FCLOSE FILE *control = kernel_file_open(cgroup->task, "memory.oom_control");
+    int fd = control ? eventfd(0, EFD_CLOEXEC) : -1;
+    if (fd < 0 ||
+        kernel_file_write(cgroup->task, "cgroup.event_control", "%d %d", fd, fileno(control)))
+        return fd;
+    close(fd);
+    return -1;
+}
+
 void oom_update(const struct cgroup *cgroup, int listen_fd, struct oom_count *count)
 {
-    int64_t kills = cgroup->version ? read_kills(cgroup) : UNSET;
+    int64_t kills =
+        cgroup->version ? max64(UNSET, read_kills(cgroup) - count->kills_before) : UNSET;
     if (kills > max64(0, count->kills))
         count->at_limit = read_at_limit(cgroup, listen_fd);
     count->kills = max64(count->kills, kills);

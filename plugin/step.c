@@ -123,6 +123,9 @@ void step_prepare(spank_t spank, int argc, char **argv)
     edit_ledger(spank, record_start);
     step.errand.is_part =
         !step.in_batch_job && step.launch.job_node_count > 1 && !step.launch.is_heterogeneous;
+    char kind[8] = "";
+    launch_read_text(spank, "ENVIRONMENT", kind, sizeof kind);
+    step.errand.has_script = step.errand.is_part && strcmp(kind, "BATCH") == 0;
     request_pass_on(spank, &step.launch, &step.request);
     step.page = task_page_create(spank, step.launch.is_batch);
     step.has_retries = step.launch.is_batch && step.page && options_want_retries(&step.request.job);

@@ -223,7 +223,7 @@ static void begin(void)
     bool has_rlimit = watch.guard->mode == GUARD_ULIMIT || watch.guard->mode == GUARD_VMEM;
     if (watch.request->site.witness)
         watch.witness_fd = witness_enrol(has_rlimit);
-    watch.oom_fd = oom_listen(&watch.cgroup);
+    watch.oom_fd = oom_listen(&watch.cgroup, &watch.oom);
     watch.running = true;
     watch.start_ms = steady_ms();
     watch.tally.last.time_ms = watch.start_ms;

@@ -32,7 +32,7 @@ run_linters() {
 	project_files '\.c$' | grep -v '\.bpf\.c$' | xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- \
 		-std=c11 -I. -D_GNU_SOURCE -DPACKAGE_VERSION='""' \
 		-DAGENT_PATH='"/a"' -DPLUGIN_PATH='"/p"' -DCONFIG_PATH='"/c"' \
-		-DWITNESS_PATH='"/w"' -DWITNESS_OBJECT_PATH='"/o"' 2>&1 |
+		-DWITNESS_PATH='"/w"' 2>&1 |
 		without_counts || status=1
 	return "$status"
 }

@@ -97,7 +97,7 @@ run_everything() {
 # The tools that only conda-forge has are left out of the full run, as they need micromamba.
 run_tool_tests() {
 	command -v micromamba >/dev/null || die "./dev test tools needs micromamba on the PATH"
-	export CONDA_TOOLS=$CACHE/conda-tools
+	export CONDA_TOOLS=$CACHE/conda-tools ALSO_BIND=$CACHE/conda-tools
 	build_once "$CONDA_TOOLS" "Installing Dask and mirai (once)" install_conda_tools
 	stage run_suite tools '--nodes 2' "${@:-$TOP/tests/tools}"
 }

@@ -14,6 +14,12 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+/* The eBPF object is part of this program, so that no packaging tool strips or misjudges it. */
+__asm__(".pushsection .rodata; .balign 8; program_start: .incbin \"witness.bpf\"; program_end: "
+        ".popsection");
+extern const char program_start[] __attribute__((visibility("hidden")));
+extern const char program_end[] __attribute__((visibility("hidden")));
+
 /* The inode that the kernel gives its first pid namespace. */
 #define FIRST_PID_NAMESPACE 0xeffffffcU
 
@@ -42,7 +48,7 @@ static bool is_possible(struct error *error)
 static bool attach_and_pin(struct bpf_object *object, struct error *error)
 {
     if (!object || bpf_object__load(object) < 0)
-        return FAIL(error, "the kernel does not take " WITNESS_OBJECT_PATH ": %m");
+        return FAIL(error, "the kernel does not take the program: %m");
     if (mkdir(WITNESS_FOLDER, 0700) < 0)
         return FAIL(error, "cannot make " WITNESS_FOLDER ": %m");
     for (struct bpf_program *program = NULL;
@@ -66,7 +72,8 @@ static bool install_witness(struct error *error)
         return false;
     remove_witness();
     libbpf_set_print(NULL);
-    struct bpf_object *object = bpf_object__open_file(WITNESS_OBJECT_PATH, NULL);
+    struct bpf_object *object =
+        bpf_object__open_mem(program_start, (size_t)(program_end - program_start), NULL);
     bool installed = attach_and_pin(object, error);
     bpf_object__close(object);
     if (!installed)

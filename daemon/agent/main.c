@@ -45,7 +45,9 @@ static void tell_user(struct job *job)
 static void explain(struct job *job)
 {
     job_update(job, NULL);
-    tell_user(job);
+    /* Once it can learn of this, the script's node tells the user, and of the retry too. */
+    if (job->errand->has_script != 1 || !peers_share(job))
+        tell_user(job);
 }
 
 static void scan_output(struct job *job)

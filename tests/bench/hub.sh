@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2016 # awk has its own variables
 # 2,000 simulated nodes against the real hub, whose database is on this machine's disk.
 
 export ON=hub

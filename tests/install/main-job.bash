@@ -2,6 +2,7 @@
 # What the three ways to install share.
 export POLL_SECONDS=1
 
+export PACKAGES
 PACKAGES=$(build_dir "$RELEASE")/packages
 
 # The README's last steps.

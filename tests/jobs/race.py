@@ -1,4 +1,4 @@
-"""race.py ROUNDS COMMAND...: runs the commands in turn, and prints each one's median milliseconds."""
+"""race.py ROUNDS COMMAND...: runs them in turn, and prints each one's median milliseconds."""
 import os
 import shlex
 import statistics

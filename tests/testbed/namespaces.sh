@@ -1,50 +1,30 @@
 # shellcheck shell=bash
 # The cluster in namespaces. One node is a single host, n1. More nodes get two more hosts: login, to
 # submit from, which has no daemon of ours and holds the bridge; and hub, which also runs slurmctld.
-# Inside the virtual machine, HOST_CGROUPS is a cgroup under which each host gets a tree of its own.
-
-# Slurm 22.05 misreads the last controller of a list, so that must not be memory.
-HOST_CONTROLLERS='+cpuset +cpu +memory +pids'
+# ALSO_BIND names a folder of this machine that every host sees.
 
 namespaces_run() {
 	local state=$1 host=$2 pid
 	shift 2
 	read -r pid _ <"$state/$host.pid"
-	(
-		[[ -z ${HOST_CGROUPS-} ]] || echo 0 >"/sys/fs/cgroup$(cut -d : -f 3 "/proc/$pid/cgroup")/cgroup.procs"
-		exec nsenter --target "$pid" --mount --uts --ipc --net --pid ${HOST_CGROUPS:+--cgroup} --root --wd \
-			/usr/bin/env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin "$@"
-	)
+	nsenter --target "$pid" --mount --uts --ipc --net --pid --root --wd \
+		/usr/bin/env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin "$@"
 }
 
 has_entered_root() { [[ -e /proc/$(pgrep -P "$1")/root/staged/testbed ]]; }
 
-# Slurm enables controllers at the top of the host's tree, so no process may stay there.
-give_cgroups() {
-	local state=$1 host=$2 pid
-	mkdir "$HOST_CGROUPS/$host/init.scope"
-	while read -r pid; do echo "$pid" >"$HOST_CGROUPS/$host/init.scope/cgroup.procs"; done <<<"$(<"$HOST_CGROUPS/$host/cgroup.procs")"
-	echo "$HOST_CONTROLLERS" >"$HOST_CGROUPS/$host/cgroup.subtree_control"
-	namespaces_run "$state" "$host" sh -c 'mount -t cgroup2 cgroup2 /sys/fs/cgroup'
-	mkdir "$HOST_CGROUPS/$host/system.slice"
-	echo "$HOST_CONTROLLERS" >"$HOST_CGROUPS/$host/system.slice/cgroup.subtree_control"
-}
-
 start_host() {
 	local state=$1 rootfs=$2 host=$3 unshare_pid
-	mkdir "$state/$host" ${HOST_CGROUPS:+"$HOST_CGROUPS/$host"}
-	(
-		[[ -z ${HOST_CGROUPS-} ]] || echo 0 >"$HOST_CGROUPS/$host/cgroup.procs"
-		# The shell is the host's init: it reaps orphans, and its death ends the host.
-		exec setsid unshare --mount --uts --ipc --net --pid ${HOST_CGROUPS:+--cgroup} --fork \
-			"$TESTBED/enter-root" "$rootfs" "$state/$host" "$state/home:/home" "$state/staged:/staged" \
-			${CONDA_TOOLS:+"$CONDA_TOOLS:$CONDA_TOOLS"} -- bash -c 'while :; do sleep 1d; done'
-	) </dev/null >"$state/$host.log" 2>&1 3>&- &
+	mkdir "$state/$host"
+	# The shell is the host's init: it reaps orphans, and its death ends the host.
+	setsid unshare --mount --uts --ipc --net --pid --fork \
+		"$TESTBED/enter-root" "$rootfs" "$state/$host" "$state/home:/home" "$state/staged:/staged" \
+		${ALSO_BIND:+"$ALSO_BIND:$ALSO_BIND"} -- bash -c 'while :; do sleep 1d; done' \
+		</dev/null >"$state/$host.log" 2>&1 3>&- &
 	unshare_pid=$!
 	disown
 	wait_until 60 has_entered_root "$unshare_pid" || die "$host did not start: $(<"$state/$host.log")"
 	process_identity "$(pgrep -P "$unshare_pid")" >"$state/$host.pid"
-	[[ -z ${HOST_CGROUPS-} ]] || give_cgroups "$state" "$host"
 	namespaces_run "$state" "$host" sh -c 'tar -C /staged -c . | tar -C / -x --keep-directory-symlink'
 }
 

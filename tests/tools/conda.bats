@@ -17,21 +17,21 @@ history_of() { user retryd history --name "$1" --json | jq -rs "reverse | map($2
 
 @test "Dask: the worker's limit is the budget, and a chunk of that size is copied" {
 	run -0 with_conda DASK_CONFIG=/usr/share/retryd/tools/dask.yaml timeout 400 python /jobs/tools/chunked_copy.py retryd
-	contains "$output" "limit_mb $((6 * 1024 * 9 / 10 * 3 / 4))"
+	contains "$output" "limit_mb 4146"
 	contains "$output" "copied 8000000000"
 }
 
 @test "mirai without us: the worker is killed five times, unchanged" {
 	run -0 with_conda timeout 400 Rscript /jobs/tools/mirai.R plain
 	contains "$output" "tries 5 result none"
-	same "$(history_of worker-plain .mem_mb)" "300 300 300 300 300"
+	same "$(history_of worker-plain .mem_mb)" "800 800 800 800 800"
 }
 
 @test "mirai under a small guarded controller: R's own error, and one larger worker" {
-	job=$(with_conda sbatch --parsable --mem=400M --mem-guard --wrap 'Rscript /jobs/tools/mirai.R retryd')
+	job=$(with_conda sbatch --parsable --mem=700M --mem-guard --wrap 'Rscript /jobs/tools/mirai.R retryd')
 	wait_for_end "$job"
-	contains "$(output_of "$job")" "tries 2 result 40"
+	contains "$(output_of "$job")" "tries 2 result 110"
 	eventually 'test -z "$(squeue -h -n worker-retryd)"'
-	same "$(history_of worker-retryd '[.reason, .mem_mb]')" '["OOM",300] ["OK",600]'
+	same "$(history_of worker-retryd '[.reason, .mem_mb]')" '["OOM",800] ["OK",1600]'
 	contains "$(output_of "$(history_of worker-retryd .job | cut -d ' ' -f 1)")" "Error: cannot allocate vector of size"
 }

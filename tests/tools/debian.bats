@@ -18,7 +18,7 @@ attempts_of() { user cat "$1.attempts" | paste -sd ,; }
 setup_file() {
 	user cp /jobs/tools/Snakefile .
 	in_background sized "snakemake --profile $TOOLS/snakemake --keep-going hungry slow buggy told requeued"
-	in_background blind "snakemake -j1 --cluster 'sbatch --mem={resources.mem_mb} --time={resources.runtime}' --nolock blind"
+	in_background blind "snakemake -j1 --cluster 'sbatch --mem={resources.mem_mb} --time={resources.runtime}' --retries 2 --nolock blind"
 }
 
 teardown() { on_all_hosts restore_slurm; }

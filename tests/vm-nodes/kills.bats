@@ -27,6 +27,7 @@ setup_file() {
 @test "the guard stops the job from the second node, and it gets one retry, with more memory" {
 	collect guarded
 	same "$(attempts "$job" '[.reason, .mem_mb]')" '["OOM",100] ["OK",200]'
+	same "$(grep -c 'ran out of memory' <<<"$output")" 1
 	same "$(grep 'went on' <<<"$output")" "attempt 2 went on"
 	lacks "$(ON=hub root cat /var/log/slurm/slurmctld.log)" "JobId=$job OOM failure"
 }

@@ -5,5 +5,7 @@ cluster: >-
 cluster-status: retryd status
 cluster-cancel: scancel
 default-resources: [mem_mb=1000, runtime=60, submit=sbatch, "slurm_extra=''"]
+# Not as `retries:` in a rule: Snakemake 7 would then also repeat it inside each job, unchanged.
+retries: 3
 jobs: 100
 max-status-checks-per-second: 5

@@ -34,7 +34,7 @@ def resources(mem_mb: int, runtime: int, *policy: str) -> Dict[str, Callable[...
     """For `resources: **retryd.resources(4000, 60, "--retry-oom=constraint=fat")`."""
 
     def after(rulename: str, wildcards: Any, attempt: int) -> Dict[str, Any]:
-        # Snakemake's own `retries` is the budget, unless the policy gives a lower one.
+        # Snakemake's own --retries is the budget, unless the policy gives a lower one.
         return advice(rulename, wildcards, "--retry=1000", *policy) if attempt > 1 else {}
 
     def memory(wildcards: Any, attempt: int, rulename: str) -> int:

@@ -2,6 +2,7 @@
 import os
 import sys
 
+import dask
 from dask_jobqueue import SLURMCluster
 from distributed import Client, KilledWorker, get_worker
 
@@ -15,9 +16,10 @@ def copy_chunk(offset: int, length: int) -> int:
 
 
 if __name__ == "__main__":
+    dask.config.set({"distributed.scheduler.allowed-failures": 0})
     with open("source.bin", "wb") as sparse:
         sparse.truncate(SIZE)
-    with SLURMCluster(cores=1, memory="6GB", n_workers=1, job_name=f"dask-{sys.argv[1]}") as cluster:
+    with SLURMCluster(cores=1, memory="6GB", n_workers=1, job_name=sys.argv[1]) as cluster:
         client = Client(cluster)
         chunk = client.submit(lambda: get_worker().memory_manager.memory_limit).result()
         print("limit_mb", chunk >> 20)

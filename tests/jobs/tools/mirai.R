@@ -1,14 +1,14 @@
-# mirai.R plain|retryd: a task that needs about 400 MiB, on a worker that is given 300.
+# mirai.R plain|retryd: a task that needs about 900 MiB, on a worker that is given 800.
 # As crew and targets do, the controller launches another worker if one dies under the task.
 library(mirai)
 source("/usr/share/retryd/tools/retryd.R")
 with_retryd <- commandArgs(TRUE) == "retryd"
-lines <- c(paste0("#SBATCH --mem=300M --job-name=worker-", commandArgs(TRUE)), if (with_retryd) retryd_script_lines)
+lines <- c(paste0("#SBATCH --mem=800M --job-name=worker-", commandArgs(TRUE)), if (with_retryd) retryd_script_lines)
 worker <- cluster_config(options = paste(lines, collapse = "\n"))
-daemons(url = host_url(), remote = worker)
+daemons(1, url = host_url(), remote = worker)
 
 task <- function() {
-  held <- lapply(1:40, function(i) numeric(1e6) + i)
+  held <- lapply(1:110, function(i) numeric(1e6) + i)
   Sys.sleep(8)
   length(held)
 }
