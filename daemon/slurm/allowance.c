@@ -79,8 +79,8 @@ static bool read_allowance(void *data, struct error *error)
     struct reading *reading = data;
     partition_info_msg_t *partitions = NULL;
     node_info_msg_t *nodes = NULL;
-    if (slurm_load_partitions(0, &partitions, SHOW_ALL) != SLURM_SUCCESS ||
-        slurm_load_node(0, &nodes, SHOW_ALL) != SLURM_SUCCESS)
+    if (slurm_load_partitions(0, &partitions, SHOW_HERE) != SLURM_SUCCESS ||
+        slurm_load_node(0, &nodes, SHOW_HERE) != SLURM_SUCCESS)
         return fail_with_slurm_error(error);
     /* PrivateData can hide them all from a user. */
     reading->limits.knows_nodes = nodes->record_count > 0 && partitions->record_count > 0;

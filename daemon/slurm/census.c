@@ -26,7 +26,7 @@ static bool list_nodes(void *data, struct error *error)
 {
     struct node_census *census = *(void **)data;
     node_info_msg_t *found = NULL;
-    if (slurm_load_node(0, &found, SHOW_ALL) != SLURM_SUCCESS)
+    if (slurm_load_node(0, &found, SHOW_HERE) != SLURM_SUCCESS)
         return fail_with_slurm_error(error);
     census->count = 0;
     for (uint32_t i = 0; i < found->record_count && census->count < NODES_MAX; i++) {
@@ -67,7 +67,7 @@ static bool list_jobs(void *data, struct error *error)
 {
     struct job_census *census = *(void **)data;
     job_info_msg_t *found = NULL;
-    if (slurm_load_jobs(0, &found, SHOW_ALL) != SLURM_SUCCESS)
+    if (slurm_load_jobs(0, &found, SHOW_HERE) != SLURM_SUCCESS)
         return fail_with_slurm_error(error);
     for (census->count = 0; census->count < found->record_count && census->count < JOBS_MAX;
          census->count++) {

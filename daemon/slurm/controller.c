@@ -150,7 +150,7 @@ static bool find_job(void *data, struct error *error)
     TEXT_COPY(lookup->facts.report.cluster, slurm_conf.cluster_name);
     lookup->facts.report.slurm_polls_memory = slurm_conf.job_acct_oom_kill ? 1 : UNSET;
     job_info_msg_t *found = NULL;
-    if (slurm_load_job(&found, JOB_ARGUMENT((uint32_t)lookup->job_id), SHOW_ALL) != SLURM_SUCCESS)
+    if (slurm_load_job(&found, JOB_ARGUMENT((uint32_t)lookup->job_id), SHOW_HERE) != SLURM_SUCCESS)
         return errno == ESLURM_INVALID_JOB_ID || fail_with_slurm_error(error);
     const slurm_job_info_t *job = pick(found, lookup);
     if (job) {

@@ -6,6 +6,9 @@
 
 #define SLURM_AT_LEAST(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
+/* Without SHOW_LOCAL, each request is preceded by another, about federations. */
+#define SHOW_HERE (SHOW_ALL | SHOW_LOCAL)
+
 #if SLURM_AT_LEAST(25, 11)
 #define STEP_OF(job, step) \
     ((slurm_step_id_t){.job_id = (job), .step_het_comp = NO_VAL, .step_id = (step)})
@@ -41,9 +44,9 @@ static inline int kill_step(uint32_t job_id, uint32_t step_id)
 static inline int load_steps(uint32_t job_id, job_step_info_response_msg_t **found)
 {
 #if SLURM_AT_LEAST(25, 11)
-    return slurm_get_job_steps(&STEP_OF(job_id, NO_VAL), found, SHOW_ALL);
+    return slurm_get_job_steps(&STEP_OF(job_id, NO_VAL), found, SHOW_HERE);
 #else
-    return slurm_get_job_steps(0, job_id, NO_VAL, found, SHOW_ALL);
+    return slurm_get_job_steps(0, job_id, NO_VAL, found, SHOW_HERE);
 #endif
 }
 

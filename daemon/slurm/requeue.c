@@ -135,7 +135,7 @@ bool requeue_would_be_refused(const struct report *report, const struct next_att
 static const slurm_job_info_t *load_job(const struct report *report)
 {
     job_info_msg_t *found = NULL;
-    if (slurm_load_job(&found, JOB_ARGUMENT((uint32_t)report->job_id), SHOW_ALL) != SLURM_SUCCESS)
+    if (slurm_load_job(&found, JOB_ARGUMENT((uint32_t)report->job_id), SHOW_HERE) != SLURM_SUCCESS)
         return NULL;
     for (uint32_t i = 0; i < found->record_count; i++)
         if (found->job_array[i].job_id == report->job_id)
@@ -282,7 +282,7 @@ static bool raise_siblings(void *data, struct error *error)
     struct order *order = data;
     const struct report *report = order->report;
     job_info_msg_t *found = NULL;
-    if (slurm_load_job(&found, JOB_ARGUMENT((uint32_t)report->array_job_id), SHOW_ALL) !=
+    if (slurm_load_job(&found, JOB_ARGUMENT((uint32_t)report->array_job_id), SHOW_HERE) !=
         SLURM_SUCCESS)
         return fail_with_slurm_error(error);
     /* Tasks that have never started share one record, but for the few that Slurm has split off. */

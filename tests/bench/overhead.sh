@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016 # scripts expand their variables in the job
 # What the product costs: two clusters side by side, one with nothing of ours, measured in turn.
-# Name some of launch, batch, work, requests, node and questions to run only those.
+# Name some of launch, batch, floor, work, requests, node and questions to run only those.
 
 export POLL_SECONDS=0.1
 
@@ -42,11 +42,20 @@ work_ms() {
 cpu_ms() { root sh -c 'for pid; do cat /proc/$pid/task/*/schedstat; done' - "$@" | awk '{ ns += $1 } END { printf "%.1f", ns / 1e6 }'; }
 resident_mb() { root awk '/^VmRSS/ { printf "%.1f", $2 / 1024 }' "/proc/$1/status"; }
 
-measure_launch() { compare '`srun true` in an allocation' ms 16 steps; }
+measure_launch() { compare '`srun true` in an allocation' ms 30 steps; }
 
 measure_batch() {
 	compare '500 batch jobs of `true`' s 4 batch_seconds true
-	compare '500 batch jobs of `sleep 1`' s 2 batch_seconds 'sleep 1'
+}
+
+measure_floor() {
+	root sh -c 'cc -shared -fPIC -o /opt/empty.so /jobs/empty_plugin.c; echo optional /opt/empty.so >/etc/slurm/plugstack.conf'
+	restart_slurm
+	compare 'An empty plugin with an epilog: `srun true`' ms 30 steps
+	compare 'An empty plugin with an epilog: 500 jobs of `true`' s 4 batch_seconds true
+	row 'An empty plugin with an epilog: requests that a job adds' "$(added_requests)"
+	reset_site
+	restart_slurm
 }
 
 measure_work() {
@@ -64,7 +73,8 @@ count_requests() {
 	root sdiag | awk '/by user/ { exit } /count:/ && !/STATS_INFO|NODE_REGIS|PING/ { sub(/.*count:/, ""); sum += $1 } END { print sum }'
 }
 
-measure_requests() { row 'Requests to the controller that a job adds' "$(ratio "($(with count_requests) - $(without count_requests))" 20)"; }
+added_requests() { ratio "($(with count_requests) - $(without count_requests))" 20; }
+measure_requests() { row 'Requests to the controller that a job adds' "$(added_requests)"; }
 
 # start_daemon NAME: another one, with a history of its own on this machine's disk.
 start_daemon() {
@@ -141,6 +151,6 @@ measure_questions() {
 trap 'with cluster_down; without cluster_down' EXIT
 with cluster_up
 without cluster_up --bare
-(($#)) || set -- launch batch work requests node questions
+(($#)) || set -- launch batch floor work requests node questions
 printf '%s\n' '| What | Measured |' '|---|---|'
 for part; do "measure_$part"; done
