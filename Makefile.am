@@ -74,6 +74,7 @@ libdaemon_a_SOURCES = \
 	daemon/server/connections.c daemon/server/connections.h \
 	daemon/server/fairness.c daemon/server/fairness.h \
 	daemon/server/listen.c daemon/server/listen.h \
+	daemon/server/offload.c daemon/server/offload.h \
 	daemon/server/service.c daemon/server/service.h \
 	daemon/sizing/estimate.c daemon/sizing/estimate.h \
 	daemon/sizing/suggestion.c daemon/sizing/suggestion.h \

@@ -4,11 +4,10 @@
 #include "daemon/hub/link.h"
 #include "daemon/log.h"
 #include "daemon/server/connections.h"
+#include "daemon/server/offload.h"
 #include "daemon/store/outbox.h"
 
-#include <pthread.h>
 #include <string.h>
-#include <sys/eventfd.h>
 
 #define FIRST_PAUSE_MS 250
 #define LONGEST_PAUSE_MS (4 * SECOND_MS)
@@ -18,13 +17,12 @@
 static struct {
     struct service *service;
     sd_event_source *timer;
-    int done_fd;
     int failures;
     int64_t greet_at_ms;
 
-    /* The call blocks, so it has a thread. While that runs, these are its own. */
+    /* While the call runs, these are its thread's. */
     bool is_calling;
-    pthread_t thread;
+    struct task call;
     json_t *request;
     json_t *ids;
     json_t *answer;
@@ -50,12 +48,11 @@ static void on_commit(void)
         schedule(0);
 }
 
-static void *call_hub(void *unused)
+static void call_hub(void *context)
 {
+    (void)context;
     forwarder.answer = hub_call(&forwarder.service->config, forwarder.request, FORWARD_DEADLINE_MS,
                                 &forwarder.error);
-    eventfd_write(forwarder.done_fd, 1);
-    return unused;
 }
 
 static bool settle(void)
@@ -76,8 +73,9 @@ static bool settle(void)
     return service_commit(service, &forwarder.error);
 }
 
-static void end_call(void)
+static void end_call(void *context)
 {
+    (void)context;
     bool is_done = forwarder.answer && settle();
     if (!is_done && forwarder.failures == 0)
         log_line(LOG_ERR, "reports wait for the hub: %s", forwarder.error.text);
@@ -91,18 +89,6 @@ static void end_call(void)
     json_decref(forwarder.answer);
     forwarder.is_calling = false;
     schedule(is_done ? 0 : pause_ms(forwarder.failures));
-}
-
-static int on_answer(sd_event_source *source, int fd, uint32_t events, void *context)
-{
-    (void)source;
-    (void)events;
-    (void)context;
-    eventfd_t count;
-    eventfd_read(fd, &count);
-    pthread_join(forwarder.thread, NULL);
-    end_call();
-    return 0;
 }
 
 static int on_due(sd_event_source *source, uint64_t time_us, void *context)
@@ -131,21 +117,18 @@ static int on_due(sd_event_source *source, uint64_t time_us, void *context)
         return 0;
     }
     forwarder.request = hub_forward_request(reports);
-    int status = is_read ? pthread_create(&forwarder.thread, NULL, call_hub, NULL) : 0;
-    if (status != 0)
-        error_set(&forwarder.error, "cannot start a thread: %s", strerror(status));
-    if (!is_read || status != 0)
-        end_call();
+    forwarder.call = (struct task){call_hub, end_call};
+    if (is_read)
+        offload(&forwarder.call);
+    else
+        end_call(NULL);
     return 0;
 }
 
 bool forwarder_start(sd_event *loop, struct service *service, struct error *error)
 {
     forwarder.service = service;
-    forwarder.done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    int status = sd_event_add_io(loop, NULL, forwarder.done_fd, EPOLLIN, on_answer, NULL);
-    if (status >= 0)
-        status = sd_event_add_time(loop, &forwarder.timer, CLOCK_MONOTONIC, 0, 1, on_due, service);
+    int status = sd_event_add_time(loop, &forwarder.timer, CLOCK_MONOTONIC, 0, 1, on_due, service);
     if (status < 0)
         return FAIL(error, "cannot add to the event loop: %s", strerror(-status));
     sd_event_source_set_floating(forwarder.timer, true);

@@ -7,6 +7,7 @@
 
 /* What one message carries, with room for its other keys. */
 #define FORWARD_BATCH_BYTES ((size_t)60 * 1024)
-#define FORWARD_DEADLINE_MS (10 * SECOND_MS)
+/* When all nodes come back at once, the last in the queue must not give up and join it again. */
+#define FORWARD_DEADLINE_MS (2 * MINUTE_MS)
 
 bool forwarder_start(sd_event *loop, struct service *service, struct error *error);

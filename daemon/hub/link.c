@@ -13,6 +13,7 @@
 #include <sys/random.h>
 
 #define AUTO_ADDRESSES __attribute__((cleanup(free_addresses)))
+#define CONNECT_MS (5 * SECOND_MS)
 #define OWN_LOOKUP_MS (10 * SECOND_MS)
 
 static void free_addresses(struct addrinfo **addresses)
@@ -151,7 +152,7 @@ json_t *hub_call(const struct config *config, json_t *request, int64_t timeout_m
                  struct error *error)
 {
     int64_t deadline_ms = steady_ms() + timeout_ms;
-    AUTO_CLOSE int fd = connect_to_hub(config, deadline_ms, error);
+    AUTO_CLOSE int fd = connect_to_hub(config, min64(deadline_ms, steady_ms() + CONNECT_MS), error);
     AUTO_FREE char *line = fd >= 0 ? hub_seal_request(config, request, error) : NULL;
     if (!line)
         return NULL;

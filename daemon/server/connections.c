@@ -6,6 +6,7 @@
 #include "daemon/log.h"
 #include "daemon/server/channel.h"
 #include "daemon/server/fairness.h"
+#include "daemon/server/offload.h"
 
 #include <string.h>
 #include <sys/queue.h>
@@ -13,6 +14,8 @@
 #include <sys/socket.h>
 
 #define CONNECTIONS_PER_USER 64
+/* First messages. Past this, new clients wait in the kernel, and take none of our memory. */
+#define UNSEALING_MAX 8
 #define SPARE_DESCRIPTORS 64
 #define EXCHANGE_DEADLINE_US (10 * INT64_C(1000000))
 #define COMMIT_WITHIN_US (100 * INT64_C(1000))
@@ -30,6 +33,16 @@ struct connection {
     json_t *request; /* that waits for its turn */
     json_t *nonce;
     json_t *held; /* an answer that waits for the commit */
+
+    /* While MUNGE is at work on a message, the connection is that thread's. */
+    struct task task;
+    bool is_away;
+    bool is_dropped;
+    bool is_new; /* this is its first message */
+    size_t line_length;
+    uid_t sender;
+    json_t *unsealed_answer;
+    struct error error;
 };
 
 TAILQ_HEAD(connection_list, connection);
@@ -46,7 +59,12 @@ static struct crowd {
 static struct connection_list awaiting_commit = TAILQ_HEAD_INITIALIZER(awaiting_commit);
 static int64_t commit_by_us; /* 0 if nothing waits */
 static sd_event_source *committer;
+static sd_event_source *sealed_listener;
+static int unsealing;
 static struct service *service;
+
+static void go_on(struct connection *connection, bool is_alive);
+static void take_timed_turn(struct connection *connection);
 
 static void move_to(struct connection *connection, struct crowd *crowd)
 {
@@ -66,8 +84,11 @@ static void disconnect(struct connection *connection)
     if (connection->held)
         TAILQ_REMOVE(&awaiting_commit, connection, in_commit);
     move_to(connection, NULL);
-    sd_event_source_unref(connection->io);
-    sd_event_source_unref(connection->deadline);
+    connection->io = sd_event_source_unref(connection->io);
+    connection->deadline = sd_event_source_unref(connection->deadline);
+    connection->is_dropped = true;
+    if (connection->is_away)
+        return;
     channel_close(&connection->channel);
     json_decref(connection->request);
     json_decref(connection->nonce);
@@ -80,18 +101,41 @@ static uint64_t next_deadline_us(void)
     return (uint64_t)(steady_us() + EXCHANGE_DEADLINE_US);
 }
 
+static void send_away(struct connection *connection, void (*work)(void *), void (*done)(void *))
+{
+    connection->task = (struct task){work, done, connection};
+    connection->is_away = true;
+    offload(&connection->task);
+}
+
+static void seal_answer(void *context)
+{
+    struct connection *connection = context;
+    json_auto_t *answer = connection->unsealed_answer;
+    connection->channel.output =
+        seal(&service->config, answer, connection->peer, &connection->error);
+}
+
+static void on_sealed(void *context)
+{
+    struct connection *connection = context;
+    connection->is_away = false;
+    go_on(connection, !connection->is_dropped && connection->channel.output &&
+                          channel_flush(&connection->channel));
+}
+
 /* Takes the reference. */
 static bool send_answer(struct connection *connection, json_t *answer)
 {
-    struct error error;
+    sd_event_source_set_time(connection->deadline, next_deadline_us());
     if (connection->is_sealed && connection->crowd != &strangers) {
         json_object_set(answer, "answers", connection->nonce);
-        connection->channel.output = seal(&service->config, answer, connection->peer, &error);
-    } else {
-        connection->channel.output = wire_encode(answer);
+        connection->unsealed_answer = answer;
+        send_away(connection, seal_answer, on_sealed);
+        return true;
     }
+    connection->channel.output = wire_encode(answer);
     json_decref(answer);
-    sd_event_source_set_time(connection->deadline, next_deadline_us());
     return connection->channel.output && channel_flush(&connection->channel);
 }
 
@@ -119,18 +163,43 @@ static bool admit(struct connection *connection, uid_t peer)
     return true;
 }
 
-static bool take_sealed(struct connection *connection, struct error *error)
+static void count_unsealing(int change)
 {
-    uid_t sender;
-    connection->request =
-        unseal(&service->config, connection->channel.input, WIRE_REQUEST_MAX, &sender, error);
+    unsealing += change;
+    sd_event_source_set_enabled(sealed_listener,
+                                unsealing < UNSEALING_MAX ? SD_EVENT_ON : SD_EVENT_OFF);
+    if (unsealing == 0 && commit_by_us)
+        sd_event_source_set_enabled(committer, SD_EVENT_ONESHOT);
+}
+
+static void unseal_request(void *context)
+{
+    struct connection *connection = context;
+    connection->request = unseal(&service->config, connection->channel.input, WIRE_REQUEST_MAX,
+                                 &connection->sender, &connection->error);
+}
+
+static bool take_unsealed(struct connection *connection)
+{
+    channel_drop_line(&connection->channel, connection->line_length);
     if (!connection->request) {
-        log_now_and_then("a message to the hub is refused: %s", error->text);
-        return turn_away(connection, error->text);
+        log_now_and_then("a message to the hub is refused: %s", connection->error.text);
+        return turn_away(connection, connection->error.text);
     }
     json_decref(connection->nonce);
     connection->nonce = json_incref(json_object_get(connection->request, "nonce"));
-    return admit(connection, sender);
+    return admit(connection, connection->sender);
+}
+
+static void on_unsealed(void *context)
+{
+    struct connection *connection = context;
+    connection->is_away = false;
+    count_unsealing(-connection->is_new);
+    if (!connection->is_dropped && take_unsealed(connection))
+        take_timed_turn(connection);
+    else
+        disconnect(connection);
 }
 
 static bool read_request(struct connection *connection)
@@ -143,10 +212,14 @@ static bool read_request(struct connection *connection)
                                      : send_answer(connection, service_refusal(WIRE_TOO_LONG));
     if (event != CHANNEL_LINE)
         return event == CHANNEL_WAITING;
-    if (connection->is_sealed && !take_sealed(connection, &error))
-        return false;
-    if (!connection->is_sealed)
-        connection->request = wire_decode(connection->channel.input, length, &error);
+    if (connection->is_sealed) {
+        connection->line_length = length;
+        connection->is_new = connection->crowd == &strangers;
+        count_unsealing(connection->is_new);
+        send_away(connection, unseal_request, on_unsealed);
+        return true;
+    }
+    connection->request = wire_decode(connection->channel.input, length, &error);
     channel_drop_line(&connection->channel, length);
     return connection->request || send_answer(connection, service_refusal(error.text));
 }
@@ -187,18 +260,20 @@ static bool take_turn(struct connection *connection)
         return channel_flush(&connection->channel);
     if (!connection->request && !read_request(connection))
         return false;
-    return !connection->request || yields_to_others(connection) || serve(connection);
+    return connection->is_away || !connection->request || yields_to_others(connection) ||
+           serve(connection);
 }
 
 static void go_on(struct connection *connection, bool is_alive)
 {
     /* A socket that can be written to is how a connection with work in hand gets its next turn. */
-    bool has_work =
-        connection->channel.output || connection->request || channel_has_line(&connection->channel);
+    bool has_work = !connection->is_away && (connection->channel.output || connection->request ||
+                                             channel_has_line(&connection->channel));
     if (!is_alive ||
         sd_event_source_set_io_events(connection->io, has_work ? EPOLLOUT : EPOLLIN) < 0 ||
-        sd_event_source_set_enabled(connection->io, connection->held ? SD_EVENT_OFF : SD_EVENT_ON) <
-            0)
+        sd_event_source_set_enabled(connection->io, connection->held || connection->is_away
+                                                        ? SD_EVENT_OFF
+                                                        : SD_EVENT_ON) < 0)
         disconnect(connection);
 }
 
@@ -224,16 +299,14 @@ static int on_quiet(sd_event_source *source, void *context)
 {
     (void)source;
     (void)context;
-    connections_commit();
+    /* More is on its way, and can share the write. */
+    if (unsealing == 0 || steady_us() >= commit_by_us)
+        connections_commit();
     return 0;
 }
 
-static int on_ready(sd_event_source *source, int fd, uint32_t events, void *context)
+static void take_timed_turn(struct connection *connection)
 {
-    (void)source;
-    (void)fd;
-    (void)events;
-    struct connection *connection = context;
     int64_t began_us = steady_us();
     bool is_alive = take_turn(connection);
     int64_t now_us = steady_us();
@@ -241,6 +314,14 @@ static int on_ready(sd_event_source *source, int fd, uint32_t events, void *cont
     go_on(connection, is_alive);
     if (commit_by_us && now_us >= commit_by_us)
         connections_commit();
+}
+
+static int on_ready(sd_event_source *source, int fd, uint32_t events, void *connection)
+{
+    (void)source;
+    (void)fd;
+    (void)events;
+    take_timed_turn(connection);
     return 0;
 }
 
@@ -262,6 +343,7 @@ static bool admit_local(struct connection *connection)
 
 static int on_connect(sd_event_source *source, int listen_fd, uint32_t events, void *is_sealed)
 {
+    (void)events;
     /* An honest client speaks at once, so it is the oldest stranger that makes room. */
     if (strangers.count >= strangers.most)
         disconnect(TAILQ_FIRST(&strangers.members));
@@ -281,7 +363,7 @@ static int on_connect(sd_event_source *source, int listen_fd, uint32_t events, v
         (!is_sealed && !admit_local(connection)))
         disconnect(connection);
     else
-        on_ready(connection->io, fd, events, connection);
+        take_timed_turn(connection);
     return 0;
 }
 
@@ -308,8 +390,9 @@ bool connections_start(sd_event *loop, struct service *served, struct error *err
 
 bool connections_accept_on(int listen_fd, bool is_sealed, struct error *error)
 {
-    int status = sd_event_add_io(sd_event_source_get_event(committer), NULL, listen_fd, EPOLLIN,
-                                 on_connect, is_sealed ? service : NULL);
+    int status =
+        sd_event_add_io(sd_event_source_get_event(committer), is_sealed ? &sealed_listener : NULL,
+                        listen_fd, EPOLLIN, on_connect, is_sealed ? service : NULL);
     return status >= 0 || FAIL(error, "cannot watch the socket: %s", strerror(-status));
 }
 
@@ -325,4 +408,5 @@ void connections_stop(void)
         }
     }
     committer = sd_event_source_unref(committer);
+    sealed_listener = sd_event_source_unref(sealed_listener);
 }

@@ -166,8 +166,10 @@ static bool open_database(struct store *store, struct error *error)
     store->is_corrupt = store->is_spoilt = store->has_failed = false;
     if (sqlite3_open(store->path, &store->database) != SQLITE_OK ||
         sqlite3_busy_timeout(store->database, 250) != SQLITE_OK ||
-        sqlite3_exec(store->database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", NULL,
-                     NULL, NULL) != SQLITE_OK) {
+        sqlite3_exec(
+            store->database,
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY",
+            NULL, NULL, NULL) != SQLITE_OK) {
         note_failure(store, false);
         return sql_succeeded(store, error);
     }

@@ -6,6 +6,7 @@
 #include "daemon/server/chores.h"
 #include "daemon/server/connections.h"
 #include "daemon/server/listen.h"
+#include "daemon/server/offload.h"
 #include "daemon/verbs/verbs.h"
 
 #include <errno.h>
@@ -15,6 +16,8 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <systemd/sd-daemon.h>
+
+#define HUB_THREADS 4
 
 static void log_mistake(const char *message)
 {
@@ -87,6 +90,7 @@ static bool serve(struct service *service, struct error *error)
     service->forwards = config->hub_host[0] && !service->is_hub;
     pid_t watcher = service->is_hub ? watcher_start(local_fd, config) : -1;
     if (!create_loop(&loop, error) || !open_store(service, error) || !drop_capabilities(error) ||
+        !offload_start(loop, service->is_hub ? HUB_THREADS : service->forwards, error) ||
         !connections_start(loop, service, error) ||
         !connections_accept_on(local_fd, false, error) ||
         (service->is_hub && !start_hub(loop, config, watcher, &hub_fd, error)) ||

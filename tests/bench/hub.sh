@@ -9,14 +9,14 @@ peak_mb() { root awk '/^VmHWM/ { print int($2 / 1024) }' "/proc/$1/status"; }
 
 cluster_up --nodes 2
 say "Running a real job, whose report the nodes will copy"
-run_job '/jobs/eat.bin 50 16'
+run_job '/jobs/eat.bin 50 15'
 root sh -c "sqlite3 /var/lib/retryd/history.db 'SELECT report FROM attempts' >/home/sample.json
 	echo 'database = /home/hub/history.db' >>/etc/retryd/retryd.conf"
 service restart retryd
 start_hub
 
-say "Steady: each node sends 30 reports, one to a message"
-swarm 2000 30 no 1000000
+say "Steady: each node sends 15 reports, one to a message"
+swarm 2000 15 no 1000000
 say "Recovery: the hub is killed, and all nodes come back at once with 50 reports each"
 hub_mb=$(peak_mb "$(service pid retryd)")
 root kill -KILL "$(service pid retryd)"

@@ -10,8 +10,8 @@ times: list[list[float]] = [[] for _ in commands]
 SILENCE = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
 for _ in range(int(sys.argv[1])):
     for words, own in zip(commands, times):
-        # Words such as NAME=VALUE come first.
-        settings = [word.split("=", 1) for word in words if word.split("=")[0].isupper()]
+        # A command may begin with RETRYD_CONF=FILE.
+        settings = [word.split("=", 1) for word in words if word.startswith("RETRYD_CONF=")]
         program = words[len(settings):]
         began = time.perf_counter()
         pid = os.posix_spawnp(program[0], program, {**os.environ, **dict(settings)},
