@@ -10,6 +10,7 @@
 #include <strings.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define SIGNATURE_SECTION "signature"
 
 struct parser {
@@ -135,6 +136,9 @@ static char *unquoted(char *value)
 
 static bool apply(struct config *config, const char *key, char *value, struct error *error)
 {
+    /* As text that is pasted from a web page has. */
+    for (char *space; (space = strstr(value, NO_BREAK_SPACE));)
+        memset(space, ' ', strlen(NO_BREAK_SPACE));
     /* inih takes only ; to begin a comment after a value. */
     for (char *hash = value; (hash = strchr(hash, '#')); hash++)
         if (hash > value && strchr(" \t", hash[-1]))

@@ -105,6 +105,12 @@ start_hub() {
 
 power_off() { ON=$1 root /testbed/power off; }
 
+# Saves the wait for SlurmdTimeout. Until Slurm has missed the node, a late answer could bring it back.
+declare_down() {
+	root timeout 5 sh -c "until sinfo -h -n $1 -o %t | grep -q '[*]'; do sleep 0.2; done" || true
+	root scontrol update nodename="$1" state=down reason=unreachable
+}
+
 power_on() {
 	ON=$1 root /testbed/power on
 	eventually "sinfo -h -n $1 -o %t | grep -xE 'idle|mix|alloc'"

@@ -15,8 +15,11 @@ static void learn_from(const json_t *row, struct job *job, json_t *seen)
     struct error not_ours;
     const char *reason =
         json_string_value(json_object_get(json_object_get(row, "verdict"), "reason"));
-    if (!reason || !report_from_json(json_object_get(row, "report"), &report, &not_ours) ||
-        max64(0, report.submission) != job->errand->submission)
+    if (!reason || !report_from_json(json_object_get(row, "report"), &report, &not_ours))
+        return;
+    /* An attempt that left no trace on its node has no number to tell its submission by. */
+    bool is_untold = report.submission == UNSET && report.failed_node[0];
+    if (!is_untold && max64(0, report.submission) != job->errand->submission)
         return;
     int64_t first_mb = report.first_mem_mb > 0 ? report.first_mem_mb : report.mem_mb;
     if (first_mb > 0 && (answer->first_mem_mb == UNSET || first_mb < answer->first_mem_mb))

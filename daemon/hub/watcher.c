@@ -49,7 +49,8 @@ static bool may_be_lost(const json_t *row, const struct node_state *node)
 {
     int64_t start_ms =
         json_integer_value(json_object_get(json_object_get(row, "report"), "start_ms"));
-    return node->is_down || start_ms < node->slurmd_start_s * SECOND_MS;
+    return node->is_down || node->slurmd_start_s == 0 ||
+           start_ms < node->slurmd_start_s * SECOND_MS;
 }
 
 static bool look_at_node(struct round *round, const struct node_state *node)

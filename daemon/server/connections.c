@@ -18,7 +18,7 @@
 #define UNSEALING_MAX 8
 #define SPARE_DESCRIPTORS 64
 #define EXCHANGE_DEADLINE_US (10 * INT64_C(1000000))
-#define COMMIT_WITHIN_US (100 * INT64_C(1000))
+#define COMMIT_WITHIN_US (250 * INT64_C(1000))
 #define COMMIT_PRIORITY (SD_EVENT_PRIORITY_NORMAL + 1)
 
 struct connection {
@@ -177,6 +177,7 @@ static void unseal_request(void *context)
     struct connection *connection = context;
     connection->request = unseal(&service->config, connection->channel.input, WIRE_REQUEST_MAX,
                                  &connection->sender, &connection->error);
+    service_prepare(connection->request);
 }
 
 static bool take_unsealed(struct connection *connection)
@@ -220,6 +221,7 @@ static bool read_request(struct connection *connection)
         return true;
     }
     connection->request = wire_decode(connection->channel.input, length, &error);
+    service_prepare(connection->request);
     channel_drop_line(&connection->channel, length);
     return connection->request || send_answer(connection, service_refusal(error.text));
 }

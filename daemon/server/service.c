@@ -16,6 +16,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* Where service_prepare() leaves each forwarded report as the text to store. */
+#define TEXTS "report texts"
+
 struct call {
     struct service *service;
     uid_t peer;
@@ -23,10 +26,9 @@ struct call {
     struct error error;
 };
 
-static bool record(struct service *service, const struct report *report, const json_t *object,
+static bool record(struct service *service, const struct report *report, const char *text,
                    bool *is_news, struct error *error)
 {
-    AUTO_FREE char *text = json_dumps(object, JSON_COMPACT);
     if (!record_report(service->store, report, text, is_news, error) ||
         (*is_news && service->forwards && !outbox_add(service->store, text, error)))
         return false;
@@ -40,7 +42,8 @@ static bool record_and_log(struct service *service, const struct report *report,
                            const json_t *object, struct error *error)
 {
     bool is_news;
-    if (!record(service, report, object, &is_news, error))
+    AUTO_FREE char *text = json_dumps(object, JSON_COMPACT);
+    if (!record(service, report, text, &is_news, error))
         return false;
     if (is_news && (!report->role[0] || report_has_role(report, ROLE_PRESUMED))) {
         struct verdict verdict;
@@ -93,6 +96,17 @@ static json_t *on_report(struct call *call)
     return stored ? json_pack("{s:b}", "stored", true) : NULL;
 }
 
+void service_prepare(json_t *request)
+{
+    const json_t *reports = json_object_get(request, "reports");
+    json_t *texts = json_array();
+    for (size_t i = 0; i < json_array_size(reports); i++) {
+        AUTO_FREE char *text = json_dumps(json_array_get(reports, i), JSON_COMPACT);
+        json_array_append_new(texts, json_string_nocheck(text ? text : ""));
+    }
+    json_object_set_new(request, TEXTS, texts);
+}
+
 static json_t *on_forward(struct call *call)
 {
     const json_t *reports = json_object_get(call->request, "reports");
@@ -103,7 +117,9 @@ static json_t *on_forward(struct call *call)
         bool is_news;
         const json_t *object = json_array_get(reports, i);
         bool is_good = report_from_json(object, &report, &call->error);
-        if (is_good && !record(call->service, &report, object, &is_news, &call->error))
+        const char *text =
+            json_string_value(json_array_get(json_object_get(call->request, TEXTS), i));
+        if (is_good && !record(call->service, &report, text, &is_news, &call->error))
             return NULL;
         json_array_append_new(results, is_good ? json_true() : json_string(call->error.text));
     }

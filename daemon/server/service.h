@@ -20,6 +20,9 @@ struct reply {
     bool needs_commit; /* it may be sent only once service_commit() has succeeded */
 };
 
+/* The work on a request that needs no store, and so can be done in any thread. It comes first. */
+void service_prepare(json_t *request);
+
 /* Always answers, if only with an error. peer comes from the kernel or from MUNGE. */
 struct reply service_answer(struct service *service, uid_t peer, json_t *request);
 

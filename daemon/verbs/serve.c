@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <linux/capability.h>
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -83,6 +84,9 @@ static bool serve(struct service *service, struct error *error)
     __attribute__((cleanup(sd_event_unrefp))) sd_event *loop = NULL;
     AUTO_CLOSE int hub_fd = -1;
     umask(0077);
+    /* Reports are many small blocks, made in one thread and freed in another: fast bins only slow
+     * that. */
+    mallopt(M_MXFAST, 0);
     AUTO_CLOSE int local_fd = listen_locally(config->socket, error);
     if (local_fd < 0)
         return false;

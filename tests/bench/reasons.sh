@@ -58,7 +58,7 @@ run_scenarios() {
 	job=$(submit_scenario 29)
 	wait_for_output "$job" ready
 	power_off n2
-	root scontrol update nodename=n2 state=down reason=unreachable
+	declare_down n2
 	eventually "retryd why $job"
 	judge 29 "$job"
 }

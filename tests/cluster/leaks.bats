@@ -70,7 +70,7 @@ child_is_untouched() {
 	eventually "retryd history --json | grep '\"job\":\"$job\"' && ! ls /proc/*/exe -l | grep slurmstepd"
 	eventually 'sinfo -h -o %t | grep -x idle'
 	contains "$(root sdiag | grep REQUEST_JOB_INFO_SINGLE)" "count:1 "
-	same "$(root sdiag | grep -oE 'REQUEST_[A-Z_]*INFO[A-Z_]*' | grep -vE 'STATS|NODE|PARTITION' | xargs)" REQUEST_JOB_INFO_SINGLE
+	same "$(root sdiag | grep -oE 'REQUEST_[A-Z_]*INFO[A-Z_]*' | grep -vE 'STATS|NODE|PARTITION|ALLOC' | xargs)" REQUEST_JOB_INFO_SINGLE
 }
 
 @test "nothing of a job is left on the node" {

@@ -44,7 +44,7 @@ teardown() {
 		next --key --json --retry
 		retry --dry-run --retry
 		suggest --name --key --json
-		status --help
+		status
 		report --since --json --prometheus
 		check --config
 		serve --config

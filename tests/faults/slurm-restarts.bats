@@ -28,3 +28,15 @@ load ../cluster
 	same "$(user retryd history --name old --json | wc -l)" 2
 	node_is_healthy
 }
+
+@test "with no hub, a node that has rebooted records what was running as NODE_FAIL" {
+	job=$(submit --no-requeue 'sleep 2; echo up; sleep 600')
+	wait_for_output "$job" up
+	service stop retryd
+	# The daemon finds /run empty, and a machine that has only just started.
+	root sh -c 'mv /run/retryd/jobs /run/jobs.kept; exec unshare --time --boottime "-$(cut -d . -f 1 /proc/uptime)" /testbed/service start retryd'
+	eventually "retryd history --reason NODE_FAIL --json | grep '\"job\":\"$job\"'"
+	root sh -c 'rm -rf /run/retryd/jobs; mv /run/jobs.kept /run/retryd/jobs'
+	service restart retryd
+	user scancel "$job"
+}

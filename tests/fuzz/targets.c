@@ -125,6 +125,7 @@ static void fuzz_messages(char *text, size_t size)
     }
     errand_decode(text, &errand, &error);
     json_auto_t *request = wire_decode(text, size, &error);
+    service_prepare(request);
     for (uid_t peer = 0; request && peer < 2; peer++) {
         json_auto_t *answer = service_answer(&service, peer, request).answer;
         require(answer && service_commit(&service, &error));

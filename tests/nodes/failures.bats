@@ -41,11 +41,12 @@ STAYS='sleep 1; echo "attempt $RETRYD_ATTEMPT on $SLURMD_NODENAME after $RETRYD_
 	job=$(submit --retry "$STAYS; ((RETRYD_ATTEMPT == 3)) || sleep 600")
 	wait_for_output "$job" 'attempt 1 on n1'
 	power_off n1
-	root scontrol update nodename=n1 state=down reason=test
+	declare_down n1
 	wait_for_output "$job" 'attempt 2 on n2 after NODE_FAIL'
 	contains "$(user scontrol show job "$job")" ExcNodeList=n1
 	power_on n1
 	power_off n2
+	declare_down n2
 	wait_for_output "$job" 'attempt 3 on n1 after NODE_FAIL'
 	wait_for_end "$job"
 	same "$(attempts "$job" .action)" "not on n1 not on n2 null"
@@ -55,7 +56,7 @@ STAYS='sleep 1; echo "attempt $RETRYD_ATTEMPT on $SLURMD_NODENAME after $RETRYD_
 	job=$(submit --retry "$STAYS; ((RETRYD_ATTEMPT > 1)) || sleep 600")
 	wait_for_output "$job" 'attempt 1 on n1'
 	ON=n1 root ip link set eth0 down
-	root scontrol update nodename=n1 state=down reason=test
+	declare_down n1
 	wait_for_output "$job" 'attempt 2 on n2'
 	ON=n1 root ip link set eth0 up
 	# As it registers, the controller has it end the attempt that it still runs.

@@ -60,6 +60,7 @@ static const struct {
     {"hub = ctl:0", "", ""},
     {"hub = tcp://ctl", "", ""},
     {"hub = a, b", "", ""},
+    {"hub =\u00a0ctl", "ctl", "6829"},
 };
 
 TABLE_TEST(the_hub_is_one_host_and_perhaps_a_port, ARRAY_LENGTH(hubs))
