@@ -64,12 +64,12 @@ retried_once() {
 	contains "$output" UNKNOWN
 }
 
-@test "a frozen daemon is waited for once as an attempt ends, not at each step of its retry" {
+@test "a frozen daemon is waited for once as an attempt begins and once as it ends, not at each step of its retry" {
 	eventually 'retryd history'
 	root kill -STOP "$(service pid retryd)"
 	run_job --retry-error=same "$FAILS_ONCE"
 	root kill -CONT "$(service pid retryd)"
-	same "$(root grep -c "job $job: the daemon .* does not answer" /var/log/slurm/slurmd.log)" 2
+	same "$(root grep -c "job $job: the daemon .* does not answer" /var/log/slurm/slurmd.log)" 4
 	eventually "retryd why $job | grep 'succeeded on attempt 2'"
 }
 
