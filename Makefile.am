@@ -72,6 +72,7 @@ libdaemon_a_SOURCES = \
 	daemon/server/channel.c daemon/server/channel.h \
 	daemon/server/chores.c daemon/server/chores.h \
 	daemon/server/connections.c daemon/server/connections.h \
+	daemon/server/crowds.c daemon/server/crowds.h \
 	daemon/server/fairness.c daemon/server/fairness.h \
 	daemon/server/listen.c daemon/server/listen.h \
 	daemon/server/offload.c daemon/server/offload.h \

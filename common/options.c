@@ -87,8 +87,9 @@ const struct option_spec option_specs[OPTION_COUNT] = {
         {
             .name = "mem-guard",
             .argument = "SIZE|PCT%",
-            .help = "Cap memory (default 90%), and stop the job if the kernel kills part of it. "
-                    "Add ,ulimit ,vmem or ,cgroup and ,per-task ,keep-going; or say off.",
+            .help =
+                "Cap memory (90% with no value), and stop the job if the kernel kills part of it. "
+                "Add ,ulimit ,vmem or ,cgroup and ,per-task ,keep-going; or say off.",
             .examples = "--mem-guard, --mem-guard=80% or --mem-guard=3G,cgroup",
             .value_optional = true,
             .parse = parse_guard,
@@ -125,7 +126,7 @@ const struct option_spec option_specs[OPTION_COUNT] = {
             .name = "retry",
             .argument = "N",
             .help = "After a curable failure, requeue the job with the right resource raised, up "
-                    "to N times (default 3). sbatch only.",
+                    "to N times (3 with no value). sbatch only.",
             .examples = "--retry or --retry=5",
             .value_optional = true,
             .parse = parse_retries,

@@ -77,6 +77,7 @@ run_everything() {
 	local release
 	# Before the lanes start, as apt takes one caller at a time.
 	ensure_packages "${LINT_PACKAGES[@]}" "${BUILD_PACKAGES[@]}" "${VM_PACKAGES[@]}"
+	[[ -n $(debian_mirror) ]] || quietly apt-get update
 	for release in 22.05 24.11; do
 		stage ensure_image "$release" &
 	done

@@ -5,29 +5,25 @@
 #include "daemon/hub/seal.h"
 #include "daemon/log.h"
 #include "daemon/server/channel.h"
+#include "daemon/server/crowds.h"
 #include "daemon/server/fairness.h"
 #include "daemon/server/offload.h"
 
 #include <string.h>
 #include <sys/queue.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
-#define CONNECTIONS_PER_USER 64
 /* First messages. Past this, new clients wait in the kernel, and take none of our memory. */
 #define UNSEALING_MAX 8
-#define SPARE_DESCRIPTORS 64
 #define EXCHANGE_DEADLINE_US (10 * INT64_C(1000000))
 #define COMMIT_WITHIN_US (250 * INT64_C(1000))
 #define COMMIT_PRIORITY (SD_EVENT_PRIORITY_NORMAL + 1)
 
 struct connection {
-    TAILQ_ENTRY(connection) in_crowd;
+    struct member member; /* first, so that a crowd leads back to its connections */
     TAILQ_ENTRY(connection) in_commit;
-    struct crowd *crowd;
     struct channel channel;
     bool is_sealed;
-    uid_t peer;
     sd_event_source *io;
     sd_event_source *deadline;
     json_t *request; /* that waits for its turn */
@@ -45,18 +41,7 @@ struct connection {
     struct error error;
 };
 
-TAILQ_HEAD(connection_list, connection);
-
-/* A stranger has not yet said who it is. */
-static struct crowd {
-    struct connection_list members;
-    int64_t count;
-    int64_t most;
-} strangers = {TAILQ_HEAD_INITIALIZER(strangers.members), 0, 256},
-  users = {TAILQ_HEAD_INITIALIZER(users.members), 0, 512},
-  daemons = {TAILQ_HEAD_INITIALIZER(daemons.members), 0, 16384};
-
-static struct connection_list awaiting_commit = TAILQ_HEAD_INITIALIZER(awaiting_commit);
+static TAILQ_HEAD(, connection) awaiting_commit = TAILQ_HEAD_INITIALIZER(awaiting_commit);
 static int64_t commit_by_us; /* 0 if nothing waits */
 static sd_event_source *committer;
 static sd_event_source *sealed_listener;
@@ -66,24 +51,11 @@ static struct service *service;
 static void go_on(struct connection *connection, bool is_alive);
 static void take_timed_turn(struct connection *connection);
 
-static void move_to(struct connection *connection, struct crowd *crowd)
-{
-    if (connection->crowd) {
-        TAILQ_REMOVE(&connection->crowd->members, connection, in_crowd);
-        connection->crowd->count--;
-    }
-    connection->crowd = crowd;
-    if (crowd) {
-        TAILQ_INSERT_TAIL(&crowd->members, connection, in_crowd);
-        crowd->count++;
-    }
-}
-
 static void disconnect(struct connection *connection)
 {
     if (connection->held)
         TAILQ_REMOVE(&awaiting_commit, connection, in_commit);
-    move_to(connection, NULL);
+    crowds_move(&connection->member, CROWD_NONE);
     connection->io = sd_event_source_unref(connection->io);
     connection->deadline = sd_event_source_unref(connection->deadline);
     connection->is_dropped = true;
@@ -113,7 +85,7 @@ static void seal_answer(void *context)
     struct connection *connection = context;
     json_auto_t *answer = connection->unsealed_answer;
     connection->channel.output =
-        seal(&service->config, answer, connection->peer, &connection->error);
+        seal(&service->config, answer, connection->member.peer, &connection->error);
 }
 
 static void on_sealed(void *context)
@@ -128,7 +100,7 @@ static void on_sealed(void *context)
 static bool send_answer(struct connection *connection, json_t *answer)
 {
     sd_event_source_set_time(connection->deadline, next_deadline_us());
-    if (connection->is_sealed && connection->crowd != &strangers) {
+    if (connection->is_sealed && connection->member.crowd != CROWD_STRANGERS) {
         json_object_set(answer, "answers", connection->nonce);
         connection->unsealed_answer = answer;
         send_away(connection, seal_answer, on_sealed);
@@ -142,25 +114,18 @@ static bool send_answer(struct connection *connection, json_t *answer)
 /* Says why, and returns false to hang up. */
 static bool turn_away(struct connection *connection, const char *why)
 {
-    move_to(connection, &strangers);
+    crowds_move(&connection->member, CROWD_STRANGERS);
     send_answer(connection, service_refusal(why));
     return false;
 }
 
 static bool admit(struct connection *connection, uid_t peer)
 {
-    if (connection->crowd != &strangers)
-        return peer == connection->peer || turn_away(connection, "a connection is for one user");
-    struct crowd *crowd = peer == DAEMON_UID ? &daemons : &users;
-    int own = 0;
-    for (const struct connection *other = TAILQ_FIRST(&users.members); other && crowd == &users;
-         other = TAILQ_NEXT(other, in_crowd))
-        own += other->peer == peer;
-    if (own >= CONNECTIONS_PER_USER || crowd->count >= crowd->most)
-        return turn_away(connection, "too many connections at once; try again");
-    connection->peer = peer;
-    move_to(connection, crowd);
-    return true;
+    if (connection->member.crowd != CROWD_STRANGERS)
+        return peer == connection->member.peer ||
+               turn_away(connection, "a connection is for one user");
+    return crowds_admit(&connection->member, peer) ||
+           turn_away(connection, "too many connections at once; try again");
 }
 
 static void count_unsealing(int change)
@@ -215,7 +180,7 @@ static bool read_request(struct connection *connection)
         return event == CHANNEL_WAITING;
     if (connection->is_sealed) {
         connection->line_length = length;
-        connection->is_new = connection->crowd == &strangers;
+        connection->is_new = connection->member.crowd == CROWD_STRANGERS;
         count_unsealing(connection->is_new);
         send_away(connection, unseal_request, on_unsealed);
         return true;
@@ -230,7 +195,7 @@ static bool serve(struct connection *connection)
 {
     json_auto_t *request = connection->request;
     connection->request = NULL;
-    struct reply reply = service_answer(service, connection->peer, request);
+    struct reply reply = service_answer(service, connection->member.peer, request);
     if (!reply.needs_commit || !reply.answer)
         return send_answer(connection, reply.answer);
     connection->held = reply.answer;
@@ -246,8 +211,8 @@ static bool serve(struct connection *connection)
 static bool yields_to_others(struct connection *connection)
 {
     int64_t before = SD_EVENT_PRIORITY_NORMAL;
-    bool is_greedy =
-        connection->crowd == &users && fairness_is_greedy(connection->peer, steady_us());
+    bool is_greedy = connection->member.crowd == CROWD_USERS &&
+                     fairness_is_greedy(connection->member.peer, steady_us());
     int64_t priority = is_greedy ? SD_EVENT_PRIORITY_IDLE : SD_EVENT_PRIORITY_NORMAL;
     sd_event_source_get_priority(connection->io, &before);
     sd_event_source_set_priority(connection->io, priority);
@@ -312,7 +277,7 @@ static void take_timed_turn(struct connection *connection)
     int64_t began_us = steady_us();
     bool is_alive = take_turn(connection);
     int64_t now_us = steady_us();
-    fairness_charge(connection->peer, now_us - began_us, now_us);
+    fairness_charge(connection->member.peer, now_us - began_us, now_us);
     go_on(connection, is_alive);
     if (commit_by_us && now_us >= commit_by_us)
         connections_commit();
@@ -347,8 +312,8 @@ static int on_connect(sd_event_source *source, int listen_fd, uint32_t events, v
 {
     (void)events;
     /* An honest client speaks at once, so it is the oldest stranger that makes room. */
-    if (strangers.count >= strangers.most)
-        disconnect(TAILQ_FIRST(&strangers.members));
+    if (crowds_is_full(CROWD_STRANGERS))
+        disconnect((struct connection *)crowds_oldest(CROWD_STRANGERS));
     int fd = accept4(listen_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     struct connection *connection = fd < 0 ? NULL : calloc(1, sizeof *connection);
     if (!connection) {
@@ -357,7 +322,7 @@ static int on_connect(sd_event_source *source, int listen_fd, uint32_t events, v
     }
     connection->channel = (struct channel){fd, is_sealed ? SEALED_REQUEST_MAX : WIRE_REQUEST_MAX};
     connection->is_sealed = is_sealed;
-    move_to(connection, &strangers);
+    crowds_move(&connection->member, CROWD_STRANGERS);
     sd_event *loop = sd_event_source_get_event(source);
     if (sd_event_add_io(loop, &connection->io, fd, EPOLLIN, on_ready, connection) < 0 ||
         sd_event_add_time(loop, &connection->deadline, CLOCK_MONOTONIC, next_deadline_us(), 0,
@@ -369,21 +334,10 @@ static int on_connect(sd_event_source *source, int listen_fd, uint32_t events, v
     return 0;
 }
 
-static void fit_descriptor_limit(void)
-{
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-    getrlimit(RLIMIT_NOFILE, &limit);
-    int64_t left = (int64_t)(limit.rlim_cur < INT32_MAX ? limit.rlim_cur : INT32_MAX) -
-                   strangers.most - users.most - SPARE_DESCRIPTORS;
-    daemons.most = min64(daemons.most, max64(SPARE_DESCRIPTORS, left));
-}
-
 bool connections_start(sd_event *loop, struct service *served, struct error *error)
 {
     service = served;
-    fit_descriptor_limit();
+    crowds_init();
     int status = sd_event_add_defer(loop, &committer, on_quiet, NULL);
     if (status >= 0)
         status = sd_event_source_set_priority(committer, COMMIT_PRIORITY);
@@ -400,15 +354,10 @@ bool connections_accept_on(int listen_fd, bool is_sealed, struct error *error)
 
 void connections_stop(void)
 {
-    struct crowd *const crowds[] = {&strangers, &users, &daemons};
     connections_commit();
-    for (size_t i = 0; i < ARRAY_LENGTH(crowds); i++) {
-        for (struct connection *next = TAILQ_FIRST(&crowds[i]->members); next;) {
-            struct connection *connection = next;
-            next = TAILQ_NEXT(connection, in_crowd);
-            disconnect(connection);
-        }
-    }
+    for (enum crowd crowd = CROWD_STRANGERS; crowd < CROWD_COUNT; crowd++)
+        while (crowds_oldest(crowd))
+            disconnect((struct connection *)crowds_oldest(crowd));
     committer = sd_event_source_unref(committer);
     sealed_listener = sd_event_source_unref(sealed_listener);
 }

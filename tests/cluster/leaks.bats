@@ -54,7 +54,7 @@ child_is_untouched() {
 }
 
 @test "a job that asks for nothing sees just what it would without the plugin" {
-	script='env | grep -vE "^SLURM_(JOB_?ID|TASK_PID|JOB_(START|END)_TIME)=" | sort; ulimit -a; ulimit -Ha
+	script='env | grep -vE "^SLURM_(JOB_?ID|JOB_SLUID|TASK_PID|JOB_(START|END)_TIME)=" | sort; ulimit -a; ulimit -Ha
 		ls /proc/self/fd; grep ^Sig[BIC] /proc/self/status; cat /proc/$$/comm; exit 3'
 	run_job "$script"
 	with_plugin=$output
