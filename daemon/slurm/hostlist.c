@@ -2,11 +2,14 @@
 
 #include <slurm/slurm.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* hostlist_t is a pointer in some releases, and a struct in others. */
 static void *parse(const char *list)
 {
-    return list && *list ? slurm_hostlist_create(list) : NULL;
+    /* A list that was cut short has an open bracket, on which libslurm leaks. */
+    const char *open = list ? strrchr(list, '[') : NULL;
+    return list && *list && (!open || strchr(open, ']')) ? slurm_hostlist_create(list) : NULL;
 }
 
 int position_in_hostlist(const char *host, const char *list)

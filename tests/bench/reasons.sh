@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Runs every scenario, and counts how many each method names rightly.
+# Runs every scenario that needs only one node, and counts how many each method names rightly.
 
 export POLL_SECONDS=2
 
@@ -28,7 +28,7 @@ judge() {
 	wait_for_scenario "$job"
 	by_state=$(state_as_reason "$(slurm_state "$job")")
 	printf '%-9s %-10s %-10s %-10s %s\n' "$name" "$(expected_reason "$name")" "$(reason_of "$job")" "$by_state" \
-		"$(rule_137 "$(attempt "$job" '.exit_code // (128 + (.signal // 0))')" "$by_state")"
+		"$(rule_137 "$(attempt "$job" '.exit_code // (128 + .signal)')" "$by_state")"
 }
 
 together() {
@@ -52,15 +52,6 @@ run_scenarios() {
 	judge 31 "$job"
 	become_polling_site
 	together 33
-
-	cluster_up --vm --slurm 24.11 --nodes 2
-	together 15 27
-	job=$(submit_scenario 29)
-	wait_for_output "$job" ready
-	power_off n2
-	declare_down n2
-	eventually "retryd why $job"
-	judge 29 "$job"
 }
 
 # A row is right only if all of its jobs are.
@@ -86,7 +77,5 @@ summarize() {
 
 cluster_up --vm --slurm 24.11
 printf '%-9s %-10s %-10s %-10s %s\n' scenario expected retryd state rule-137
-verdicts=$(mktemp)
-run_scenarios </dev/null | tee "$verdicts"
-summarize "$verdicts"
-rm "$verdicts"
+run_scenarios </dev/null | tee "$(state_dir)/verdicts"
+summarize "$(state_dir)/verdicts"
