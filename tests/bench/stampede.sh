@@ -35,8 +35,8 @@ user setsid -f python3 /jobs/file_server.py </dev/null >/dev/null 2>&1
 eventually 'ss -Hltn sport = 7001 | grep .'
 printf '%s\n' '| Method | Runs | Peak concurrency | Seconds until all are ready |' '|---|---|---|---|'
 row 1 'No delay' --start-jitter=off :
-row 5 'Random `sleep`, 1 to 10 s' --start-jitter=off "$(random_sleep 1000 10000)"
-row 5 '`--start-jitter=1s-10s`' --start-jitter=1s-10s :
-row 5 'Random `sleep`, 0 to 7 s' --start-jitter=off "$(random_sleep 0 7000)"
-row 5 '`--start-jitter=7s`' --start-jitter=7s :
-row 5 '`--start-rate=19/s`' --start-rate=19/s :
+row 3 'Random `sleep`, 1 to 10 s' --start-jitter=off "$(random_sleep 1000 10000)"
+row 3 '`--start-jitter=1s-10s`' --start-jitter=1s-10s :
+row 3 'Random `sleep`, 0 to 7 s' --start-jitter=off "$(random_sleep 0 7000)"
+row 3 '`--start-jitter=7s`' --start-jitter=7s :
+row 3 '`--start-rate=19/s`' --start-rate=19/s :

@@ -7,7 +7,7 @@ export POLL_SECONDS=1
 setup_file() {
 	submit_scenarios 15
 	started guarded -N2 --mem=100M --mem-guard=cgroup --retry \
-		'srun -N1 -n1 -w n2 sh -c "/jobs/eat.bin 150 || sleep 600"; echo "attempt $RETRYD_ATTEMPT went on"'
+		'srun -N1 -n1 -w n2 sh -c "/jobs/eat.bin 150 || sleep 600" || sleep 600; echo "attempt $RETRYD_ATTEMPT went on"'
 	started hidden -N2 --mem=100M 'srun -N1 -n1 -w n2 sh -c "/jobs/eat.bin 150; true" 2>/dev/null; true'
 }
 
