@@ -74,7 +74,9 @@ void job_mark_end(struct job *job)
     struct report *report = &job->report;
     job_identify(job);
     if (report->end_ms == UNSET)
-        report->end_ms = max64(report->start_ms, wall_ms());
+        report->end_ms = wall_ms();
+    /* The clock may have stepped back since the start. */
+    report->end_ms = max64(report->start_ms, report->end_ms);
     if (report->elapsed_s == UNSET)
         report->elapsed_s = max64(0, report->end_ms - report->start_ms) / SECOND_MS;
 }
