@@ -9,7 +9,8 @@
 #include <sys/stat.h>
 
 #define TAIL_BYTES (64 * KIB)
-#define FILE_DEADLINE_MS SECOND_MS
+/* A crowded node can take a second to read; and every wait here must fit the agent's own. */
+#define FILE_DEADLINE_MS (2 * SECOND_MS)
 /* Once its job has ended, srun drops the output that has not reached it yet. */
 #define SRUN_OUTPUT_MS 300
 #define NOTICE_SIZE ((size_t)4096)
