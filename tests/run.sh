@@ -42,11 +42,15 @@ run_fuzzers() {
 
 # Each test has a machine to itself, on which nothing of ours has been.
 run_install_tests() {
-	local release=$1 way
-	shift
-	build_packages "$release"
-	for way; do
-		RELEASE=$release stage run_suite "$way-$release" "--vm --bare --slurm $release" "$TOP/tests/install/$way.bats"
+	local -A ways=([22.05]='package tarball' [24.11]='package clone')
+	local release way
+	(($#)) || set -- 22.05 24.11
+	for release; do
+		[[ -v ways[$release] ]] || die "there are no install tests for Slurm $release"
+		build_packages "$release"
+		for way in ${ways[$release]}; do
+			RELEASE=$release stage run_suite "$way-$release" "--vm --bare --slurm $release" "$TOP/tests/install/$way.bats"
+		done
 	done
 }
 
@@ -138,7 +142,7 @@ run_tests() {
 	lint) run_linters && return ;;
 	tools) run_tool_tests "${@:2}" ;;
 	fuzz) stage run_fuzzers "-max_total_time=${2:-600}" ;;
-	install) run_install_tests 22.05 package tarball && run_install_tests 24.11 package clone ;;
+	install) run_install_tests "${@:2}" ;;
 	unit) stage run_unit_tests ;;
 	*) run_files "$@" ;;
 	esac
