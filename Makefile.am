@@ -77,6 +77,7 @@ libdaemon_a_SOURCES = \
 	daemon/server/listen.c daemon/server/listen.h \
 	daemon/server/offload.c daemon/server/offload.h \
 	daemon/server/service.c daemon/server/service.h \
+	daemon/server/timer.c daemon/server/timer.h \
 	daemon/sizing/estimate.c daemon/sizing/estimate.h \
 	daemon/sizing/suggestion.c daemon/sizing/suggestion.h \
 	daemon/slurm/accounting.c daemon/slurm/accounting.h \

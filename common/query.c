@@ -15,3 +15,14 @@ json_t *query_to_request(const char *op, const struct query *query)
     json_object_set_new(request, "op", json_string(op));
     return request;
 }
+
+bool row_report(const json_t *row, struct report *report, struct error *error)
+{
+    return report_from_json(json_object_get(row, "report"), report, error);
+}
+
+int64_t row_number(const json_t *row, const char *key)
+{
+    const json_t *value = json_object_get(json_object_get(row, "report"), key);
+    return value ? json_integer_value(value) : UNSET;
+}

@@ -26,3 +26,8 @@ extern const struct field query_fields[];
 
 /* The caller owns the result. */
 json_t *query_to_request(const char *op, const struct query *query);
+
+/* A row of the answer holds a report. */
+bool row_report(const json_t *row, struct report *report, struct error *error);
+/* One number of that report, or UNSET, without reading all of it. */
+int64_t row_number(const json_t *row, const char *key);

@@ -57,8 +57,8 @@ static bool collect_output(int fd, char *output, size_t size, int64_t deadline_m
 }
 
 /* Returns whether someone else killed it. */
-static bool run_once(const char *path, const char *argument, const char *subject,
-                     int64_t patience_ms, struct errand_answer *answer)
+static bool run(const char *path, const char *argument, const char *subject, int64_t patience_ms,
+                struct errand_answer *answer)
 {
     /* slurm_error() would reach the job's stderr, and the job may have asked for nothing. */
     int ends[2];
@@ -95,26 +95,22 @@ static bool run_once(const char *path, const char *argument, const char *subject
     return ended && WIFSIGNALED(status);
 }
 
-static struct errand_answer run(const char *path, const char *argument, const char *subject,
-                                int64_t patience_ms)
-{
-    struct errand_answer answer;
-    fields_clear(errand_answer_fields, &answer);
-    /* Slurm's signals to a job that is ending can hit it before it has set itself up. */
-    if (run_once(path, argument, subject, patience_ms, &answer))
-        run_once(path, argument, subject, patience_ms, &answer);
-    return answer;
-}
-
 void agent_run_program(const char *path, const char *argument, const char *subject)
 {
-    run(path, argument, subject, 0);
+    struct errand_answer unheard;
+    run(path, argument, subject, 0, &unheard);
 }
 
 struct errand_answer agent_run(const struct errand *errand)
 {
     char subject[32];
+    struct errand_answer answer;
     AUTO_FREE char *argument = errand_encode(errand);
+    int64_t patience_ms = max64(0, errand->patience_ms);
     snprintf(subject, sizeof subject, "job %" PRId64, errand->job_id);
-    return run(AGENT_PATH, argument, subject, max64(0, errand->patience_ms));
+    fields_clear(errand_answer_fields, &answer);
+    /* Slurm's signals to a job that is ending can hit it before it has set itself up. */
+    if (run(AGENT_PATH, argument, subject, patience_ms, &answer))
+        run(AGENT_PATH, argument, subject, patience_ms, &answer);
+    return answer;
 }

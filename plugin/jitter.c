@@ -85,8 +85,7 @@ int64_t jitter_draw_ms(spank_t spank, const struct launch *launch, const struct 
 
 void jitter_become_cancellable(void)
 {
-    /* proctrack/linuxproc signals no process that is named slurmstepd, as this one is until exec.
-     */
+    /* proctrack/linuxproc signals no process named slurmstepd, as this one is until exec. */
     prctl(PR_SET_NAME, JITTER_PROCESS_NAME);
 }
 

@@ -15,7 +15,7 @@ static void learn_from(const json_t *row, struct job *job, json_t *seen)
     struct error not_ours;
     const char *reason =
         json_string_value(json_object_get(json_object_get(row, "verdict"), "reason"));
-    if (!reason || !report_from_json(json_object_get(row, "report"), &report, &not_ours))
+    if (!reason || !row_report(row, &report, &not_ours))
         return;
     /* An attempt that left no trace on its node has no number to tell its submission by. */
     bool is_untold = report.submission == UNSET && report.failed_node[0];

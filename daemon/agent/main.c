@@ -56,8 +56,7 @@ static void scan_output(struct job *job)
     bool has_succeeded = report->exit_code == 0 && state_is(report, "RUNNING") &&
                          report->oom_kills <= 0 && report->stalled_s <= 0 &&
                          report->action.at_time_limit != 1;
-    /* A job that asked for nothing and succeeded keeps its output and its command line to itself.
-     */
+    /* A job that asked for nothing and succeeded keeps its output and command line to itself. */
     if (!has_succeeded || report->guard_mb != UNSET || report->slurm_polls_memory == 1)
         job_try(job, output_scan(job->errand, job->config->signatures, report, &job->error));
     if (has_succeeded)
@@ -175,8 +174,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "retryd-agent is run by the retryd plugin, not by hand.\n");
         return 2;
     }
-    /* As a job ends, proctrack/linuxproc kills all that slurmstepd started, but for its namesakes.
-     */
+    /* As a job ends, proctrack/linuxproc kills all that slurmstepd started but its namesakes. */
     prctl(PR_SET_NAME, "slurmstepd");
     signal(SIGTERM, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);

@@ -5,9 +5,8 @@
 #include "daemon/log.h"
 #include "daemon/server/connections.h"
 #include "daemon/server/offload.h"
+#include "daemon/server/timer.h"
 #include "daemon/store/outbox.h"
-
-#include <string.h>
 
 #define FIRST_PAUSE_MS 250
 #define LONGEST_PAUSE_MS (4 * SECOND_MS)
@@ -36,16 +35,10 @@ static int64_t pause_ms(int failures)
     return most_ms / 2 + steady_us() % (most_ms / 2);
 }
 
-static void schedule(int64_t delay_ms)
-{
-    sd_event_source_set_time(forwarder.timer, (uint64_t)(steady_ms() + delay_ms) * 1000);
-    sd_event_source_set_enabled(forwarder.timer, SD_EVENT_ONESHOT);
-}
-
 static void on_commit(void)
 {
     if (!forwarder.is_calling && forwarder.failures == 0)
-        schedule(0);
+        timer_set(forwarder.timer, 0);
 }
 
 static void call_hub(void *context)
@@ -88,7 +81,7 @@ static void end_call(void *context)
     json_decref(forwarder.ids);
     json_decref(forwarder.answer);
     forwarder.is_calling = false;
-    schedule(is_done ? 0 : pause_ms(forwarder.failures));
+    timer_set(forwarder.timer, is_done ? 0 : pause_ms(forwarder.failures));
 }
 
 static int on_due(sd_event_source *source, uint64_t time_us, void *context)
@@ -113,7 +106,7 @@ static int on_due(sd_event_source *source, uint64_t time_us, void *context)
         json_decref(forwarder.ids);
         forwarder.is_calling = false;
         forwarder.failures = 0;
-        schedule(forwarder.greet_at_ms - steady_ms());
+        timer_set(forwarder.timer, forwarder.greet_at_ms - steady_ms());
         return 0;
     }
     forwarder.request = hub_forward_request(reports);
@@ -128,11 +121,8 @@ static int on_due(sd_event_source *source, uint64_t time_us, void *context)
 bool forwarder_start(sd_event *loop, struct service *service, struct error *error)
 {
     forwarder.service = service;
-    int status = sd_event_add_time(loop, &forwarder.timer, CLOCK_MONOTONIC, 0, 1, on_due, service);
-    if (status < 0)
-        return FAIL(error, "cannot add to the event loop: %s", strerror(-status));
-    sd_event_source_set_floating(forwarder.timer, true);
-    sd_event_source_unref(forwarder.timer);
+    if (!timer_add(loop, &forwarder.timer, on_due, service, error))
+        return false;
     service->after_commit = on_commit;
     outbox_begin(service->store, error);
     service_commit(service, error);

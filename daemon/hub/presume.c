@@ -70,8 +70,7 @@ bool presume_failed(struct inquest *inquest, int64_t job_id)
 static bool has_attempt(const json_t *rows, int64_t restart_count)
 {
     for (size_t i = 0; i < json_array_size(rows); i++)
-        if (json_integer_value(json_object_get(json_object_get(json_array_get(rows, i), "report"),
-                                               "restart_count")) == restart_count)
+        if (max64(0, row_number(json_array_get(rows, i), "restart_count")) == restart_count)
             return true;
     return false;
 }

@@ -1,6 +1,7 @@
 #include "daemon/hub/watcher.h"
 
 #include "common/clock.h"
+#include "common/query.h"
 #include "common/wire.h"
 #include "daemon/hub/presume.h"
 #include "daemon/log.h"
@@ -35,7 +36,7 @@ static bool know_jobs(struct round *round)
 static bool look_at_attempt(struct round *round, const json_t *row)
 {
     struct report started;
-    if (!report_from_json(json_object_get(row, "report"), &started, &round->inquest.error))
+    if (!row_report(row, &started, &round->inquest.error))
         return true;
     if (!know_jobs(round))
         return false;
@@ -47,10 +48,8 @@ static bool look_at_attempt(struct round *round, const json_t *row)
 /* An attempt that began after the node's slurmd did was not lost with the one before. */
 static bool may_be_lost(const json_t *row, const struct node_state *node)
 {
-    int64_t start_ms =
-        json_integer_value(json_object_get(json_object_get(row, "report"), "start_ms"));
     return node->is_down || node->slurmd_start_s == 0 ||
-           start_ms < node->slurmd_start_s * SECOND_MS;
+           row_number(row, "start_ms") < node->slurmd_start_s * SECOND_MS;
 }
 
 static bool look_at_node(struct round *round, const struct node_state *node)

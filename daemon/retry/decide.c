@@ -237,15 +237,15 @@ void describe_change(const struct report *report, const struct next_attempt *nex
                         resource_format(resource, before[resource]).text,
                         resource_format(resource, next->amounts[resource]).text);
     const struct {
-        const char *noun, *before, *after, *shown;
+        const char *noun, *before, *after;
     } moves[] = {
-        {"partition", report->place.partition, next->place.partition, next->place.partition},
-        {"QOS", report->place.qos, next->place.qos, next->place.qos},
-        {"constraint", report->place.constraint, next->place.constraint, next->place.constraint},
+        {"partition", report->place.partition, next->place.partition},
+        {"QOS", report->place.qos, next->place.qos},
+        {"constraint", report->place.constraint, next->place.constraint},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(moves); i++)
         if (strcmp(moves[i].before, moves[i].after) != 0)
-            TEXT_APPEND(parts, ", %s %s", moves[i].noun, moves[i].shown);
+            TEXT_APPEND(parts, ", %s %s", moves[i].noun, moves[i].after);
     if (next->avoids_node == 1)
         TEXT_APPEND(parts, ", not on %s", report_blamed_node(report));
     else if (strcmp(report->place.excluded, next->place.excluded) != 0)

@@ -1,5 +1,6 @@
 #include "daemon/retry/siblings.h"
 
+#include "common/query.h"
 #include "common/text.h"
 
 #define FEWEST_FAILED_TASKS 3
@@ -30,8 +31,7 @@ bool siblings_need_more(const struct report *failed, enum reason reason, const j
         struct verdict verdict;
         struct error not_ours;
         const json_t *row = json_array_get(rows, i);
-        if (!report_from_json(json_object_get(row, "report"), &report, &not_ours) ||
-            report.submission != failed->submission)
+        if (!row_report(row, &report, &not_ours) || report.submission != failed->submission)
             continue;
         verdict_from_json(json_object_get(row, "verdict"), &verdict);
         if (verdict.reason == reason)

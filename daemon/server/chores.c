@@ -2,9 +2,11 @@
 
 #include "common/clock.h"
 #include "common/ledger.h"
+#include "common/query.h"
 #include "common/text.h"
 #include "daemon/log.h"
 #include "daemon/server/connections.h"
+#include "daemon/server/timer.h"
 #include "daemon/store/record.h"
 
 #include <string.h>
@@ -15,12 +17,6 @@
 #define ROUND_INTERVAL_MS MINUTE_MS
 
 static sd_event_source *timer;
-
-static void schedule(int64_t delay_ms)
-{
-    sd_event_source_set_time(timer, (uint64_t)(steady_ms() + delay_ms) * 1000);
-    sd_event_source_set_enabled(timer, SD_EVENT_ONESHOT);
-}
 
 /* A clock that has leapt ahead would make all of the history look old. */
 static bool clock_has_leapt(void)
@@ -55,8 +51,8 @@ static void bury(struct service *service, const json_t *row, int64_t boot_ms)
 {
     struct report report;
     struct error logged;
-    if (!report_from_json(json_object_get(row, "report"), &report, &logged) ||
-        report.start_ms >= boot_ms || ledger_exists(report.job_id))
+    if (!row_report(row, &report, &logged) || report.start_ms >= boot_ms ||
+        ledger_exists(report.job_id))
         return;
     TEXT_COPY(report.role, ROLE_PRESUMED);
     TEXT_COPY(report.failed_node, report.node);
@@ -92,9 +88,9 @@ static int on_round(sd_event_source *source, uint64_t time_us, void *context)
         bury_attempts_before_boot(service);
     has_buried |= !has_more;
     has_more = has_more || expire_some(service);
-    schedule(has_more                                 ? 0
-             : spool_count(service->config.spool) > 0 ? STUCK_SPOOL_MS
-                                                      : ROUND_INTERVAL_MS);
+    timer_set(timer, has_more                                 ? 0
+                     : spool_count(service->config.spool) > 0 ? STUCK_SPOOL_MS
+                                                              : ROUND_INTERVAL_MS);
     return 0;
 }
 
@@ -103,18 +99,16 @@ static int on_spooled(sd_event_source *source, const struct inotify_event *event
     (void)source;
     (void)event;
     (void)context;
-    schedule(0);
+    timer_set(timer, 0);
     return 0;
 }
 
 bool chores_start(sd_event *loop, struct service *service, struct error *error)
 {
-    int status = sd_event_add_time(loop, &timer, CLOCK_MONOTONIC, 0, 1, on_round, service);
-    if (status < 0)
-        return FAIL(error, "cannot set a timer: %s", strerror(-status));
-    sd_event_source_set_floating(timer, true);
-    sd_event_source_unref(timer);
-    status = sd_event_add_inotify(loop, NULL, service->config.spool, IN_MOVED_TO, on_spooled, NULL);
+    if (!timer_add(loop, &timer, on_round, service, error))
+        return false;
+    int status =
+        sd_event_add_inotify(loop, NULL, service->config.spool, IN_MOVED_TO, on_spooled, NULL);
     if (status < 0)
         log_line(LOG_ERR, "cannot watch the spool %s, so it is read once a minute: %s",
                  service->config.spool, strerror(-status));

@@ -206,8 +206,7 @@ static bool serve(struct connection *connection)
     return true;
 }
 
-/* A greedy user is served only when nobody else is waiting. True if the connection must wait now.
- */
+/* A greedy user is served only when nobody else is waiting. True if it must wait now. */
 static bool yields_to_others(struct connection *connection)
 {
     int64_t before = SD_EVENT_PRIORITY_NORMAL;

@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-/* A cgroup is also charged for the kernel's memory and the program's code, which a peak leaves out.
- */
+/* A cgroup is also charged for kernel memory and the program's code, which a peak leaves out. */
 #define UNSEEN_MEMORY_MB 16
 /* Run times vary with the node and the file system, and unused time is not wasted. */
 #define TIME_MARGIN 1.25

@@ -87,8 +87,7 @@ static void add_qos(struct precedence *taken, const slurmdb_qos_rec_t *qos)
     add_holder(taken, &holder, true);
 }
 
-/* An association's own limits include those that it inherits; a group limit binds at every level.
- */
+/* An association's limits include those that it inherits; a group limit binds at every level. */
 static void add_association(struct precedence *taken, const slurmdb_assoc_rec_t *association,
                             bool is_own)
 {

@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#define HAS_KEY "(job_id, start_ms, node, cluster) = (:job_id, :start_ms, :node, :cluster)"
+
 static void bind_key(sqlite3_stmt *statement, const struct report *report)
 {
     sql_bind_text(statement, ":cluster", report->cluster);
@@ -88,19 +90,16 @@ static void write_attempt(struct store *store, const struct report *report, cons
     AUTO_FREE char *verdict_text = json_dumps(verdict_object, JSON_COMPACT);
     AUTO_STATEMENT sqlite3_stmt *statement = sql_write(
         store,
-        "REPLACE INTO attempts (id, cluster, job_id, start_ms, node, revision, role, family_id, "
-        "member,"
-        "  uid, name, key, reason, end_ms, blamed_node, several_nodes, core_s,"
-        "  tells_size, had_mb, used_mb, wanted_mb, memory_cpus, had_s, used_s, wanted_s, report, "
-        "verdict) "
-        "VALUES ((SELECT id FROM attempts WHERE (job_id, start_ms, node, cluster) ="
-        "    (:job_id, :start_ms, :node, :cluster)),"
+        "REPLACE INTO attempts (id, cluster, job_id, start_ms, node, revision, role,"
+        "  family_id, member, uid, name, key, reason, end_ms, blamed_node, several_nodes, core_s,"
+        "  tells_size, had_mb, used_mb, wanted_mb, memory_cpus, had_s, used_s, wanted_s,"
+        "  report, verdict) "
+        "VALUES ((SELECT id FROM attempts WHERE " HAS_KEY "),"
         "  :cluster, :job_id, :start_ms, :node, :revision, :role,"
         "  coalesce(:array_job_id, :het_job_id, :job_id), coalesce(:array_task_id, :het_offset),"
         "  :uid, :name, :key, :reason, :end_ms, :blamed_node, :several_nodes, :core_s,"
-        "  :tells_size, :had_mb, :used_mb, :wanted_mb, :memory_cpus, :had_s, :used_s, :wanted_s, "
-        ":report, "
-        ":verdict)");
+        "  :tells_size, :had_mb, :used_mb, :wanted_mb, :memory_cpus, :had_s, :used_s, :wanted_s,"
+        "  :report, :verdict)");
     bind_key(statement, report);
     sql_bind_number(statement, ":array_job_id", report->array_job_id);
     sql_bind_number(statement, ":array_task_id", report->array_task_id);
@@ -162,8 +161,7 @@ static char *find_whole(struct store *store, const struct report *fragment, cons
 static int64_t stored_revision(struct store *store, const struct report *report)
 {
     AUTO_STATEMENT sqlite3_stmt *row =
-        sql_read(store, "SELECT revision FROM attempts WHERE (job_id, start_ms, node, cluster) ="
-                        " (:job_id, :start_ms, :node, :cluster) AND role = ''");
+        sql_read(store, "SELECT revision FROM attempts WHERE " HAS_KEY " AND role = ''");
     bind_key(row, report);
     return sql_next_row(store, row) ? sqlite3_column_int64(row, 0) : UNSET;
 }
@@ -177,10 +175,7 @@ static bool record_whole(struct store *store, const struct report *report, const
         store, report, "SELECT report FROM attempts WHERE job_id = :job_id AND role = 'presumed'",
         &presumed);
     if (found)
-        run_for(store,
-                "DELETE FROM attempts WHERE (job_id, start_ms, node, cluster) ="
-                " (:job_id, :start_ms, :node, :cluster)",
-                &presumed, NULL);
+        run_for(store, "DELETE FROM attempts WHERE " HAS_KEY, &presumed, NULL);
     forget_running(store, report);
     add_attempt(store, report, text);
     return true;
@@ -193,8 +188,8 @@ static bool put_fragment(struct store *store, const struct report *report, const
         "INSERT INTO fragments (cluster, job_id, start_ms, node, role, revision, report) "
         "VALUES (:cluster, :job_id, :start_ms, :node, :role, :revision, :report) "
         "ON CONFLICT (job_id, start_ms, node, role, cluster) DO UPDATE SET"
-        " (revision, report) = (excluded.revision, excluded.report) WHERE excluded.revision > "
-        "revision",
+        " (revision, report) = (excluded.revision, excluded.report)"
+        " WHERE excluded.revision > revision",
         report, text);
 }
 
@@ -231,11 +226,12 @@ bool record_report(struct store *store, const struct report *report, const char 
 
 json_t *record_running(struct store *store, const char *node, int64_t after_id, struct error *error)
 {
-    AUTO_STATEMENT sqlite3_stmt *rows =
-        sql_read(store, *node ? "SELECT id, report FROM fragments WHERE role = 'running' AND node "
-                                "= :node AND id > :after ORDER BY id"
-                              : "SELECT id, report FROM fragments INDEXED BY running_by_node WHERE "
-                                "role = 'running' AND id > :after ORDER BY id");
+    static const char on_node[] = "SELECT id, report FROM fragments"
+                                  " WHERE role = 'running' AND node = :node AND id > :after"
+                                  " ORDER BY id";
+    static const char anywhere[] = "SELECT id, report FROM fragments INDEXED BY running_by_node"
+                                   " WHERE role = 'running' AND id > :after ORDER BY id";
+    AUTO_STATEMENT sqlite3_stmt *rows = sql_read(store, *node ? on_node : anywhere);
     sql_bind_text(rows, ":node", node);
     sql_bind_number(rows, ":after", max64(0, after_id));
     json_auto_t *page = json_array();

@@ -36,8 +36,8 @@ const char *const schema_steps[] = {
     "CREATE INDEX attempts_by_anyones_name ON attempts (name, end_ms);"
     "CREATE INDEX attempts_by_key ON attempts (key, uid, end_ms) WHERE key != '';"
     "CREATE INDEX attempts_by_node ON attempts (node, end_ms);"
-    "CREATE INDEX wide_attempts ON attempts (end_ms, id, uid, several_nodes) WHERE several_nodes "
-    "NOT NULL;"
+    "CREATE INDEX wide_attempts ON attempts (end_ms, id, uid, several_nodes)"
+    " WHERE several_nodes NOT NULL;"
     "CREATE INDEX failures_by_reason ON attempts (reason, end_ms) WHERE reason != 'OK';"
     "CREATE INDEX failures_by_user ON attempts (uid, reason, end_ms) WHERE reason != 'OK';"
     /* Reports that have a role. */

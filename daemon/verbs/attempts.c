@@ -31,7 +31,7 @@ enum exit_status attempts_fetch(struct query query, json_t *rows)
 void attempt_from_row(const json_t *row, struct attempt *attempt)
 {
     struct error checked_when_stored;
-    report_from_json(json_object_get(row, "report"), &attempt->report, &checked_when_stored);
+    row_report(row, &attempt->report, &checked_when_stored);
     verdict_from_json(json_object_get(row, "verdict"), &attempt->verdict);
 }
 

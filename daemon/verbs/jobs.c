@@ -26,12 +26,6 @@ bool job_name_parse(const char *text, struct job_name *name, struct error *error
     return FAIL(error, "'%.60s' is not a job; write 4242, 4242_7 or 4242+1", text);
 }
 
-static int64_t row_number(const json_t *row, const char *key)
-{
-    const json_t *value = json_object_get(json_object_get(row, "report"), key);
-    return value ? json_integer_value(value) : UNSET;
-}
-
 static int64_t row_member(const json_t *row)
 {
     return max64(row_number(row, "array_task_id"), row_number(row, "het_offset"));

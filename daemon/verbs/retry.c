@@ -12,8 +12,7 @@
 struct run {
     struct options typed;
     bool is_dry;
-    /* Forgotten tasks that need the same options go in one submission: options -> {report, tasks}.
-     */
+    /* Forgotten tasks with the same options go in one submission: options -> {report, tasks}. */
     json_t *submissions;
     size_t retried;
     enum exit_status failure;

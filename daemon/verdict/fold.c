@@ -12,8 +12,7 @@ bool fold_belongs(const struct report *whole, const struct report *fragment)
     bool is_same_job = whole->job_id == fragment->job_id && whole->uid == fragment->uid &&
                        (!whole->cluster[0] || !fragment->cluster[0] ||
                         strcmp(whole->cluster, fragment->cluster) == 0);
-    /* Only a batch job restarts. Any other may have the count of the job that it was started from.
-     */
+    /* Only a batch job restarts. Any other may have the count of the job that started it. */
     bool can_restart = whole->batch == 1 || whole->restart_count > 0;
     bool is_same_run =
         !can_restart || max64(0, whole->restart_count) == max64(0, fragment->restart_count);
@@ -84,8 +83,7 @@ static void fold_part(struct report *whole, const struct report *part)
     }
 }
 
-/* A node that was only cut off comes back with a report of its own, and no idea why it was ended.
- */
+/* A node that was only cut off comes back with its own report, and no idea why it was ended. */
 static void fold_presumed(struct report *whole, const struct report *presumed)
 {
     static const char *const open_states[] = {"", "REQUEUED", "NODE_FAIL"};

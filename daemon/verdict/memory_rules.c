@@ -116,8 +116,7 @@ static bool witness_shows_death(const struct report *report)
     return report->refusal_deaths > (names_other_cause ? 1 : 0);
 }
 
-/* With no witness and no words: one process had all but filled the guard, which nothing can pass.
- */
+/* With no witness and no words: a process had all but filled the guard, which none can pass. */
 static bool died_at_the_guard(const struct report *report)
 {
     return report->refusals == UNSET && guard_refuses(report) &&
