@@ -127,7 +127,9 @@ count_results() { cat "$RESULTS"/*.tap 2>/dev/null | grep -cE "$1" || true; }
 summarize() {
 	local skipped
 	skipped=$(count_results '^ok .*# skip')
-	grep -sH '^not ok' "$RESULTS"/*.tap | sed "s|^$RESULTS/||" || true
+	# With what each failure printed, which the other lanes have since buried.
+	awk '/^(not )?ok/ { failed = /^not/ } failed { name = FILENAME; sub(/.*\//, "", name); print name ": " $0 }' \
+		"$RESULTS"/*.tap 2>/dev/null || true
 	sed 's/^/Failed: /' "$RESULTS/failed-stages" 2>/dev/null || true
 	echo "$(($(count_results '^ok') - skipped)) passed, $(count_results '^not ok') failed, $skipped skipped"
 	[[ ! -e $RESULTS/failed-stages ]] && ((skipped == 0))

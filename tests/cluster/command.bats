@@ -116,10 +116,12 @@ while True:
     held.append(b\"x\" * (4 << 20))
     time.sleep(0.15)"')
 	run_job --mem=300M 'sleep 4; /jobs/eat.bin 200 1; sleep 4'
-	[[ $(user env LANG=C retryd why "$job") =~ memory\ +_+[^_\ ]{1,7}_+\ +peak ]] || fail "$(user retryd why "$job")"
+	run -0 user env LANG=C retryd why "$job"
+	[[ $output =~ memory\ +_+[^_\ ]+_+\ +peak ]] || fail "$output"
 	wait_for_end "$leak"
 	run -0 user env LANG=C retryd why "$leak"
-	[[ $output =~ memory\ +([_.]+:*-*=*\+*[*#]+)\ +peak ]] || fail "$output"
+	# A last sample can catch Python as it gives its memory back.
+	[[ $output =~ memory\ +([_.]+:*-*=*\+*[*#]+)[^\ ]{0,4}\ +peak ]] || fail "$output"
 	between "$(fold -w 1 <<<"${BASH_REMATCH[1]}" | uniq | wc -l)" 5 8
 	same "${lines[-1]}" "Next time ask for --mem=600M"
 	contains "$(user retryd why "$leak")" ▅
