@@ -91,8 +91,7 @@ static json_t *suspicion(const struct summary *summary, const char *node, json_t
     double failures = 0;
     double expected = 0;
     int witnesses = 0;
-    EACH_MEMBER(entry, users)
-    {
+    EACH_MEMBER (entry, users) {
         const json_t *here = json_object_iter_value(entry);
         const json_t *everywhere = json_object_get(summary->users, json_object_iter_key(entry));
         /* With little to go by elsewhere, the rate tends to a half, which is hard to double. */
@@ -138,8 +137,7 @@ static json_t *ranked(json_t *groups, const char *noun)
     AUTO_FREE void **rows = calloc(json_object_size(groups) + 1, sizeof *rows);
     if (!rows)
         return list;
-    EACH_MEMBER(entry, groups)
-    {
+    EACH_MEMBER (entry, groups) {
         json_t *row = json_pack("{s:s}", noun, json_object_iter_key(entry));
         json_object_update_new(row, public_sums(json_object_iter_value(entry)));
         if (strcmp(noun, "reason") != 0)
@@ -157,16 +155,15 @@ json_t *summary_finish(struct summary *summary)
 {
     json_auto_t *total = json_object();
     json_t *suspects = json_array();
-    EACH_MEMBER(entry, summary->reasons)
-    {
+    EACH_MEMBER (entry, summary->reasons) {
         const json_t *sums = json_object_iter_value(entry);
         add_group(total,
                   &(struct group){json_object_iter_key(entry), (json_int_t)number(sums, "attempts"),
                                   (json_int_t)number(sums, "core_s")});
     }
-    EACH_MEMBER(entry, summary->users_by_node)
-    json_array_append_new(
-        suspects, suspicion(summary, json_object_iter_key(entry), json_object_iter_value(entry)));
+    EACH_MEMBER (entry, summary->users_by_node)
+        json_array_append_new(suspects, suspicion(summary, json_object_iter_key(entry),
+                                                  json_object_iter_value(entry)));
     json_t *result = public_sums(total);
     json_object_update_new(
         result, json_pack("{s:o, s:o, s:o, s:o}", "by_reason", ranked(summary->reasons, "reason"),

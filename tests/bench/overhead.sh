@@ -11,59 +11,83 @@ median() { sort -g | awk '{ v[NR] = $1 } END { print (v[int((NR + 1) / 2)] + v[i
 ratio() { awk "BEGIN { printf \"%.3f\", $1 / $2 }"; }
 row() { printf '| %s | %s |\n' "$1" "$2"; }
 
-# compare LABEL UNIT ROUNDS COMMAND...: the median of the rounds' ratios. Each side goes first in turn.
-compare() {
-	local label=$1 unit=$2 rounds=$3 round ours theirs results=''
-	shift 3
-	for ((round = 0; round < rounds; round++)); do
-		((round % 2)) || ours=$(with "$@" </dev/null)
-		theirs=$(without "$@" </dev/null)
-		((round % 2 == 0)) || ours=$(with "$@" </dev/null)
-		results+="$ours $theirs $(ratio "$ours" "$theirs")"$'\n'
-	done
-	column() { printf %s "$results" | cut -d ' ' -f "$1"; }
-	row "$label" "$(column 3 | median) (rounds $(column 3 | sort -g | sed -n '1p;$p' | paste -sd ' ' | sed 's/ / to /')); $(column 1 | median) against $(column 2 | median) $unit"
+# sum_up LABEL UNIT: reads a line of "ours theirs" for each round, and gives the median of their ratios.
+sum_up() {
+	local results
+	results=$(awk '{ printf "%s %s %.3f\n", $1, $2, $1 / $2 }')
+	column() { cut -d ' ' -f "$1" <<<"$results"; }
+	quartiles() { sort -g | awk '{ v[NR] = $1 } END { print v[int(NR / 4) + 1], "to", v[NR - int(NR / 4)] }'; }
+	row "$1" "$(column 3 | median) ($(column 3 | quartiles)); $(column 1 | median) against $(column 2 | median) $2"
 }
 
-steps() { user salloc -Q python3 /jobs/race.py 25 'srun true'; }
+# in_turn ROUNDS COMMAND...: each side goes first in every other round.
+in_turn() {
+	local round ours theirs
+	for ((round = 0; round < $1; round++)); do
+		((round % 2)) || ours=$(with "${@:2}" </dev/null)
+		theirs=$(without "${@:2}" </dev/null)
+		((round % 2 == 0)) || ours=$(with "${@:2}" </dev/null)
+		echo "$ours $theirs"
+	done
+}
+
+# at_once ROUNDS COMMAND...
+at_once() {
+	local round
+	for ((round = 0; round < $1; round++)); do
+		paste -d ' ' <(with "${@:2}" </dev/null) <(without "${@:2}" </dev/null)
+	done
+}
+
+# The pause lets the step before finish with the CPU.
+step_ms() {
+	user bash -c "sleep 0.03; began=\${EPOCHREALTIME/.}; srun --jobid=\$(<allocation) true
+		echo \$((\${EPOCHREALTIME/.} - began))e-3"
+}
+
+# compare_steps LABEL
+compare_steps() {
+	local side
+	for side in with without; do $side user sh -c 'salloc -Q --no-shell; squeue -h -o %i >allocation'; done
+	in_turn 600 step_ms | sum_up "$1" ms
+	for side in with without; do $side user sh -c 'scancel "$(cat allocation)"'; done
+}
 
 batch_seconds() {
 	user bash -c "began=\$EPOCHREALTIME; for _ in {1..500}; do sbatch -Q -o /dev/null --wrap '$1'; done
 		until test -z \"\$(squeue -h)\"; do sleep 0.1; done; awk \"BEGIN { print \$EPOCHREALTIME - \$began }\""
 }
 
-# The sampler runs beside the job, on the one CPU that both are kept to.
+# Both jobs share one CPU, so that a change in the machine's speed hits both alike.
 work_ms() {
 	local options=()
 	! user test -e /usr/bin/retryd || options=(--mem-guard)
-	user srun -Q --mem=1G "${options[@]}" python3 /jobs/race.py 1 "$1"
+	user srun -Q --mem=1G "${options[@]}" python3 /jobs/cost.py taskset -c 0 "$@"
 }
 
 cpu_ms() { root sh -c 'for pid; do cat /proc/$pid/task/*/schedstat; done' - "$@" | awk '{ ns += $1 } END { printf "%.1f", ns / 1e6 }'; }
 resident_mb() { root awk '/^VmRSS/ { printf "%.1f", $2 / 1024 }' "/proc/$1/status"; }
 
-measure_launch() { compare '`srun true` in an allocation' ms 30 steps; }
+measure_launch() { compare_steps '`srun true` in an allocation'; }
 
 measure_batch() {
-	compare '500 batch jobs of `true`' s 4 batch_seconds true
+	in_turn 4 batch_seconds true | sum_up '500 batch jobs of `true`' s
+	in_turn 2 batch_seconds 'sleep 5' | sum_up '500 batch jobs of `sleep 5`' s
 }
 
 measure_floor() {
 	root sh -c 'cc -shared -fPIC -o /opt/empty.so /jobs/empty_plugin.c; echo optional /opt/empty.so >/etc/slurm/plugstack.conf'
 	restart_slurm
-	compare 'An empty plugin with an epilog: `srun true`' ms 30 steps
-	compare 'An empty plugin with an epilog: 500 jobs of `true`' s 4 batch_seconds true
+	compare_steps 'An empty plugin with an epilog: `srun true`'
+	in_turn 4 batch_seconds true | sum_up 'An empty plugin with an epilog: 500 jobs of `true`' s
 	row 'An empty plugin with an epilog: requests that a job adds' "$(added_requests)"
 	reset_site
 	restart_slurm
 }
 
 measure_work() {
-	local side
-	for side in with without; do $side root sh -c 'taskset -a -p 1 "$(/testbed/service pid slurmd)" >/dev/null'; done
-	compare 'A CPU-bound job, guarded' ms 10 work_ms "awk 'BEGIN { while (i < 60000000) i++ }'"
-	compare 'A job of system calls, guarded' ms 10 work_ms 'dd if=/dev/zero of=/dev/null bs=1 count=6M'
-	for side in with without; do $side service restart slurmd && $side root /testbed/wait-ready 1; done
+	at_once 5 work_ms awk 'BEGIN { while (i < 200000000) i++ }' | sum_up 'A CPU-bound job, guarded' 'ms of CPU'
+	at_once 5 work_ms dd if=/dev/zero of=/dev/null bs=1 count=10M | sum_up 'A job of system calls, guarded' 'ms of CPU'
 }
 
 count_requests() {
@@ -74,7 +98,14 @@ count_requests() {
 }
 
 added_requests() { ratio "($(with count_requests) - $(without count_requests))" 20; }
-measure_requests() { row 'Requests to the controller that a job adds' "$(added_requests)"; }
+
+measure_requests() {
+	local side
+	row 'Requests to the controller that a job adds' "$(added_requests)"
+	for side in with without; do $side change_slurm 'echo Epilog=/bin/true >>slurm.conf'; done
+	row 'The same, on a site that has an `Epilog` of its own' "$(added_requests)"
+	for side in with without; do $side restore_slurm; done
+}
 
 # start_daemon NAME: another one, with a history of its own on this machine's disk.
 start_daemon() {
