@@ -153,6 +153,7 @@ spank_retryd_so_SOURCES = \
 	plugin/spank.c \
 	plugin/stall.c plugin/stall.h \
 	plugin/step.c plugin/step.h \
+	plugin/stepd_conf.h \
 	plugin/tally.c plugin/tally.h \
 	plugin/task_page.c plugin/task_page.h \
 	plugin/time_limit.c plugin/time_limit.h \

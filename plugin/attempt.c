@@ -1,15 +1,12 @@
 #include "plugin/attempt.h"
 
 #include "common/text.h"
+#include "plugin/stepd_conf.h"
 #include "plugin/variables.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <slurm/slurm.h>
 #include <string.h>
-
-/* slurmstepd's own copy of the settings. Weak, so that we load wherever it is not exported. */
-extern slurm_conf_t slurm_conf __attribute__((weak));
 
 void attempt_ask(spank_t spank, const struct request *request, struct errand *errand)
 {

@@ -31,7 +31,6 @@ static struct {
     int64_t turn_ms;
     struct errand errand; /* who the job is */
     struct task_page *page;
-    int ledger_fd;
     bool in_batch_job;
     bool cap_failed;
     int64_t adopted_tasks;
@@ -135,10 +134,9 @@ void step_prepare(spank_t spank, int argc, char **argv)
         notice_discard();
 
     peers_start(&step.launch, &step.request, &step.errand, step.page);
-    struct error error;
-    step.ledger_fd = ledger_open(step.launch.job_id, &error);
-    if (!watch_start(&step.launch, &step.request, &step.guard, step.ledger_fd, &error))
-        slurm_info("retryd: %s", error.text);
+    struct error logged_above;
+    watch_start(&step.launch, &step.request, &step.guard,
+                ledger_open(step.launch.job_id, &logged_above));
 }
 
 void step_task_forked(spank_t spank)
@@ -267,7 +265,8 @@ void step_task_ended(spank_t spank)
     if (step.has_retries)
         ledger_raise(step.launch.job_id, LEDGER_SCRIPT_ENDED);
     watch_finish();
-    edit_ledger(spank, record_end);
+    if (launch_ends_job(&step.launch) || step.jitters)
+        edit_ledger(spank, record_end);
     if (!step.launch.is_batch)
         end_srun_step();
 }

@@ -188,8 +188,8 @@ static int64_t tick(void)
     return next_ms;
 }
 
-bool watch_start(const struct launch *launch, const struct request *request,
-                 const struct guard *guard, int ledger_fd, struct error *error)
+void watch_start(const struct launch *launch, const struct request *request,
+                 const struct guard *guard, int ledger_fd)
 {
     watch.launch = launch;
     watch.request = request;
@@ -199,7 +199,7 @@ bool watch_start(const struct launch *launch, const struct request *request,
     watch.oom_fd = -1;
     watch.oom = (struct oom_count){UNSET, UNSET};
     watch.kill_from_ms = INT64_MAX;
-    return worker_start(tick, error);
+    worker_prepare(tick);
 }
 
 static bool needs_cgroup(void)

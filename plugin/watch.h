@@ -1,6 +1,4 @@
-/* Follows a step through its life: samples it into the ledger, and stops it when the guard or a
- * stall says so.
- */
+/* Samples a step into the ledger, and stops it when the guard or a stall says so. */
 #pragma once
 
 #include "plugin/guard.h"
@@ -9,8 +7,8 @@
 #define WATCH_GUARD_TICK_MS 200
 
 /* The arguments must outlive the step. ledger_fd may be -1: the guard works all the same. */
-bool watch_start(const struct launch *launch, const struct request *request,
-                 const struct guard *guard, int ledger_fd, struct error *error);
+void watch_start(const struct launch *launch, const struct request *request,
+                 const struct guard *guard, int ledger_fd);
 
 /* Before the task runs. Sets the cgroup mode's caps, and fails only if it cannot. */
 bool watch_add_task(pid_t pid, struct error *error);

@@ -2,9 +2,11 @@
 
 #include "common/clock.h"
 #include "common/units.h"
+#include "plugin/stepd_conf.h"
 
 #include <pthread.h>
 #include <signal.h>
+#include <slurm/spank.h>
 #include <string.h>
 
 #define CALL_DEADLINE_MS (3 * SECOND_MS)
@@ -13,6 +15,8 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed;
 static worker_tick tick_function;
+static bool has_tried;
+static bool has_started;
 static void (*pending_function)(int64_t);
 static int64_t pending_argument;
 
@@ -45,8 +49,9 @@ static void *work(void *unused)
     return unused;
 }
 
-bool worker_start(worker_tick tick, struct error *error)
+static void start(void)
 {
+    has_tried = true;
     pthread_condattr_t steady;
     pthread_condattr_init(&steady);
     pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
@@ -63,20 +68,38 @@ bool worker_start(worker_tick tick, struct error *error)
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    tick_function = tick;
     pthread_t thread;
     int status = pthread_create(&thread, &attributes, work, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
-    if (status != 0)
-        tick_function = NULL;
-    return status == 0 || FAIL(error, "cannot start a thread: %s", strerror(status));
+    has_started = status == 0;
+    if (!has_started)
+        slurm_info("retryd: cannot start a thread: %s", strerror(status));
+}
+
+static bool callbacks_may_run_in_clones(void)
+{
+#ifdef CONF_FLAG_CONTAIN_SPANK
+    return !&slurm_conf || (slurm_conf.conf_flags & CONF_FLAG_CONTAIN_SPANK);
+#else
+    return false;
+#endif
+}
+
+/* Late if it can be: slurmstepd changes its ids many times first, and each wakes every thread. */
+void worker_prepare(worker_tick tick)
+{
+    tick_function = tick;
+    if (callbacks_may_run_in_clones())
+        start();
 }
 
 bool worker_call(void (*function)(int64_t argument), int64_t argument)
 {
     static bool is_late;
-    if (!tick_function)
+    if (!has_tried)
+        start();
+    if (!has_started)
         return false;
     pthread_mutex_lock(&lock);
     /* A thread that has hung costs one deadline, not one for each task. */

@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include "common/error.h"
-
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Runs in the thread after every call, and again by the steady time that it returns. */
@@ -14,8 +13,8 @@ typedef int64_t (*worker_tick)(void);
 
 #define WORKER_IDLE INT64_MAX
 
-bool worker_start(worker_tick tick, struct error *error);
+/* From a callback that never runs in a clone. The thread itself may wait for the first call. */
+void worker_prepare(worker_tick tick);
 
-/* Runs the function in the thread. False if that is not done by a deadline; it may still be later.
- */
+/* Runs the function in the thread. False if that is not done by a deadline; it may be later. */
 bool worker_call(void (*function)(int64_t argument), int64_t argument);

@@ -110,8 +110,7 @@ static int64_t amount_to_ask(const struct evidence *evidence, int64_t (*pad)(dou
     if (count == 0)
         return max64(floor, evidence->of(&evidence->runs[evidence->count - 1])->had);
     int64_t amount = pad(estimate_next(measured, count));
-    /* A margin alone must not take it past what has been granted: that may be the partition's
-     * limit. */
+    /* A margin alone must not take it past what was granted, which may be a partition's limit. */
     return max64(floor, most_had >= most_used ? min64(amount, most_had) : amount);
 }
 
