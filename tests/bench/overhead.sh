@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016 # scripts expand their variables in the job
-# What the product costs: two clusters side by side, one with nothing of ours, measured in turn.
+# What the product costs: two clusters side by side, one with nothing of ours.
 # Name some of launch, batch, floor, work, requests, node and questions to run only those.
 
 export POLL_SECONDS=0.1
@@ -39,20 +39,6 @@ at_once() {
 	done
 }
 
-# The pause lets the step before finish with the CPU.
-step_ms() {
-	user bash -c "sleep 0.03; began=\${EPOCHREALTIME/.}; srun --jobid=\$(<allocation) true
-		echo \$((\${EPOCHREALTIME/.} - began))e-3"
-}
-
-# compare_steps LABEL
-compare_steps() {
-	local side
-	for side in with without; do $side user sh -c 'salloc -Q --no-shell; squeue -h -o %i >allocation'; done
-	in_turn 600 step_ms | sum_up "$1" ms
-	for side in with without; do $side user sh -c 'scancel "$(cat allocation)"'; done
-}
-
 batch_seconds() {
 	user bash -c "began=\$EPOCHREALTIME; for _ in {1..500}; do sbatch -Q -o /dev/null --wrap '$1'; done
 		until test -z \"\$(squeue -h)\"; do sleep 0.1; done; awk \"BEGIN { print \$EPOCHREALTIME - \$began }\""
@@ -68,26 +54,31 @@ work_ms() {
 cpu_ms() { root sh -c 'for pid; do cat /proc/$pid/task/*/schedstat; done' - "$@" | awk '{ ns += $1 } END { printf "%.1f", ns / 1e6 }'; }
 resident_mb() { root awk '/^VmRSS/ { printf "%.1f", $2 / 1024 }' "/proc/$1/status"; }
 
-measure_launch() { compare_steps '`srun true` in an allocation'; }
+measure_launch() {
+	local rounds
+	rounds=$(root salloc -Q python3 /jobs/steps.py 1000 /usr/lib/slurm/spank_retryd.so /opt/empty.so)
+	reset_site
+	cut -d ' ' -f 1,3 <<<"$rounds" | sum_up '`srun true` in an allocation' ms
+	cut -d ' ' -f 2,3 <<<"$rounds" | sum_up 'An empty plugin: `srun true`' ms
+}
 
 measure_batch() {
-	in_turn 4 batch_seconds true | sum_up '500 batch jobs of `true`' s
+	in_turn 8 batch_seconds true | sum_up '500 batch jobs of `true`' s
 	in_turn 2 batch_seconds 'sleep 5' | sum_up '500 batch jobs of `sleep 5`' s
 }
 
 measure_floor() {
-	root sh -c 'cc -shared -fPIC -o /opt/empty.so /jobs/empty_plugin.c; echo optional /opt/empty.so >/etc/slurm/plugstack.conf'
+	root sh -c 'echo optional /opt/empty.so >/etc/slurm/plugstack.conf'
 	restart_slurm
-	compare_steps 'An empty plugin with an epilog: `srun true`'
-	in_turn 4 batch_seconds true | sum_up 'An empty plugin with an epilog: 500 jobs of `true`' s
+	in_turn 8 batch_seconds true | sum_up 'An empty plugin with an epilog: 500 jobs of `true`' s
 	row 'An empty plugin with an epilog: requests that a job adds' "$(added_requests)"
 	reset_site
 	restart_slurm
 }
 
 measure_work() {
-	at_once 5 work_ms awk 'BEGIN { while (i < 200000000) i++ }' | sum_up 'A CPU-bound job, guarded' 'ms of CPU'
-	at_once 5 work_ms dd if=/dev/zero of=/dev/null bs=1 count=10M | sum_up 'A job of system calls, guarded' 'ms of CPU'
+	at_once 7 work_ms awk 'BEGIN { while (i < 120000000) i++ }' | sum_up 'A CPU-bound job, guarded' 'ms of CPU'
+	at_once 7 work_ms dd if=/dev/zero of=/dev/null bs=1 count=5M | sum_up 'A job of system calls, guarded' 'ms of CPU'
 }
 
 count_requests() {
@@ -182,6 +173,7 @@ measure_questions() {
 trap 'with cluster_down; without cluster_down' EXIT
 with cluster_up
 without cluster_up --bare
+root cc -shared -fPIC -o /opt/empty.so /jobs/empty_plugin.c
 (($#)) || set -- launch batch floor work requests node questions
 printf '%s\n' '| What | Measured |' '|---|---|'
 for part; do "measure_$part"; done
