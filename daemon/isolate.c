@@ -29,14 +29,24 @@ static bool become(const struct errand *owner, struct error *error)
            FAIL(error, "cannot become the job's owner: %m");
 }
 
+/* The parent may be gone, or lack the CAP_KILL to end a child that has become another user. */
+static void end_self_after(int64_t timeout_ms)
+{
+    sigset_t alarms;
+    sigemptyset(&alarms);
+    sigaddset(&alarms, SIGALRM);
+    signal(SIGALRM, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &alarms, NULL);
+    alarm((unsigned)divide_up(timeout_ms, SECOND_MS));
+}
+
 static _Noreturn void run_child(struct isolation how, isolated_work work, struct outcome *outcome)
 {
     /* A child that cannot die must not hold open the pipes that our caller is waiting on. */
     int null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
     dup2(null_fd, STDOUT_FILENO);
     dup2(null_fd, STDERR_FILENO);
-    /* A parent without CAP_KILL cannot end a child that has become another user. */
-    alarm((unsigned)(how.timeout_ms / SECOND_MS + 2));
+    end_self_after(how.timeout_ms + 2 * SECOND_MS);
     outcome->succeeded =
         (!how.owner || become(how.owner, &outcome->error)) && work(outcome->data, &outcome->error);
     _exit(0);

@@ -1,6 +1,8 @@
 #include "daemon/isolate.h"
 #include "tests/unit/unit.h"
 
+#include <signal.h>
+
 static struct error error;
 
 static bool set_then(void *data, struct error *failure)
@@ -25,4 +27,24 @@ TABLE_TEST(only_work_that_succeeds_in_time_comes_back, ARRAY_LENGTH(outcomes))
     ck_assert_int_eq(value, outcomes[_i] ? _i : 42);
     if (outcomes[_i])
         assert_contains(error.text, outcomes[_i]);
+}
+
+static bool hear_alarm(void *data, struct error *failure)
+{
+    (void)data;
+    return raise(SIGALRM) == 0 || FAIL(failure, "no alarm was raised");
+}
+
+/* The agent inherits slurmstepd's signal mask. */
+TEST(its_alarm_ends_the_child_though_the_parent_has_blocked_alarms)
+{
+    sigset_t alarms;
+    sigemptyset(&alarms);
+    sigaddset(&alarms, SIGALRM);
+    sigprocmask(SIG_BLOCK, &alarms, NULL);
+    signal(SIGALRM, SIG_IGN);
+    int value = 0;
+    struct isolation how = {"the thing", MINUTE_MS, NULL};
+    ck_assert(!isolate(how, hear_alarm, &value, sizeof value, &error));
+    assert_contains(error.text, "could not be read");
 }
