@@ -87,9 +87,12 @@ static void take_last_line(char *text, size_t *length, char line[LINE_BYTES_MATC
 
 bool signatures_scan(char *text, const struct signature *site_signatures, struct report *report)
 {
-    __attribute__((cleanup(matcher_free))) struct matcher matcher = {0};
-    matcher_add(&matcher, site_signatures);
-    matcher_add(&matcher, known_signatures);
+    /* Kept, as they take far longer to compile than to match. */
+    static struct matcher known;
+    if (known.count == 0)
+        matcher_add(&known, known_signatures);
+    __attribute__((cleanup(matcher_free))) struct matcher sites = {0};
+    matcher_add(&sites, site_signatures);
     size_t length = strlen(text);
     int64_t lines_after = 0;
     bool has_found = false;
@@ -98,7 +101,9 @@ bool signatures_scan(char *text, const struct signature *site_signatures, struct
         take_last_line(text, &length, line);
         if (!line[0])
             continue;
-        const struct signature *signature = match(&matcher, line, text);
+        const struct signature *signature = match(&sites, line, text);
+        if (!signature)
+            signature = match(&known, line, text);
         lines_after += !signature && !has_found;
         if (!signature || signature->kind == OUTPUT_IGNORE)
             continue;
