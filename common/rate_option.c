@@ -7,7 +7,6 @@
 #include <strings.h>
 
 #define SHORTEST_INTERVAL_US 100
-#define LONGEST_INTERVAL_US (HOUR_MS * 1000)
 
 static bool parse_interval(const char *text, int64_t *interval_us, struct error *error)
 {

@@ -4,6 +4,7 @@
 #include "common/units.h"
 
 #define POOL_NAME_SIZE 64
+#define LONGEST_INTERVAL_US (HOUR_MS * 1000)
 
 struct rate_option {
     int64_t interval_us; /* between two starts; 0 is off */

@@ -8,7 +8,6 @@
 #include <strings.h>
 
 #define FACTOR_MAX 1000
-#define CPUS_MAX 65000
 
 const char *const resource_names[RESOURCE_COUNT] = {"mem", "time", "cpus"};
 

@@ -6,6 +6,7 @@
 #define RETRIES_DEFAULT 3
 #define RETRIES_MAX 1000
 #define RUNGS_MAX 16
+#define CPUS_MAX 65000
 #define PLACE_NAME_SIZE 128
 
 /* Amounts are MiB, seconds and CPUs for each task. */

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define BOOKINGS_PER_POOL 50000
-#define LONGEST_INTERVAL_US (HOUR_MS * 1000)
 
 const struct field turn_fields[] = {
     NUMBER_FIELD(struct turn_request, uid),

@@ -11,7 +11,7 @@
 #define KIND_TOLERANCE_PERCENT 5
 
 static const char *const nouns[RESOURCE_COUNT] = {"memory", "time", "CPUs"};
-static const int64_t largest[RESOURCE_COUNT] = {MAX_SIZE_MB, MAX_DURATION_MS / SECOND_MS, 65000};
+static const int64_t largest[RESOURCE_COUNT] = {MAX_SIZE_MB, MAX_DURATION_MS / SECOND_MS, CPUS_MAX};
 
 struct situation {
     const struct report *report;
