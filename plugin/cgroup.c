@@ -115,12 +115,13 @@ static void remove_folder(const char *folder, void *unused)
     rmdir(folder);
 }
 
-void cgroup_remove(const struct cgroup *cgroup)
+bool cgroup_remove(const struct cgroup *cgroup)
 {
     if (!cgroup->is_ours)
-        return;
+        return true;
     cgroup_walk(cgroup, remove_folder, NULL);
     rmdir(cgroup->job);
+    return access(cgroup->step, F_OK) < 0;
 }
 
 static bool lower_limit(const struct cgroup *cgroup, const char *folder, int64_t limit_mb,

@@ -31,8 +31,8 @@ void cgroup_find(pid_t task, struct cgroup *cgroup);
 bool cgroup_create(pid_t task, int64_t job_id, const char *step_name, struct cgroup *cgroup,
                    struct error *error);
 
-/* Removes what cgroup_create() made. */
-void cgroup_remove(const struct cgroup *cgroup);
+/* Removes what cgroup_create() made. False while processes are left in it. */
+bool cgroup_remove(const struct cgroup *cgroup);
 
 /* Only ever lowers a limit. */
 bool cgroup_cap(const struct cgroup *cgroup, const struct cgroup_caps *caps, struct error *error);

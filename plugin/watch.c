@@ -20,6 +20,7 @@
 #define SAMPLING_SHARE 200
 /* A stalled job gets this long to clean up after SIGTERM. */
 #define STALL_GRACE_MS (10 * SECOND_MS)
+#define EMPTYING_MS 2500
 
 /* Only the worker touches this, but for the atomics and for results of calls that have ended. */
 static struct {
@@ -280,7 +281,12 @@ void watch_finish(void)
 static void clean_up(int64_t unused)
 {
     finish(unused);
-    cgroup_remove(&watch.cgroup);
+    /* Where the cgroup is ours, Slurm neither finds orphans nor waits for the dying. */
+    int64_t deadline_ms = steady_ms() + EMPTYING_MS;
+    while (!cgroup_remove(&watch.cgroup) && steady_ms() < deadline_ms) {
+        signal_processes(SIGKILL);
+        sleep_ms(20);
+    }
 }
 
 void watch_clean_up(void)

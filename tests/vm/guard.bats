@@ -79,7 +79,10 @@ stopped_for_memory() {
 	change_slurm "$NO_CGROUPS"
 	run_job --mem=200M --mem-guard=cgroup "$WORKERS"
 	stopped_for_memory
-	same "$(root find /sys/fs/cgroup -path '*/retryd/job_*')" ""
+	# Without cgroups, Slurm loses track of an orphan.
+	run_job --mem=200M --mem-guard=cgroup 'setsid -f sleep 612; until pgrep -xf "sleep 612"; do sleep 0.1; done'
+	same "$(root find /sys/fs/cgroup -type d -path '*/retryd/job_*')" ""
+	run ! root pgrep -xf 'sleep 612'
 }
 
 @test "it all works with an extern step, and with callbacks that run in clones" {
