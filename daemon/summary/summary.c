@@ -10,12 +10,6 @@
 #define SUSPECT_RATIO 2
 #define SUSPECT_DEVIATIONS 3
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument */
-#define EACH_MEMBER(entry, object)                        \
-    for (void *entry = json_object_iter(object); (entry); \
-         (entry) = json_object_iter_next(object, entry))
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 static json_t *member(json_t **object, const char *key)
 {
     if (!*object)
@@ -91,9 +85,10 @@ static json_t *suspicion(const struct summary *summary, const char *node, json_t
     double failures = 0;
     double expected = 0;
     int witnesses = 0;
-    EACH_MEMBER (entry, users) {
-        const json_t *here = json_object_iter_value(entry);
-        const json_t *everywhere = json_object_get(summary->users, json_object_iter_key(entry));
+    const char *user;
+    json_t *here;
+    json_object_foreach (users, user, here) {
+        const json_t *everywhere = json_object_get(summary->users, user);
         /* With little to go by elsewhere, the rate tends to a half, which is hard to double. */
         double rate = (number(everywhere, "failures") - number(here, "failures") + 0.5) /
                       (number(everywhere, "attempts") - number(here, "attempts") + 1);
@@ -137,12 +132,13 @@ static json_t *ranked(json_t *groups, const char *noun)
     AUTO_FREE void **rows = calloc(json_object_size(groups) + 1, sizeof *rows);
     if (!rows)
         return list;
-    EACH_MEMBER (entry, groups) {
-        json_t *row = json_pack("{s:s}", noun, json_object_iter_key(entry));
-        json_object_update_new(row, public_sums(json_object_iter_value(entry)));
+    const char *key;
+    json_t *sums;
+    json_object_foreach (groups, key, sums) {
+        json_t *row = json_pack("{s:s}", noun, key);
+        json_object_update_new(row, public_sums(sums));
         if (strcmp(noun, "reason") != 0)
-            json_object_set(row, "reasons",
-                            json_object_get(json_object_iter_value(entry), "reasons"));
+            json_object_set(row, "reasons", json_object_get(sums, "reasons"));
         rows[count++] = row;
     }
     qsort(rows, count, sizeof *rows, compare_waste);
@@ -155,15 +151,13 @@ json_t *summary_finish(struct summary *summary)
 {
     json_auto_t *total = json_object();
     json_t *suspects = json_array();
-    EACH_MEMBER (entry, summary->reasons) {
-        const json_t *sums = json_object_iter_value(entry);
-        add_group(total,
-                  &(struct group){json_object_iter_key(entry), (json_int_t)number(sums, "attempts"),
-                                  (json_int_t)number(sums, "core_s")});
-    }
-    EACH_MEMBER (entry, summary->users_by_node)
-        json_array_append_new(suspects, suspicion(summary, json_object_iter_key(entry),
-                                                  json_object_iter_value(entry)));
+    const char *key;
+    json_t *sums;
+    json_object_foreach (summary->reasons, key, sums)
+        add_group(total, &(struct group){key, (json_int_t)number(sums, "attempts"),
+                                         (json_int_t)number(sums, "core_s")});
+    json_object_foreach (summary->users_by_node, key, sums)
+        json_array_append_new(suspects, suspicion(summary, key, sums));
     json_t *result = public_sums(total);
     json_object_update_new(
         result, json_pack("{s:o, s:o, s:o, s:o}", "by_reason", ranked(summary->reasons, "reason"),
