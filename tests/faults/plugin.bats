@@ -49,6 +49,7 @@ teardown() {
 	# One each for the script, the step and the epilog, at least.
 	between "$(root sh -c 'grep -l "ERROR SUMMARY" /tmp/valgrind.*' | wc -l)" 3 99
 	# Slurm has complaints of its own. One of ours has a file of ours in its stack.
+	# Our thread is still alive at the exit, which valgrind takes for a possible leak.
 	same "$(root sh -c 'cat /tmp/valgrind.*' | sed 's/^==[0-9]*== *//' |
-		awk -v RS= '/src\/(plugin|common)\/|spank_retryd/ && !/possibly lost.*worker_start/')" ""
+		awk -v RS= '/src\/(plugin|common)\/|spank_retryd/ && !/possibly lost.*pthread_create.*worker\.c/')" ""
 }

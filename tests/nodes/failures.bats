@@ -80,7 +80,13 @@ count_started() { eventually "test \$(ls began | wc -l) -ge $1"; }
 
 @test "500 jobs, a cut network, a killed hub and a dead node: each attempt is in the history exactly once" {
 	user mkdir began
-	job=$(submit -J storm --array=1-500%100 -o /dev/null 'touch began/$SLURM_ARRAY_TASK_ID.$((SLURM_RESTART_COUNT + 1)); sleep 0.$((RANDOM % 10))')
+	# The last 200 see to it that n1 has work when it dies.
+	job=$(submit -J storm --array=1-500%100 -o /dev/null 'touch began/$SLURM_ARRAY_TASK_ID.$((SLURM_RESTART_COUNT + 1))
+		if ((SLURM_ARRAY_TASK_ID > 300)) && ! test -e n1-died; then
+			test $SLURMD_NODENAME != n1 || { touch n1-works; sleep 600; }
+			until test -e n1-works; do sleep 1; done
+		fi
+		sleep 0.$((RANDOM % 10))')
 	count_started 50
 	ON=n1 root ip link set eth0 down
 	sleep 3
@@ -89,8 +95,9 @@ count_started() { eventually "test \$(ls began | wc -l) -ge $1"; }
 	ON=hub root kill -KILL "$(ON=hub service pid retryd)"
 	count_started 220
 	ON=hub service restart retryd
-	count_started 300
+	eventually 'test -e n1-works'
 	power_off n1
+	user touch n1-died
 	eventually 'sinfo -h -n n1 -o %t | grep down'
 	power_on n1
 	wait_for_end "$job"
