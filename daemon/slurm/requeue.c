@@ -41,8 +41,11 @@ static bool refuse(struct order *order, const char *why)
 
 static bool take_slurm_error(struct order *order, struct error *error)
 {
-    /* Slurm numbers its controller's own refusals from 2000, and faults of transport below. */
-    if (errno < ESLURM_INVALID_PARTITION_NAME || errno >= ESPANK_ERROR ||
+    /*
+     * Slurm numbers its controller's own refusals from 2000, and faults of transport below. A
+     * job_submit filter refuses with -1.
+     */
+    if ((errno != SLURM_ERROR && errno < ESLURM_INVALID_PARTITION_NAME) || errno >= ESPANK_ERROR ||
         errno == ESLURM_IN_STANDBY_MODE)
         return fail_with_slurm_error(error);
     order->is_refused = true;
