@@ -30,6 +30,13 @@ static void scale_guard(const struct launch *launch, int64_t first_mem_mb, struc
     request->step = request->job;
 }
 
+/* Truncating erases, so this needs the word of whoever saw the job's options. */
+static bool has_no_open_mode(spank_t spank)
+{
+    return !job_env_has(spank, VAR_OPEN_MODE) &&
+           (CONTROLLER_SETS_OPEN_MODE || job_env_has(spank, NOTE_NO_OPEN_MODE));
+}
+
 void attempt_prepare(spank_t spank, const struct launch *launch, struct request *request,
                      struct attempt_start *start)
 {
@@ -43,9 +50,7 @@ void attempt_prepare(spank_t spank, const struct launch *launch, struct request 
      */
     if (has_retries && &slurm_conf && !slurm_conf.job_file_append) {
         slurm_conf.job_file_append = 1;
-        char mode[2] = "";
-        spank_getenv(spank, "SLURM_OPEN_MODE", mode, sizeof mode);
-        start->made_output_append = mode[0] != 'a';
+        start->made_output_append = has_no_open_mode(spank);
     }
 }
 

@@ -48,6 +48,7 @@ void client_init(spank_t spank)
     unsetenv(NOTE_OPTIONS);
     unsetenv(NOTE_JOB);
     unsetenv(NOTE_COMMAND);
+    unsetenv(NOTE_NO_OPEN_MODE);
     unsetenv(NOTE_PARENT_CAP);
     for (const char *const *name = job_variables; *name; name++)
         unsetenv(*name);
@@ -70,6 +71,8 @@ static void describe_submission(spank_t spank)
         snprintf(text, sizeof text, "%" PRIu32, number);
         send_note(spank, NOTE_SUBMISSION, text);
     }
+    if (!CONTROLLER_SETS_OPEN_MODE && !getenv(VAR_OPEN_MODE))
+        send_note(spank, NOTE_NO_OPEN_MODE, "1");
     /* Not through send_note(): the controller would keep it in memory for every job. */
     AUTO_FREE char *command = command_line_json();
     if (command && strlen(command) <= COMMAND_BYTES_MAX)

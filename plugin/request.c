@@ -94,6 +94,7 @@ void request_pass_on(spank_t spank, const struct launch *launch, const struct re
     spank_unsetenv(spank, NOTE_JOB);
     spank_unsetenv(spank, NOTE_SUBMISSION);
     spank_unsetenv(spank, NOTE_COMMAND);
+    spank_unsetenv(spank, NOTE_NO_OPEN_MODE);
     if (line[0]) {
         spank_setenv(spank, NOTE_OPTIONS, line, 1);
         job_env_set_number(spank, NOTE_JOB, launch->job_id);

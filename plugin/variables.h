@@ -9,6 +9,10 @@
 /* From SLURM_JOB_END_TIME, which is set as each task starts. */
 #define TASKS_KNOW_TIME_LIMIT (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0))
 
+/* Before, sbatch set VAR_OPEN_MODE in its own environment, which --export-file then emptied. */
+#define CONTROLLER_SETS_OPEN_MODE (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0))
+#define VAR_OPEN_MODE "SLURM_OPEN_MODE"
+
 #define VAR_MEM_LIMIT "RETRYD_MEM_LIMIT_MB"
 #define VAR_MEM_BUDGET "RETRYD_MEM_BUDGET_MB"
 #define VAR_MEM_BUDGET_PER_CPU "RETRYD_MEM_BUDGET_PER_CPU_MB"
@@ -38,6 +42,8 @@ extern const char *const job_variables[];
 #define NOTE_SUBMISSION NOTE_PREFIX "RETRYD_SUBMISSION"
 /* sbatch's arguments, for `retryd retry`. */
 #define NOTE_COMMAND NOTE_PREFIX "RETRYD_COMMAND"
+/* sbatch was given no --open-mode, so the site's JobFileAppend decides. */
+#define NOTE_NO_OPEN_MODE NOTE_PREFIX "RETRYD_NO_OPEN_MODE"
 /* From a script to its steps on other nodes: VAR_RESTART_COUNT is only that of a parent job. */
 #define NOTE_FIRST_ATTEMPT NOTE_PREFIX "RETRYD_FIRST_ATTEMPT"
 /* This srun made the allocation, so the job ends with its step. */

@@ -66,6 +66,14 @@ refused() {
 	contains "$(user cat again.out)" fresh
 }
 
+@test "a log that is to be appended to is never truncated, whatever becomes of the environment" {
+	user sh -c 'echo kept >exported.out; echo stale >plain.out; printf "A=1\\0" >exports'
+	wait_for_end "$(submit --export-file=exports --open-mode=append --retry -o exported.out 'echo more')"
+	same "$(user grep -v retryd exported.out)" $'kept\nmore'
+	wait_for_end "$(submit --export-file=exports --retry -o plain.out 'echo fresh')"
+	same "$(user grep -v retryd plain.out)" fresh
+}
+
 @test "a refused request of known size is passed in one jump" {
 	collect jump
 	same "$(attempts "$job" .reason)" "OOM OK"
