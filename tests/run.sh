@@ -3,6 +3,8 @@
 
 # shellcheck source=tests/lint.sh
 . "$TOP/tests/lint.sh"
+# shellcheck source=tests/portability.sh
+. "$TOP/tests/portability.sh"
 
 run_unit_tests() {
 	build_project 22.05
@@ -33,6 +35,8 @@ stage() {
 	"$@" &
 	wait $! || echo "$*" >>"$RESULTS/failed-stages"
 }
+
+run_portability_checks() { check_portability | tee "$RESULTS/portability.tap"; }
 
 run_fuzzers() {
 	build_project 22.05
@@ -68,6 +72,7 @@ run_checks() {
 	renice -n 19 -p "$BASHPID" >/dev/null
 	stage run_linters
 	stage run_unit_tests
+	stage run_portability_checks
 	stage run_fuzzers -runs=2000
 	stage build_packages 24.11 distcheck
 }
@@ -146,6 +151,7 @@ run_tests() {
 	fuzz) stage run_fuzzers "-max_total_time=${2:-600}" ;;
 	install) run_install_tests "${@:2}" ;;
 	unit) stage run_unit_tests ;;
+	portability) stage run_portability_checks ;;
 	*) run_files "$@" ;;
 	esac
 	summarize

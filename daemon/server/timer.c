@@ -8,11 +8,7 @@ bool timer_add(sd_event *loop, sd_event_source **timer, sd_event_time_handler_t 
                void *context, struct error *error)
 {
     int status = sd_event_add_time(loop, timer, CLOCK_MONOTONIC, 0, 1, on_due, context);
-    if (status < 0)
-        return FAIL(error, "cannot set a timer: %s", strerror(-status));
-    sd_event_source_set_floating(*timer, true);
-    sd_event_source_unref(*timer);
-    return true;
+    return status >= 0 || FAIL(error, "cannot set a timer: %s", strerror(-status));
 }
 
 void timer_set(sd_event_source *timer, int64_t delay_ms)

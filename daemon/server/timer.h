@@ -1,4 +1,4 @@
-/* A timer of the daemon's loop, on the steady clock. It lives as long as the loop does. */
+/* A timer of the daemon's loop, on the steady clock. It lives as long as the daemon does. */
 #pragma once
 
 #include "common/error.h"

@@ -34,7 +34,7 @@ static inline int kill_step(uint32_t job_id, uint32_t step_id)
 {
 #if SLURM_AT_LEAST(25, 11)
     return slurm_kill_job_step(&STEP_OF(job_id, step_id), SIGKILL, 0);
-#elif SLURM_AT_LEAST(24, 11)
+#elif SLURM_AT_LEAST(23, 11)
     return slurm_kill_job_step(job_id, step_id, SIGKILL, 0);
 #else
     return slurm_kill_job_step(job_id, step_id, SIGKILL);
