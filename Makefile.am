@@ -15,116 +15,123 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) \
 AM_CFLAGS = -std=c11 -fPIC -fstack-protector-strong -pthread $(WARNING_CFLAGS)
 ARFLAGS = cr
 
-noinst_LIBRARIES = libcommon.a libdaemon.a
+noinst_LIBRARIES = libcommon.a librules.a libadapter.a libdaemon.a libcli.a libagent.a
 
 libcommon_a_SOURCES = \
+	common/agent_request.c common/agent_request.h \
 	common/cleanup.h \
 	common/clock.c common/clock.h \
-	common/errand.c common/errand.h \
+	common/config.c common/config.h \
 	common/error.c common/error.h \
 	common/fields.c common/fields.h \
 	common/guard_option.c common/guard_option.h \
+	common/hub_client.c common/hub_client.h \
+	common/isolate.c common/isolate.h \
 	common/jitter_option.c common/jitter_option.h \
-	common/ledger.c common/ledger.h \
+	common/job_state_file.c common/job_state_file.h \
+	common/munge.c common/munge.h \
 	common/options.c common/options.h \
 	common/query.c common/query.h \
 	common/rate_option.c common/rate_option.h \
 	common/report.c common/report.h \
 	common/retry_option.c common/retry_option.h \
 	common/site.c common/site.h \
+	common/spool.c common/spool.h \
 	common/stamp.h \
 	common/text.c common/text.h \
 	common/timeline.c common/timeline.h \
 	common/units.c common/units.h \
-	common/wire.c common/wire.h \
-	common/witness_map.h
+	common/wire.c common/wire.h
+
+librules_a_SOURCES = \
+	rules/controller_facts.c rules/controller_facts.h \
+	rules/merge.c rules/merge.h \
+	rules/summary.c rules/summary.h \
+	rules/retry/decide.c rules/retry/decide.h \
+	rules/retry/features.c rules/retry/features.h \
+	rules/retry/limits.c rules/retry/limits.h \
+	rules/retry/plan.c rules/retry/plan.h \
+	rules/retry/policy.c rules/retry/policy.h \
+	rules/retry/siblings.c rules/retry/siblings.h \
+	rules/sizing/estimate.c rules/sizing/estimate.h \
+	rules/sizing/suggestion.c rules/sizing/suggestion.h \
+	rules/verdict/activity.c rules/verdict/activity.h \
+	rules/verdict/advice.c rules/verdict/advice.h \
+	rules/verdict/diagnose.c rules/verdict/diagnose.h \
+	rules/verdict/evidence.c rules/verdict/evidence.h \
+	rules/verdict/memory_rules.c rules/verdict/memory_rules.h \
+	rules/verdict/signature_table.c \
+	rules/verdict/signatures.c rules/verdict/signatures.h \
+	rules/verdict/verdict.c rules/verdict/verdict.h
+
+libadapter_a_SOURCES = \
+	slurm/accounting.c slurm/accounting.h \
+	slurm/call.c slurm/call.h \
+	slurm/controller.c slurm/controller.h \
+	slurm/hostlist.c slurm/hostlist.h \
+	slurm/job_limits.c slurm/job_limits.h \
+	slurm/releases.h \
+	slurm/requeue.c slurm/requeue.h \
+	slurm/snapshot.c slurm/snapshot.h
 
 libdaemon_a_SOURCES = \
-	daemon/config.c daemon/config.h \
-	daemon/isolate.c daemon/isolate.h \
 	daemon/log.c daemon/log.h \
-	daemon/spool.c daemon/spool.h \
-	daemon/agent/brief.c daemon/agent/brief.h \
-	daemon/agent/job.c daemon/agent/job.h \
-	daemon/agent/merge.c daemon/agent/merge.h \
-	daemon/agent/output.c daemon/agent/output.h \
-	daemon/agent/pace.c daemon/agent/pace.h \
-	daemon/agent/peers.c daemon/agent/peers.h \
-	daemon/agent/retry.c daemon/agent/retry.h \
-	daemon/check/daemons.c daemon/check/daemons.h \
-	daemon/check/findings.c daemon/check/findings.h \
-	daemon/check/plugin.c daemon/check/plugin.h \
-	daemon/check/plugstack.c daemon/check/plugstack.h \
+	daemon/serve.c \
 	daemon/hub/forwarder.c daemon/hub/forwarder.h \
-	daemon/hub/link.c daemon/hub/link.h \
-	daemon/hub/presume.c daemon/hub/presume.h \
-	daemon/hub/roster.c daemon/hub/roster.h \
-	daemon/hub/seal.c daemon/hub/seal.h \
-	daemon/hub/turns.c daemon/hub/turns.h \
+	daemon/hub/node_failure.c daemon/hub/node_failure.h \
+	daemon/hub/node_versions.c daemon/hub/node_versions.h \
+	daemon/hub/start_slots.c daemon/hub/start_slots.h \
 	daemon/hub/watcher.c daemon/hub/watcher.h \
-	daemon/retry/decide.c daemon/retry/decide.h \
-	daemon/retry/features.c daemon/retry/features.h \
-	daemon/retry/limits.c daemon/retry/limits.h \
-	daemon/retry/plan.c daemon/retry/plan.h \
-	daemon/retry/policy.c daemon/retry/policy.h \
-	daemon/retry/siblings.c daemon/retry/siblings.h \
 	daemon/server/access.c daemon/server/access.h \
 	daemon/server/channel.c daemon/server/channel.h \
-	daemon/server/chores.c daemon/server/chores.h \
+	daemon/server/connection_limits.c daemon/server/connection_limits.h \
 	daemon/server/connections.c daemon/server/connections.h \
-	daemon/server/crowds.c daemon/server/crowds.h \
 	daemon/server/fairness.c daemon/server/fairness.h \
 	daemon/server/listen.c daemon/server/listen.h \
+	daemon/server/maintenance.c daemon/server/maintenance.h \
 	daemon/server/offload.c daemon/server/offload.h \
 	daemon/server/service.c daemon/server/service.h \
 	daemon/server/timer.c daemon/server/timer.h \
-	daemon/sizing/estimate.c daemon/sizing/estimate.h \
-	daemon/sizing/suggestion.c daemon/sizing/suggestion.h \
-	daemon/slurm/accounting.c daemon/slurm/accounting.h \
-	daemon/slurm/allowance.c daemon/slurm/allowance.h \
-	daemon/slurm/call.c daemon/slurm/call.h \
-	daemon/slurm/census.c daemon/slurm/census.h \
-	daemon/slurm/controller.c daemon/slurm/controller.h \
-	daemon/slurm/hostlist.c daemon/slurm/hostlist.h \
-	daemon/slurm/releases.h \
-	daemon/slurm/requeue.c daemon/slurm/requeue.h \
 	daemon/store/outbox.c daemon/store/outbox.h \
 	daemon/store/record.c daemon/store/record.h \
 	daemon/store/schema.c daemon/store/schema.h \
 	daemon/store/search.c daemon/store/search.h \
 	daemon/store/sql.h \
-	daemon/store/store.c daemon/store/store.h \
-	daemon/summary/metrics.c daemon/summary/metrics.h \
-	daemon/summary/summary.c daemon/summary/summary.h \
-	daemon/verbs/ask.c daemon/verbs/ask.h \
-	daemon/verbs/attempts.c daemon/verbs/attempts.h \
-	daemon/verbs/check.c \
-	daemon/verbs/explain.c daemon/verbs/explain.h \
-	daemon/verbs/history.c \
-	daemon/verbs/jobs.c daemon/verbs/jobs.h \
-	daemon/verbs/next.c \
-	daemon/verbs/report.c \
-	daemon/verbs/resubmit.c daemon/verbs/resubmit.h \
-	daemon/verbs/retry.c \
-	daemon/verbs/sequel.c daemon/verbs/sequel.h \
-	daemon/verbs/serve.c \
-	daemon/verbs/since.c daemon/verbs/since.h \
-	daemon/verbs/sizes.c daemon/verbs/sizes.h \
-	daemon/verbs/status.c \
-	daemon/verbs/style.c daemon/verbs/style.h \
-	daemon/verbs/suggest.c \
-	daemon/verbs/table.c daemon/verbs/table.h \
-	daemon/verbs/verbs.c daemon/verbs/verbs.h \
-	daemon/verbs/why.c \
-	daemon/verdict/activity.c daemon/verdict/activity.h \
-	daemon/verdict/advice.c daemon/verdict/advice.h \
-	daemon/verdict/diagnose.c daemon/verdict/diagnose.h \
-	daemon/verdict/evidence.c daemon/verdict/evidence.h \
-	daemon/verdict/fold.c daemon/verdict/fold.h \
-	daemon/verdict/memory_rules.c daemon/verdict/memory_rules.h \
-	daemon/verdict/signature_table.c \
-	daemon/verdict/signatures.c daemon/verdict/signatures.h \
-	daemon/verdict/verdict.c daemon/verdict/verdict.h
+	daemon/store/store.c daemon/store/store.h
+
+libcli_a_SOURCES = \
+	cli/ask.c cli/ask.h \
+	cli/attempts.c cli/attempts.h \
+	cli/check.c \
+	cli/explain.c cli/explain.h \
+	cli/history.c \
+	cli/jobs.c cli/jobs.h \
+	cli/metrics.c cli/metrics.h \
+	cli/next.c \
+	cli/report.c \
+	cli/resubmit.c cli/resubmit.h \
+	cli/retry.c \
+	cli/retry_args.c cli/retry_args.h \
+	cli/since.c cli/since.h \
+	cli/sizes.c cli/sizes.h \
+	cli/status.c \
+	cli/style.c cli/style.h \
+	cli/suggest.c \
+	cli/table.c cli/table.h \
+	cli/verbs.c cli/verbs.h \
+	cli/why.c \
+	cli/check/daemons.c cli/check/daemons.h \
+	cli/check/findings.c cli/check/findings.h \
+	cli/check/plugin.c cli/check/plugin.h \
+	cli/check/plugstack.c cli/check/plugstack.h
+
+libagent_a_SOURCES = \
+	agent/job.c agent/job.h \
+	agent/output.c agent/output.h \
+	agent/peers.c agent/peers.h \
+	agent/retry.c agent/retry.h \
+	agent/retry_rate.c agent/retry_rate.h \
+	agent/step_start.c agent/step_start.h
 
 # Never unloaded, because its worker thread lives as long as slurmstepd does.
 plugin_PROGRAMS = spank_retryd.so
@@ -132,60 +139,61 @@ spank_retryd_so_LDFLAGS = -shared -Wl,-z,nodelete -Wl,--version-script=$(srcdir)
 spank_retryd_so_LDADD = libcommon.a $(JANSSON_LIBS)
 spank_retryd_so_SOURCES = \
 	plugin/agent.c plugin/agent.h \
-	plugin/attempt.c plugin/attempt.h \
-	plugin/cgroup.c plugin/cgroup.h \
-	plugin/client.c plugin/client.h \
-	plugin/command_line.c plugin/command_line.h \
 	plugin/epilog.c plugin/epilog.h \
-	plugin/guard.c plugin/guard.h \
-	plugin/heap_flag.c plugin/heap_flag.h \
-	plugin/java.c plugin/java.h \
-	plugin/jitter.c plugin/jitter.h \
-	plugin/kernel_file.c plugin/kernel_file.h \
 	plugin/launch.c plugin/launch.h \
 	plugin/notice.c plugin/notice.h \
-	plugin/oom.c plugin/oom.h \
-	plugin/peers.c plugin/peers.h \
-	plugin/processes.c plugin/processes.h \
-	plugin/rate.c plugin/rate.h \
 	plugin/request.c plugin/request.h \
-	plugin/rlimit.c plugin/rlimit.h \
 	plugin/spank.c \
-	plugin/stall.c plugin/stall.h \
-	plugin/step.c plugin/step.h \
 	plugin/stepd_conf.h \
-	plugin/tally.c plugin/tally.h \
-	plugin/task_page.c plugin/task_page.h \
-	plugin/time_limit.c plugin/time_limit.h \
-	plugin/usage.c plugin/usage.h \
 	plugin/variables.c plugin/variables.h \
-	plugin/waits.c plugin/waits.h \
-	plugin/watch.c plugin/watch.h \
-	plugin/witness.c plugin/witness.h \
-	plugin/worker.c plugin/worker.h
+	plugin/step/accumulate.c plugin/step/accumulate.h \
+	plugin/step/attempt.c plugin/step/attempt.h \
+	plugin/step/cgroup.c plugin/step/cgroup.h \
+	plugin/step/guard.c plugin/step/guard.h \
+	plugin/step/heap_flag.c plugin/step/heap_flag.h \
+	plugin/step/java.c plugin/step/java.h \
+	plugin/step/kernel_file.c plugin/step/kernel_file.h \
+	plugin/step/oom.c plugin/step/oom.h \
+	plugin/step/peers.c plugin/step/peers.h \
+	plugin/step/processes.c plugin/step/processes.h \
+	plugin/step/rate.c plugin/step/rate.h \
+	plugin/step/sampler.c plugin/step/sampler.h \
+	plugin/step/stall.c plugin/step/stall.h \
+	plugin/step/step.c plugin/step/step.h \
+	plugin/step/time_limit.c plugin/step/time_limit.h \
+	plugin/step/usage.c plugin/step/usage.h \
+	plugin/step/waits.c plugin/step/waits.h \
+	plugin/step/witness.c plugin/step/witness.h \
+	plugin/step/worker.c plugin/step/worker.h \
+	plugin/submit/client.c plugin/submit/client.h \
+	plugin/submit/command_line.c plugin/submit/command_line.h \
+	plugin/task/jitter.c plugin/task/jitter.h \
+	plugin/task/rlimit.c plugin/task/rlimit.h \
+	plugin/task/task_page.c plugin/task/task_page.h
 
 bin_PROGRAMS = retryd
-retryd_SOURCES = daemon/main.c
-retryd_LDADD = libdaemon.a libcommon.a \
+retryd_SOURCES = cli/main.c
+retryd_LDADD = libcli.a libdaemon.a libagent.a libdaemon.a librules.a libadapter.a librules.a libcommon.a \
 	$(SLURM_LIBS) $(JANSSON_LIBS) $(SYSTEMD_LIBS) $(SQLITE_LIBS) $(INIH_LIBS) $(MUNGE_LIBS)
 
 agent_PROGRAMS = retryd-agent
-retryd_agent_SOURCES = daemon/agent/main.c
-retryd_agent_LDADD = libdaemon.a libcommon.a $(SLURM_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) $(MUNGE_LIBS)
+retryd_agent_SOURCES = agent/main.c
+retryd_agent_LDADD = libagent.a libdaemon.a librules.a libadapter.a librules.a libcommon.a \
+	$(SLURM_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) $(MUNGE_LIBS)
 
 if HAVE_WITNESS
 agent_PROGRAMS += retryd-witness
 endif
-retryd_witness_SOURCES = witness/main.c
+retryd_witness_SOURCES = bpf/loader.c
 retryd_witness_CPPFLAGS = $(AM_CPPFLAGS) $(BPF_CFLAGS)
 retryd_witness_LDADD = libcommon.a $(BPF_LIBS)
 
 $(retryd_witness_OBJECTS): witness.bpf
 
 # -g makes the type information that the loader needs.
-witness.bpf: witness/witness.bpf.c common/witness_map.h
+witness.bpf: bpf/witness.bpf.c bpf/witness_map.h
 	$(AM_V_CC)$(CLANG) -target bpf -O2 -g -Wall -I$(srcdir) $(BPF_CFLAGS) \
-		-idirafter /usr/include/x86_64-linux-gnu -c -o $@ $(srcdir)/witness/witness.bpf.c
+		-idirafter /usr/include/x86_64-linux-gnu -c -o $@ $(srcdir)/bpf/witness.bpf.c
 
 example_DATA = etc/plugstack.conf
 dist_example_DATA = etc/retryd.conf
@@ -215,6 +223,6 @@ uninstall-local:
 		rm "$(DESTDIR)$(confdir)/retryd.conf"
 
 CLEANFILES = $(TEMPLATES) witness.bpf
-EXTRA_DIST = $(TEMPLATES:=.in) plugin/exports.map witness/witness.bpf.c slurm-retryd.spec
+EXTRA_DIST = $(TEMPLATES:=.in) plugin/exports.map bpf/witness.bpf.c slurm-retryd.spec
 
 include tests/tests.am

@@ -157,7 +157,7 @@ bool report_from_json(const json_t *object, struct report *report, struct error 
         return FAIL(error, "bad report: its 'format' is not %d", REPORT_FORMAT);
     if (report->job_id == UNSET || report->uid == UNSET || report->start_ms == UNSET)
         return FAIL(error, "bad report: it needs 'job_id', 'uid' and 'start_ms'");
-    static const char *const roles[] = {"", ROLE_RUNNING, ROLE_PART, ROLE_PRESUMED};
+    static const char *const roles[] = {"", ROLE_RUNNING, ROLE_NODE_RECORD, ROLE_PRESUMED};
     for (size_t i = 0; i < ARRAY_LENGTH(roles); i++)
         if (report_has_role(report, roles[i]))
             return true;

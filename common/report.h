@@ -14,7 +14,7 @@
 #define JOB_NAME_SIZE 1025
 
 /* What a job has done since it last made progress. since_ms is on the node's steady clock. */
-struct quiet_spell {
+struct idle_period {
     int64_t since_ms;
     int64_t cpu_ms;
     int64_t read_bytes;
@@ -55,7 +55,7 @@ bool action_has_requeued(const struct action *action);
 
 /* A report with no role is the one that speaks for an attempt that has ended. */
 #define ROLE_RUNNING "running"   /* the attempt has begun, in case its node dies */
-#define ROLE_PART "part"         /* what another of the job's nodes saw */
+#define ROLE_NODE_RECORD "part"  /* what another of the job's nodes saw */
 #define ROLE_PRESUMED "presumed" /* made with no node's word, until a node's own arrives */
 
 struct report {
@@ -138,7 +138,7 @@ struct report {
 
     /* Its progress. */
     struct timeline timeline;
-    struct quiet_spell quiet;
+    struct idle_period quiet;
     int64_t progress_ms; /* on the wall clock, under --stall-limit: its last progress */
     int64_t checked_ms;  /* and when that was last looked at */
     int64_t stalled_s;   /* the --stall-limit that it, or a step, reached */

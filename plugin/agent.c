@@ -34,7 +34,7 @@ static int spawn(const char *path, const char *argument, int log_fd, pid_t *pid)
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, log_fd, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, ERRAND_JOB_STDERR_FD);
+    posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, AGENT_JOB_STDERR_FD);
     posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
     int status = posix_spawn(pid, path, &files, NULL,
                              (char *[]){(char *)path, (char *)argument, NULL}, environment);
@@ -57,8 +57,8 @@ static bool collect_output(int fd, char *output, size_t size, int64_t deadline_m
 }
 
 /* Returns whether someone else killed it. */
-static bool run(const char *path, const char *argument, const char *subject, int64_t patience_ms,
-                struct errand_answer *answer)
+static bool run(const char *path, const char *argument, const char *subject, int64_t timeout_ms,
+                struct agent_answer *answer)
 {
     /* slurm_error() would reach the job's stderr, and the job may have asked for nothing. */
     int ends[2];
@@ -77,7 +77,7 @@ static bool run(const char *path, const char *argument, const char *subject, int
 
     char output[8192] = "";
     bool ended = collect_output(output_fd, output, sizeof output,
-                                steady_ms() + AGENT_DEADLINE_MS + patience_ms);
+                                steady_ms() + AGENT_DEADLINE_MS + timeout_ms);
     if (!ended) {
         kill(pid, SIGKILL);
         TEXT_APPEND(output, "\n%s did not end in time", path);
@@ -88,7 +88,7 @@ static bool run(const char *path, const char *argument, const char *subject, int
         json_auto_t *object = *line == '{' ? json_loads(line, 0, NULL) : NULL;
         struct error left_unset;
         if (object)
-            fields_from_json(errand_answer_fields, object, answer, &left_unset);
+            fields_from_json(agent_answer_fields, object, answer, &left_unset);
         else if (*line)
             slurm_info("retryd: %s: %s", subject, text_defang(line));
     }
@@ -97,20 +97,20 @@ static bool run(const char *path, const char *argument, const char *subject, int
 
 void agent_run_program(const char *path, const char *argument, const char *subject)
 {
-    struct errand_answer unheard;
+    struct agent_answer unheard;
     run(path, argument, subject, 0, &unheard);
 }
 
-struct errand_answer agent_run(const struct errand *errand)
+struct agent_answer agent_run(const struct agent_request *agent_request)
 {
     char subject[32];
-    struct errand_answer answer;
-    AUTO_FREE char *argument = errand_encode(errand);
-    int64_t patience_ms = max64(0, errand->patience_ms);
-    snprintf(subject, sizeof subject, "job %" PRId64, errand->job_id);
-    fields_clear(errand_answer_fields, &answer);
+    struct agent_answer answer;
+    AUTO_FREE char *argument = agent_request_encode(agent_request);
+    int64_t timeout_ms = max64(0, agent_request->timeout_ms);
+    snprintf(subject, sizeof subject, "job %" PRId64, agent_request->job_id);
+    fields_clear(agent_answer_fields, &answer);
     /* Slurm's signals to a job that is ending can hit it before it has set itself up. */
-    if (run(AGENT_PATH, argument, subject, patience_ms, &answer))
-        run(AGENT_PATH, argument, subject, patience_ms, &answer);
+    if (run(AGENT_PATH, argument, subject, timeout_ms, &answer))
+        run(AGENT_PATH, argument, subject, timeout_ms, &answer);
     return answer;
 }

@@ -86,14 +86,14 @@ void launch_describe(spank_t spank, const struct launch *launch, struct report *
     }
 }
 
-void launch_errand(spank_t spank, const char *verb, struct errand *errand)
+void launch_agent_request(spank_t spank, const char *verb, struct agent_request *agent_request)
 {
-    errand_init(errand, verb, launch_item(spank, S_JOB_ID));
-    errand->uid = launch_item(spank, S_JOB_UID);
-    errand->gid = launch_item(spank, S_JOB_GID);
+    agent_request_init(agent_request, verb, launch_item(spank, S_JOB_ID));
+    agent_request->uid = launch_item(spank, S_JOB_UID);
+    agent_request->gid = launch_item(spank, S_JOB_GID);
     gid_t *groups = NULL;
     int count = 0;
     spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &groups, &count);
-    for (int i = 0; groups && i < count && i < (int)ARRAY_LENGTH(errand->groups); i++)
-        errand->groups[i] = groups[i];
+    for (int i = 0; groups && i < count && i < (int)ARRAY_LENGTH(agent_request->groups); i++)
+        agent_request->groups[i] = groups[i];
 }

@@ -1,7 +1,7 @@
 /* What Slurm says about the step that this slurmstepd is launching. */
 #pragma once
 
-#include "common/errand.h"
+#include "common/agent_request.h"
 #include "common/report.h"
 
 #include <slurm/spank.h>
@@ -37,8 +37,8 @@ void launch_read_text(spank_t spank, const char *name, char *text, size_t size);
 /* Fills in who and what the job is, for when the controller cannot be asked. */
 void launch_describe(spank_t spank, const struct launch *launch, struct report *report);
 
-/* An errand on behalf of the job's owner. */
-void launch_errand(spank_t spank, const char *verb, struct errand *errand);
+/* A request on behalf of the job's owner. */
+void launch_agent_request(spank_t spank, const char *verb, struct agent_request *agent_request);
 
 /* An item of type uint32_t, or UNSET. */
 int64_t launch_item(spank_t spank, spank_item_t item);

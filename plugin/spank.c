@@ -3,11 +3,11 @@
  * failure there would fail the job or drain the node.
  */
 #include "common/stamp.h"
-#include "plugin/client.h"
 #include "plugin/epilog.h"
 #include "plugin/request.h"
-#include "plugin/step.h"
-#include "plugin/witness.h"
+#include "plugin/step/step.h"
+#include "plugin/step/witness.h"
+#include "plugin/submit/client.h"
 
 #include <slurm/slurm_version.h>
 

@@ -27,7 +27,7 @@ run_linters() {
 	project_files '\.py$' | xargs flake8 --max-line-length 100 || status=1
 	project_files '^etc/.*\.py$' | xargs mypy --strict --cache-dir=/dev/null || status=1
 	say "Linting: clang-tidy"
-	clang-tidy --quiet --checks=-performance-no-int-to-ptr witness/witness.bpf.c -- \
+	clang-tidy --quiet --checks=-performance-no-int-to-ptr bpf/witness.bpf.c -- \
 		-target bpf -I. -idirafter /usr/include/x86_64-linux-gnu 2>&1 | without_counts || status=1
 	project_files '\.c$' | grep -v '\.bpf\.c$' | xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- \
 		-std=c11 -I. -D_GNU_SOURCE -DPACKAGE_VERSION='""' \

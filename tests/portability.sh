@@ -8,7 +8,7 @@ compiles_as_slurm() {
 	in_build_root 24.11 sh -ec "mkdir -p /tmp/as/slurm
 		sed 's/^#define SLURM_VERSION_NUMBER .*/#define SLURM_VERSION_NUMBER $1/' \
 			/usr/include/slurm/slurm_version.h >/tmp/as/slurm/slurm_version.h
-		gcc -fsyntax-only -D_GNU_SOURCE -I/tmp/as -I/build/src -xc /build/src/daemon/slurm/releases.h -w"
+		gcc -fsyntax-only -D_GNU_SOURCE -I/tmp/as -I/build/src -xc /build/src/slurm/releases.h -w"
 }
 
 # libsystemd marks each function with the release that brought it. RHEL 8 has 239.

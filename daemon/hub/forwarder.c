@@ -1,7 +1,7 @@
 #include "daemon/hub/forwarder.h"
 
 #include "common/clock.h"
-#include "daemon/hub/link.h"
+#include "common/hub_client.h"
 #include "daemon/log.h"
 #include "daemon/server/connections.h"
 #include "daemon/server/offload.h"

@@ -3,9 +3,9 @@
 #include "common/clock.h"
 #include "common/query.h"
 #include "common/wire.h"
-#include "daemon/hub/presume.h"
+#include "daemon/hub/node_failure.h"
 #include "daemon/log.h"
-#include "daemon/slurm/census.h"
+#include "slurm/snapshot.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -22,27 +22,27 @@
 #define STORE_DEADLINE_MS (5 * SECOND_MS)
 
 struct round {
-    struct inquest inquest;
-    const struct job_census *jobs; /* taken once, if there is a need */
+    struct node_failure failure;
+    const struct job_snapshot *jobs; /* taken once, if there is a need */
 };
 
 static bool know_jobs(struct round *round)
 {
     if (!round->jobs)
-        round->jobs = census_of_jobs(&round->inquest.error);
+        round->jobs = snapshot_of_jobs(&round->failure.error);
     return round->jobs;
 }
 
 static bool look_at_attempt(struct round *round, const json_t *row)
 {
     struct report started;
-    if (!row_report(row, &started, &round->inquest.error))
+    if (!row_report(row, &started, &round->failure.error))
         return true;
     if (!know_jobs(round))
         return false;
-    const struct job_state *job = census_find_job(round->jobs, started.job_id);
+    const struct job_summary *job = snapshot_find_job(round->jobs, started.job_id);
     return (job && job->is_running && job->restart_count == started.restart_count) ||
-           presume_announced(&round->inquest, &started);
+           node_failure_announced(&round->failure, &started);
 }
 
 /* An attempt that began after the node's slurmd did was not lost with the one before. */
@@ -57,8 +57,8 @@ static bool look_at_node(struct round *round, const struct node_state *node)
     for (json_int_t after_id = 0;;) {
         json_auto_t *request =
             json_pack("{s:s, s:s, s:I}", "op", "running", "node", node->name, "after_id", after_id);
-        json_auto_t *answer = wire_call(round->inquest.config->socket, request, STORE_DEADLINE_MS,
-                                        &round->inquest.error);
+        json_auto_t *answer = wire_call(round->failure.config->socket, request, STORE_DEADLINE_MS,
+                                        &round->failure.error);
         const json_t *rows = json_object_get(answer, "running");
         if (json_array_size(rows) == 0)
             return answer;
@@ -78,13 +78,13 @@ static bool look_at_unannounced(struct round *round, const char *dead_node)
     int64_t latest_s = seen_until_s;
     if (!know_jobs(round))
         return false;
-    for (const struct job_state *job = round->jobs->jobs;
+    for (const struct job_summary *job = round->jobs->jobs;
          job < round->jobs->jobs + round->jobs->count; job++) {
         bool is_newly_failed = job->node_failed_s > 0 && job->node_failed_s >= seen_until_s;
         bool is_newly_requeued =
             job->restart_count > 0 && job->submit_s * SECOND_MS > wall_ms() - RECENT_MS;
-        if ((is_newly_requeued && !presume_untold(&round->inquest, job, dead_node)) ||
-            (is_newly_failed && !presume_failed(&round->inquest, job->job_id)))
+        if ((is_newly_requeued && !node_failure_untold(&round->failure, job, dead_node)) ||
+            (is_newly_failed && !node_failure_failed(&round->failure, job->job_id)))
             return false;
         latest_s = max64(latest_s, job->node_failed_s);
     }
@@ -97,8 +97,8 @@ static bool look_at_cluster(struct round *round, json_t *known)
 {
     json_auto_t *news = json_object();
     const char *dead_node = NULL;
-    for (const struct node_state *node = round->inquest.nodes->nodes;
-         node < round->inquest.nodes->nodes + round->inquest.nodes->count; node++) {
+    for (const struct node_state *node = round->failure.nodes->nodes;
+         node < round->failure.nodes->nodes + round->failure.nodes->count; node++) {
         json_int_t state = node->is_down ? -1 : node->slurmd_start_s;
         json_int_t state_before = 0;
         json_int_t due_ms = 0;
@@ -126,10 +126,10 @@ static _Noreturn void watch(const struct config *config)
     for (;;) {
         int64_t began_ms = steady_ms();
         struct round round = {{config}};
-        round.inquest.nodes = census_of_nodes(&round.inquest.error);
-        int64_t cost_ms = round.inquest.nodes ? steady_ms() - began_ms : 0;
-        if (!round.inquest.nodes || !look_at_cluster(&round, known))
-            log_now_and_then("dead nodes are not noticed for now: %s", round.inquest.error.text);
+        round.failure.nodes = snapshot_of_nodes(&round.failure.error);
+        int64_t cost_ms = round.failure.nodes ? steady_ms() - began_ms : 0;
+        if (!round.failure.nodes || !look_at_cluster(&round, known))
+            log_now_and_then("dead nodes are not noticed for now: %s", round.failure.error.text);
         /* Children that were killed at their deadline. */
         while (waitpid(-1, NULL, WNOHANG) > 0)
             continue;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "daemon/config.h"
+#include "common/config.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 /* Who may see whose history. */
 #pragma once
 
-#include "daemon/config.h"
+#include "common/config.h"
 
 #include <sys/types.h>
 

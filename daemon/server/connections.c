@@ -1,11 +1,11 @@
 #include "daemon/server/connections.h"
 
 #include "common/clock.h"
+#include "common/munge.h"
 #include "common/wire.h"
-#include "daemon/hub/seal.h"
 #include "daemon/log.h"
 #include "daemon/server/channel.h"
-#include "daemon/server/crowds.h"
+#include "daemon/server/connection_limits.h"
 #include "daemon/server/fairness.h"
 #include "daemon/server/offload.h"
 
@@ -14,16 +14,16 @@
 #include <sys/socket.h>
 
 /* First messages. Past this, new clients wait in the kernel, and take none of our memory. */
-#define UNSEALING_MAX 8
+#define DECODING_MAX 8
 #define EXCHANGE_DEADLINE_US (10 * INT64_C(1000000))
 #define COMMIT_WITHIN_US (250 * INT64_C(1000))
 #define COMMIT_PRIORITY (SD_EVENT_PRIORITY_NORMAL + 1)
 
 struct connection {
-    struct member member; /* first, so that a crowd leads back to its connections */
+    struct member member; /* first, so that a kind leads back to its connections */
     TAILQ_ENTRY(connection) in_commit;
     struct channel channel;
-    bool is_sealed;
+    bool uses_munge;
     sd_event_source *io;
     sd_event_source *deadline;
     json_t *request; /* that waits for its turn */
@@ -37,15 +37,15 @@ struct connection {
     bool is_new; /* this is its first message */
     size_t line_length;
     uid_t sender;
-    json_t *unsealed_answer;
+    json_t *plain_answer;
     struct error error;
 };
 
 static TAILQ_HEAD(, connection) awaiting_commit = TAILQ_HEAD_INITIALIZER(awaiting_commit);
 static int64_t commit_by_us; /* 0 if nothing waits */
 static sd_event_source *committer;
-static sd_event_source *sealed_listener;
-static int unsealing;
+static sd_event_source *hub_listener;
+static int decoding;
 static struct service *service;
 
 static void go_on(struct connection *connection, bool is_alive);
@@ -55,7 +55,7 @@ static void disconnect(struct connection *connection)
 {
     if (connection->held)
         TAILQ_REMOVE(&awaiting_commit, connection, in_commit);
-    crowds_move(&connection->member, CROWD_NONE);
+    connection_limits_move(&connection->member, PEERS_NONE);
     connection->io = sd_event_source_unref(connection->io);
     connection->deadline = sd_event_source_unref(connection->deadline);
     connection->is_dropped = true;
@@ -80,15 +80,15 @@ static void send_away(struct connection *connection, void (*work)(void *), void 
     offload(&connection->task);
 }
 
-static void seal_answer(void *context)
+static void encode_answer(void *context)
 {
     struct connection *connection = context;
-    json_auto_t *answer = connection->unsealed_answer;
+    json_auto_t *answer = connection->plain_answer;
     connection->channel.output =
-        seal(&service->config, answer, connection->member.peer, &connection->error);
+        munge_wrap(&service->config, answer, connection->member.peer, &connection->error);
 }
 
-static void on_sealed(void *context)
+static void on_encoded(void *context)
 {
     struct connection *connection = context;
     connection->is_away = false;
@@ -100,10 +100,10 @@ static void on_sealed(void *context)
 static bool send_answer(struct connection *connection, json_t *answer)
 {
     sd_event_source_set_time(connection->deadline, next_deadline_us());
-    if (connection->is_sealed && connection->member.crowd != CROWD_STRANGERS) {
+    if (connection->uses_munge && connection->member.kind != PEERS_UNKNOWN) {
         json_object_set(answer, "answers", connection->nonce);
-        connection->unsealed_answer = answer;
-        send_away(connection, seal_answer, on_sealed);
+        connection->plain_answer = answer;
+        send_away(connection, encode_answer, on_encoded);
         return true;
     }
     connection->channel.output = wire_encode(answer);
@@ -114,38 +114,37 @@ static bool send_answer(struct connection *connection, json_t *answer)
 /* Says why, and returns false to hang up. */
 static bool turn_away(struct connection *connection, const char *why)
 {
-    crowds_move(&connection->member, CROWD_STRANGERS);
+    connection_limits_move(&connection->member, PEERS_UNKNOWN);
     send_answer(connection, service_refusal(why));
     return false;
 }
 
 static bool admit(struct connection *connection, uid_t peer)
 {
-    if (connection->member.crowd != CROWD_STRANGERS)
+    if (connection->member.kind != PEERS_UNKNOWN)
         return peer == connection->member.peer ||
                turn_away(connection, "a connection is for one user");
-    return crowds_admit(&connection->member, peer) ||
+    return connection_limits_admit(&connection->member, peer) ||
            turn_away(connection, "too many connections at once; try again");
 }
 
-static void count_unsealing(int change)
+static void count_decoding(int change)
 {
-    unsealing += change;
-    sd_event_source_set_enabled(sealed_listener,
-                                unsealing < UNSEALING_MAX ? SD_EVENT_ON : SD_EVENT_OFF);
-    if (unsealing == 0 && commit_by_us)
+    decoding += change;
+    sd_event_source_set_enabled(hub_listener, decoding < DECODING_MAX ? SD_EVENT_ON : SD_EVENT_OFF);
+    if (decoding == 0 && commit_by_us)
         sd_event_source_set_enabled(committer, SD_EVENT_ONESHOT);
 }
 
-static void unseal_request(void *context)
+static void decode_request(void *context)
 {
     struct connection *connection = context;
-    connection->request = unseal(&service->config, connection->channel.input, WIRE_REQUEST_MAX,
-                                 &connection->sender, &connection->error);
+    connection->request = munge_open(&service->config, connection->channel.input, WIRE_REQUEST_MAX,
+                                     &connection->sender, &connection->error);
     service_prepare(connection->request);
 }
 
-static bool take_unsealed(struct connection *connection)
+static bool take_decoded(struct connection *connection)
 {
     channel_drop_line(&connection->channel, connection->line_length);
     if (!connection->request) {
@@ -157,12 +156,12 @@ static bool take_unsealed(struct connection *connection)
     return admit(connection, connection->sender);
 }
 
-static void on_unsealed(void *context)
+static void on_decoded(void *context)
 {
     struct connection *connection = context;
     connection->is_away = false;
-    count_unsealing(-connection->is_new);
-    if (!connection->is_dropped && take_unsealed(connection))
+    count_decoding(-connection->is_new);
+    if (!connection->is_dropped && take_decoded(connection))
         take_timed_turn(connection);
     else
         disconnect(connection);
@@ -174,15 +173,15 @@ static bool read_request(struct connection *connection)
     size_t length;
     enum channel_event event = channel_read(&connection->channel, &length);
     if (event == CHANNEL_TOO_LONG)
-        return connection->is_sealed ? turn_away(connection, WIRE_TOO_LONG)
-                                     : send_answer(connection, service_refusal(WIRE_TOO_LONG));
+        return connection->uses_munge ? turn_away(connection, WIRE_TOO_LONG)
+                                      : send_answer(connection, service_refusal(WIRE_TOO_LONG));
     if (event != CHANNEL_LINE)
         return event == CHANNEL_WAITING;
-    if (connection->is_sealed) {
+    if (connection->uses_munge) {
         connection->line_length = length;
-        connection->is_new = connection->member.crowd == CROWD_STRANGERS;
-        count_unsealing(connection->is_new);
-        send_away(connection, unseal_request, on_unsealed);
+        connection->is_new = connection->member.kind == PEERS_UNKNOWN;
+        count_decoding(connection->is_new);
+        send_away(connection, decode_request, on_decoded);
         return true;
     }
     connection->request = wire_decode(connection->channel.input, length, &error);
@@ -210,7 +209,7 @@ static bool serve(struct connection *connection)
 static bool yields_to_others(struct connection *connection)
 {
     int64_t before = SD_EVENT_PRIORITY_NORMAL;
-    bool is_greedy = connection->member.crowd == CROWD_USERS &&
+    bool is_greedy = connection->member.kind == PEERS_USERS &&
                      fairness_is_greedy(connection->member.peer, steady_us());
     int64_t priority = is_greedy ? SD_EVENT_PRIORITY_IDLE : SD_EVENT_PRIORITY_NORMAL;
     sd_event_source_get_priority(connection->io, &before);
@@ -266,7 +265,7 @@ static int on_quiet(sd_event_source *source, void *context)
     (void)source;
     (void)context;
     /* More is on its way, and can share the write. */
-    if (unsealing == 0 || steady_us() >= commit_by_us)
+    if (decoding == 0 || steady_us() >= commit_by_us)
         connections_commit();
     return 0;
 }
@@ -307,26 +306,26 @@ static bool admit_local(struct connection *connection)
            admit(connection, peer.uid);
 }
 
-static int on_connect(sd_event_source *source, int listen_fd, uint32_t events, void *is_sealed)
+static int on_connect(sd_event_source *source, int listen_fd, uint32_t events, void *uses_munge)
 {
     (void)events;
     /* An honest client speaks at once, so it is the oldest stranger that makes room. */
-    if (crowds_is_full(CROWD_STRANGERS))
-        disconnect((struct connection *)crowds_oldest(CROWD_STRANGERS));
+    if (connection_limits_is_full(PEERS_UNKNOWN))
+        disconnect((struct connection *)connection_limits_oldest(PEERS_UNKNOWN));
     int fd = accept4(listen_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     struct connection *connection = fd < 0 ? NULL : calloc(1, sizeof *connection);
     if (!connection) {
         cleanup_fd(&fd);
         return 0;
     }
-    connection->channel = (struct channel){fd, is_sealed ? SEALED_REQUEST_MAX : WIRE_REQUEST_MAX};
-    connection->is_sealed = is_sealed;
-    crowds_move(&connection->member, CROWD_STRANGERS);
+    connection->channel = (struct channel){fd, uses_munge ? MUNGE_REQUEST_MAX : WIRE_REQUEST_MAX};
+    connection->uses_munge = uses_munge;
+    connection_limits_move(&connection->member, PEERS_UNKNOWN);
     sd_event *loop = sd_event_source_get_event(source);
     if (sd_event_add_io(loop, &connection->io, fd, EPOLLIN, on_ready, connection) < 0 ||
         sd_event_add_time(loop, &connection->deadline, CLOCK_MONOTONIC, next_deadline_us(), 0,
                           on_deadline, connection) < 0 ||
-        (!is_sealed && !admit_local(connection)))
+        (!uses_munge && !admit_local(connection)))
         disconnect(connection);
     else
         take_timed_turn(connection);
@@ -336,27 +335,27 @@ static int on_connect(sd_event_source *source, int listen_fd, uint32_t events, v
 bool connections_start(sd_event *loop, struct service *served, struct error *error)
 {
     service = served;
-    crowds_init();
+    connection_limits_init();
     int status = sd_event_add_defer(loop, &committer, on_quiet, NULL);
     if (status >= 0)
         status = sd_event_source_set_priority(committer, COMMIT_PRIORITY);
     return status >= 0 || FAIL(error, "cannot add to the event loop: %s", strerror(-status));
 }
 
-bool connections_accept_on(int listen_fd, bool is_sealed, struct error *error)
+bool connections_accept_on(int listen_fd, bool uses_munge, struct error *error)
 {
     int status =
-        sd_event_add_io(sd_event_source_get_event(committer), is_sealed ? &sealed_listener : NULL,
-                        listen_fd, EPOLLIN, on_connect, is_sealed ? service : NULL);
+        sd_event_add_io(sd_event_source_get_event(committer), uses_munge ? &hub_listener : NULL,
+                        listen_fd, EPOLLIN, on_connect, uses_munge ? service : NULL);
     return status >= 0 || FAIL(error, "cannot watch the socket: %s", strerror(-status));
 }
 
 void connections_stop(void)
 {
     connections_commit();
-    for (enum crowd crowd = CROWD_STRANGERS; crowd < CROWD_COUNT; crowd++)
-        while (crowds_oldest(crowd))
-            disconnect((struct connection *)crowds_oldest(crowd));
+    for (enum peer_kind kind = PEERS_UNKNOWN; kind < PEERS_COUNT; kind++)
+        while (connection_limits_oldest(kind))
+            disconnect((struct connection *)connection_limits_oldest(kind));
     committer = sd_event_source_unref(committer);
-    sealed_listener = sd_event_source_unref(sealed_listener);
+    hub_listener = sd_event_source_unref(hub_listener);
 }

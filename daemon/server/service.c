@@ -1,17 +1,17 @@
 #include "daemon/server/service.h"
 
 #include "common/clock.h"
+#include "common/munge.h"
 #include "common/text.h"
 #include "common/wire.h"
-#include "daemon/hub/roster.h"
-#include "daemon/hub/seal.h"
-#include "daemon/hub/turns.h"
+#include "daemon/hub/node_versions.h"
+#include "daemon/hub/start_slots.h"
 #include "daemon/log.h"
 #include "daemon/server/access.h"
 #include "daemon/store/outbox.h"
 #include "daemon/store/record.h"
 #include "daemon/store/search.h"
-#include "daemon/verdict/diagnose.h"
+#include "rules/verdict/diagnose.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -33,7 +33,7 @@ static bool record(struct service *service, const struct report *report, const c
         (*is_news && service->forwards && !outbox_add(service->store, text, error)))
         return false;
     if (!report->role[0])
-        turns_release(report->uid, report->job_id, steady_us());
+        start_slots_release(report->uid, report->job_id, steady_us());
     return true;
 }
 
@@ -111,7 +111,7 @@ static json_t *on_forward(struct call *call)
 {
     const json_t *reports = json_object_get(call->request, "reports");
     json_auto_t *results = json_array();
-    roster_note(call->request);
+    node_versions_note(call->request);
     for (size_t i = 0; i < json_array_size(reports); i++) {
         struct report report;
         bool is_news;
@@ -126,12 +126,12 @@ static json_t *on_forward(struct call *call)
     return json_pack("{s:O}", "stored", results);
 }
 
-static json_t *on_fold(struct call *call)
+static json_t *on_merge(struct call *call)
 {
     struct report report;
     json_auto_t *heard = json_object();
     if (!report_from_json(json_object_get(call->request, "report"), &report, &call->error) ||
-        !record_fold(call->service->store, &report, heard, &call->error))
+        !record_merge(call->service->store, &report, heard, &call->error))
         return NULL;
     return json_pack("{s:o, s:O}", "report", report_to_json(&report), "heard", heard);
 }
@@ -145,12 +145,12 @@ static json_t *on_running(struct call *call)
                      record_running(call->service->store, node, after_id, &call->error));
 }
 
-static json_t *on_turn(struct call *call)
+static json_t *on_start_slot(struct call *call)
 {
-    struct turn_request turn;
-    if (!fields_from_json(turn_fields, call->request, &turn, &call->error))
+    struct slot_request turn;
+    if (!fields_from_json(slot_request_fields, call->request, &turn, &call->error))
         return NULL;
-    int64_t wait_ms = turns_book(&turn, steady_us());
+    int64_t wait_ms = start_slots_book(&turn, steady_us());
     return wait_ms == UNSET ? json_object() : json_pack("{s:I}", "wait_ms", (json_int_t)wait_ms);
 }
 
@@ -193,7 +193,7 @@ static json_t *on_status(struct call *call)
                      (json_int_t)wall_ms(), "spooled",
                      (json_int_t)max64(0, spool_count(service->config.spool)), "unsent",
                      (json_int_t)max64(0, outbox_count(service->store)), "is_hub", service->is_hub,
-                     "nodes", service->is_hub ? roster_summary() : NULL);
+                     "nodes", service->is_hub ? node_versions_summary() : NULL);
 }
 
 enum permission {
@@ -207,15 +207,11 @@ static const struct operation {
     json_t *(*handle)(struct call *call);
     enum permission permission;
 } operations[] = {
-    {"status", on_status, ANYONE},
-    {"attempts", on_attempts, ANYONE},
-    {"summary", on_summary, ANYONE},
-    {"suggestion", on_suggestion, ANYONE},
-    {"report", on_report, ROOT_WRITES},
-    {"forward", on_forward, ROOT_WRITES},
-    {"fold", on_fold, ROOT},
-    {"running", on_running, ROOT},
-    {"turn", on_turn, ROOT},
+    {"status", on_status, ANYONE},      {"attempts", on_attempts, ANYONE},
+    {"summary", on_summary, ANYONE},    {"suggestion", on_suggestion, ANYONE},
+    {"report", on_report, ROOT_WRITES}, {"forward", on_forward, ROOT_WRITES},
+    {"fold", on_merge, ROOT},           {"running", on_running, ROOT},
+    {"turn", on_start_slot, ROOT},
 };
 
 static bool find_operation(struct call *call, const struct operation **found)

@@ -1,8 +1,8 @@
 /* What the daemon does for whom: the meaning of each message, with no sockets in sight. */
 #pragma once
 
-#include "daemon/config.h"
-#include "daemon/spool.h"
+#include "common/config.h"
+#include "common/spool.h"
 #include "daemon/store/store.h"
 
 #include <sys/types.h>

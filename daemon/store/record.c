@@ -1,10 +1,10 @@
 #include "daemon/store/record.h"
 
 #include "common/wire.h"
-#include "daemon/sizing/suggestion.h"
 #include "daemon/store/sql.h"
-#include "daemon/verdict/diagnose.h"
-#include "daemon/verdict/fold.h"
+#include "rules/merge.h"
+#include "rules/sizing/suggestion.h"
+#include "rules/verdict/diagnose.h"
 
 #include <string.h>
 
@@ -28,27 +28,27 @@ static bool read_report(const char *text, struct report *report)
 }
 
 /* Returns whether there were any. */
-static bool fold_stored(struct store *store, struct report *report, json_t *heard)
+static bool merge_stored(struct store *store, struct report *report, json_t *heard)
 {
     AUTO_STATEMENT sqlite3_stmt *rows = sql_read(
         store, "SELECT report FROM fragments WHERE job_id = :job_id AND role != 'running'");
     bind_key(rows, report);
-    bool has_folded = false;
+    bool has_merged = false;
     while (sql_next_row(store, rows)) {
         struct report fragment;
-        if (!read_report(sql_text(rows, 0), &fragment) || !fold_belongs(report, &fragment))
+        if (!read_report(sql_text(rows, 0), &fragment) || !merge_belongs(report, &fragment))
             continue;
-        fold(report, &fragment);
-        has_folded = true;
+        merge(report, &fragment);
+        has_merged = true;
         if (heard && fragment.checked_ms != UNSET)
             json_object_set_new(heard, fragment.node, json_integer(fragment.checked_ms));
     }
-    return has_folded;
+    return has_merged;
 }
 
-bool record_fold(struct store *store, struct report *report, json_t *heard, struct error *error)
+bool record_merge(struct store *store, struct report *report, json_t *heard, struct error *error)
 {
-    fold_stored(store, report, heard);
+    merge_stored(store, report, heard);
     return sql_succeeded(store, error);
 }
 
@@ -139,8 +139,8 @@ static void forget_running(struct store *store, const struct report *report)
 static void add_attempt(struct store *store, const struct report *report, const char *text)
 {
     struct report whole = *report;
-    AUTO_FREE char *folded = fold_stored(store, &whole, NULL) ? rewritten(&whole, text) : NULL;
-    write_attempt(store, &whole, folded ? folded : text);
+    AUTO_FREE char *merged = merge_stored(store, &whole, NULL) ? rewritten(&whole, text) : NULL;
+    write_attempt(store, &whole, merged ? merged : text);
 }
 
 /* The latest stored attempt that the fragment is about. The caller frees its text. */
@@ -151,8 +151,8 @@ static char *find_whole(struct store *store, const struct report *fragment, cons
     bind_key(rows, fragment);
     while (sql_next_row(store, rows))
         if (read_report(sql_text(rows, 0), whole) &&
-            (fold_belongs(whole, fragment) ||
-             (!report_has_role(fragment, ROLE_PART) && fold_belongs(fragment, whole))))
+            (merge_belongs(whole, fragment) ||
+             (!report_has_role(fragment, ROLE_NODE_RECORD) && merge_belongs(fragment, whole))))
             return strdup(sql_text(rows, 0));
     return NULL;
 }
@@ -208,9 +208,9 @@ static bool record_fragment(struct store *store, const struct report *report, co
     if (!put_fragment(store, report, text))
         return false;
     if (whole_text) {
-        fold(&whole, report);
-        AUTO_FREE char *folded = rewritten(&whole, whole_text);
-        write_attempt(store, &whole, folded);
+        merge(&whole, report);
+        AUTO_FREE char *merged = rewritten(&whole, whole_text);
+        write_attempt(store, &whole, merged);
     } else if (is_presumed) {
         add_attempt(store, report, text);
     }

@@ -15,7 +15,7 @@ bool record_report(struct store *store, const struct report *report, const char 
  * Folds into a report the fragments of its attempt. heard, unless NULL, gets for each node that
  * sent a part when that node last looked for progress.
  */
-bool record_fold(struct store *store, struct report *report, json_t *heard, struct error *error);
+bool record_merge(struct store *store, struct report *report, json_t *heard, struct error *error);
 
 /*
  * Some of the attempts that have begun and not ended, each as its id and report; on one node,

@@ -2,9 +2,9 @@
 
 #include "common/text.h"
 #include "common/wire.h"
-#include "daemon/sizing/estimate.h"
-#include "daemon/sizing/suggestion.h"
 #include "daemon/store/sql.h"
+#include "rules/sizing/estimate.h"
+#include "rules/sizing/suggestion.h"
 
 #include <string.h>
 

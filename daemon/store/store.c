@@ -3,8 +3,8 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "daemon/log.h"
-#include "daemon/slurm/hostlist.h"
 #include "daemon/store/schema.h"
+#include "slurm/hostlist.h"
 
 #include <inttypes.h>
 #include <limits.h>

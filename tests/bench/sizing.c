@@ -4,7 +4,7 @@
  */
 #include "common/text.h"
 #include "common/units.h"
-#include "daemon/sizing/estimate.h"
+#include "rules/sizing/estimate.h"
 
 #include <jansson.h>
 #include <string.h>

@@ -5,5 +5,5 @@
 ensure_packages gcc libc6-dev libjansson-dev
 mkdir -p "$CHECKOUT_CACHE"
 gcc -std=c11 -O2 -D_GNU_SOURCE -I "$TOP" -o "$CHECKOUT_CACHE/sizing" "$TOP"/tests/bench/sizing.c \
-	"$TOP"/daemon/sizing/estimate.c "$TOP"/common/{error,text}.c -ljansson
+	"$TOP"/rules/sizing/estimate.c "$TOP"/common/{error,text}.c -ljansson
 "$CHECKOUT_CACHE/sizing" "$@"

@@ -47,7 +47,7 @@ slurmd_log() { root grep "job $job:" /var/log/slurm/slurmd.log; }
 	contains "$(slurmd_log)" "Read-only file system"
 }
 
-@test "with no room for a job's ledger" {
+@test "with no room for a job's state file" {
 	root sh -c 'mkdir -p /run/retryd/jobs; mount -t tmpfs -o size=4k small /run/retryd/jobs; head -c 4k /dev/zero >/run/retryd/jobs/filler'
 	job_runs
 	root umount /run/retryd/jobs

@@ -1,18 +1,18 @@
 /* libFuzzer's entry. FUZZ_TARGET picks the parser; each has a file of seeds, one a line. */
-#include "common/errand.h"
+#include "cli/check/plugstack.h"
+#include "cli/jobs.h"
+#include "cli/since.h"
+#include "common/agent_request.h"
 #include "common/site.h"
 #include "common/text.h"
 #include "common/wire.h"
-#include "daemon/check/plugstack.h"
-#include "daemon/retry/features.h"
 #include "daemon/server/channel.h"
 #include "daemon/server/service.h"
-#include "daemon/verbs/jobs.h"
-#include "daemon/verbs/since.h"
-#include "plugin/command_line.h"
-#include "plugin/heap_flag.h"
-#include "plugin/kernel_file.h"
-#include "plugin/processes.h"
+#include "plugin/step/heap_flag.h"
+#include "plugin/step/kernel_file.h"
+#include "plugin/step/processes.h"
+#include "plugin/submit/command_line.h"
+#include "rules/retry/features.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -117,13 +117,13 @@ static void fuzz_output(char *text, size_t size)
 static void fuzz_messages(char *text, size_t size)
 {
     static struct service service;
-    static struct errand errand;
+    static struct agent_request agent_request;
     static int count;
     if (count++ % 100 == 0) {
         store_close(service.store);
         service.store = store_open(":memory:", &error);
     }
-    errand_decode(text, &errand, &error);
+    agent_request_decode(text, &agent_request, &error);
     json_auto_t *request = wire_decode(text, size, &error);
     service_prepare(request);
     for (uid_t peer = 0; request && peer < 2; peer++) {

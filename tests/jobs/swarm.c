@@ -6,9 +6,9 @@
  * A message that is not answered within a real node's deadline fails the run.
  */
 #include "common/clock.h"
+#include "common/hub_client.h"
 #include "common/wire.h"
 #include "daemon/hub/forwarder.h"
-#include "daemon/hub/link.h"
 
 #include <netinet/in.h>
 #include <pthread.h>
@@ -66,7 +66,7 @@ static void prepare(struct node *node, long index, long nodes, long reports, siz
         message->reports = json_array_size(list);
         json_auto_t *request = hub_forward_request(list);
         json_object_set_new(request, "host", json_sprintf("sim%04ld", index));
-        message->line = hub_seal_request(&config, request, &error);
+        message->line = hub_encode_request(&config, request, &error);
         message->request = json_pack("{s:O}", "nonce", json_object_get(request, "nonce"));
         if (!message->line)
             die();
@@ -98,7 +98,7 @@ static long count_stored(const struct node *node)
     long stored = 0;
     for (const struct message *message = node->messages; message < node->messages + node->count;
          message++) {
-        json_auto_t *answer = hub_open_answer(&config, message->request, message->answer, &error);
+        json_auto_t *answer = hub_decode_answer(&config, message->request, message->answer, &error);
         if (!answer)
             die();
         for (size_t i = 0; i < message->reports; i++)

@@ -1,4 +1,4 @@
-#include "daemon/config.h"
+#include "common/config.h"
 #include "tests/unit/unit.h"
 
 static char complaints[4096];

@@ -1,5 +1,5 @@
-#include "daemon/retry/decide.h"
-#include "daemon/retry/features.h"
+#include "rules/retry/decide.h"
+#include "rules/retry/features.h"
 #include "tests/unit/unit.h"
 
 #define JOB                                                                          \

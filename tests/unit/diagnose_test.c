@@ -1,4 +1,4 @@
-#include "daemon/verdict/diagnose.h"
+#include "rules/verdict/diagnose.h"
 #include "tests/unit/unit.h"
 
 #define ENDED "'slurm_state':'RUNNING', 'mem_mb':1000, "

@@ -1,8 +1,8 @@
+#include "common/config.h"
 #include "common/site.h"
-#include "daemon/config.h"
-#include "daemon/hub/turns.h"
+#include "daemon/hub/start_slots.h"
 #include "daemon/server/fairness.h"
-#include "daemon/summary/summary.h"
+#include "rules/summary.h"
 #include "tests/unit/unit.h"
 
 static struct error error;
@@ -79,12 +79,13 @@ TEST(no_two_starts_of_a_pool_are_closer_than_its_interval)
     for (int64_t job = 1; count < ARRAY_LENGTH(starts_ms); job++) {
         now_ms += random_between(0, 9) ? random_between(0, 60) : random_between(0, 900);
         int64_t wait_ms =
-            turns_book(&(struct turn_request){7, job, "", 100000, 2000}, now_ms * 1000);
+            start_slots_book(&(struct slot_request){7, job, "", 100000, 2000}, now_ms * 1000);
         ck_assert_int_le(wait_ms, 2000);
         ck_assert_int_eq(
-            turns_book(&(struct turn_request){8 + job, job, "", 100000, 0}, now_ms * 1000), 0);
+            start_slots_book(&(struct slot_request){8 + job, job, "", 100000, 0}, now_ms * 1000),
+            0);
         if (wait_ms > 0 && random_between(0, 4) == 0)
-            turns_release(7, job, now_ms * 1000);
+            start_slots_release(7, job, now_ms * 1000);
         else if (wait_ms != UNSET)
             starts_ms[count++] = now_ms + wait_ms;
     }
@@ -93,7 +94,7 @@ TEST(no_two_starts_of_a_pool_are_closer_than_its_interval)
             if (llabs(starts_ms[i] - starts_ms[j]) < 100)
                 ck_abort_msg("starts %zu and %zu are too close", j, i);
     ck_assert_int_eq(
-        turns_book(&(struct turn_request){7, 0, "", 100000, 0}, (now_ms + 2100) * 1000), 0);
+        start_slots_book(&(struct slot_request){7, 0, "", 100000, 0}, (now_ms + 2100) * 1000), 0);
 }
 
 TEST(a_user_is_greedy_only_for_a_while_and_root_never)

@@ -1,4 +1,4 @@
-#include "daemon/isolate.h"
+#include "common/isolate.h"
 #include "tests/unit/unit.h"
 
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "daemon/agent/merge.h"
+#include "rules/controller_facts.h"
 #include "tests/unit/unit.h"
 
 static struct error error;

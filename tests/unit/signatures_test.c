@@ -1,4 +1,4 @@
-#include "daemon/verdict/signatures.h"
+#include "rules/verdict/signatures.h"
 #include "tests/unit/unit.h"
 
 #include <regex.h>

@@ -1,6 +1,6 @@
-#include "daemon/sizing/estimate.h"
-#include "daemon/sizing/suggestion.h"
-#include "daemon/verdict/diagnose.h"
+#include "rules/sizing/estimate.h"
+#include "rules/sizing/suggestion.h"
+#include "rules/verdict/diagnose.h"
 #include "tests/unit/unit.h"
 
 TEST(an_estimate_covers_all_but_a_hundredth_of_its_runs_and_scales_with_them)

@@ -1,8 +1,8 @@
+#include "cli/jobs.h"
 #include "daemon/store/outbox.h"
 #include "daemon/store/record.h"
 #include "daemon/store/schema.h"
 #include "daemon/store/search.h"
-#include "daemon/verbs/jobs.h"
 #include "tests/unit/unit.h"
 
 static struct error error;

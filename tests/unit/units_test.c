@@ -1,4 +1,4 @@
-#include "daemon/verbs/since.h"
+#include "cli/since.h"
 #include "tests/unit/unit.h"
 
 #include <time.h>

@@ -1,0 +1,15 @@
+/* Puts the command's questions to the hub, or to this host's daemon if there is no hub. */
+#pragma once
+
+#include "cli/verbs.h"
+#include "common/query.h"
+
+/* Returns false to have no more pages. */
+typedef bool (*page_reader)(const json_t *page, void *context);
+
+/* Reads each page of the answer. Complains if it fails. */
+enum exit_status ask_pages(const char *op, struct query query, page_reader read_page,
+                           void *context);
+
+/* As the last answer said. */
+bool ask_sees_all(void);

@@ -1,0 +1,99 @@
+#include "cli/check/daemons.h"
+
+#include "cli/check/findings.h"
+#include "common/clock.h"
+#include "common/hub_client.h"
+#include "common/job_state_file.h"
+#include "common/wire.h"
+#include "daemon/hub/node_versions.h"
+
+#include <grp.h>
+#include <string.h>
+
+static json_int_t number(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static const char *text(const json_t *object, const char *key)
+{
+    const char *value = json_string_value(json_object_get(object, key));
+    return value ? value : "unknown";
+}
+
+static bool check_local(const struct config *config)
+{
+    struct error error;
+    json_auto_t *request = json_pack("{s:s}", "op", "status");
+    json_auto_t *status = wire_call(config->socket, request, CHECK_DEADLINE_MS, &error);
+    if (!status && config->hub_host[0] && access(RUN_FOLDER, F_OK) < 0) {
+        found(FINE, "no daemon runs here, and a submit host needs none");
+        return true;
+    }
+    if (!status) {
+        found(FAULT, "%s. Start it: systemctl enable --now retryd", error.text);
+        return false;
+    }
+    if (strcmp(text(status, "release"), PACKAGE_VERSION) == 0)
+        found(FINE, "the daemon answers on %s", config->socket);
+    else
+        found(NOTE, "the daemon is release %s, not %s. Restart it: systemctl restart retryd",
+              text(status, "release"), PACKAGE_VERSION);
+    if (number(status, "spooled") > 0)
+        found(NOTE, "%lld reports wait in %s. If they stay, the daemon's log says why",
+              number(status, "spooled"), config->spool);
+    if (number(status, "unsent") > 0)
+        found(NOTE, "%lld reports wait for the hub. If they stay, the daemon's log says why",
+              number(status, "unsent"));
+    return true;
+}
+
+static void check_likeness(const char *host, const char *release, const char *hubs_release,
+                           int64_t ahead_ms)
+{
+    if (strcmp(release, hubs_release) != 0)
+        found(NOTE, "%s has release %s, and the hub %s. They may be one release apart", host,
+              release, hubs_release);
+    if (llabs(ahead_ms) > CLOCK_SLACK_MS)
+        found(FAULT,
+              "the clock of %s is %s %s the hub's. Set up NTP: at 5m, MUNGE refuses its messages",
+              host, format_duration(llabs(ahead_ms)).text, ahead_ms > 0 ? "ahead of" : "behind");
+}
+
+static bool check_hub(const struct config *config)
+{
+    struct error error;
+    json_auto_t *request = json_pack("{s:s}", "op", "status");
+    int64_t asked_ms = wall_ms();
+    json_auto_t *status = hub_call(config, request, CHECK_DEADLINE_MS, &error);
+    if (!status) {
+        found(FAULT, "%s. %s", error.text,
+              strstr(error.text, "MUNGE")
+                  ? "Both hosts need a running munged, one key, and clocks within 5m"
+                  : "There, retryd must run with the same hub setting, and its port must be open");
+        return false;
+    }
+    const json_t *nodes = json_object_get(status, "nodes");
+    const json_t *odd = json_object_get(nodes, "odd");
+    int faults = findings_count_faults();
+    found(FINE, "the hub answers at %s:%s, and has heard from %lld nodes", config->hub_host,
+          config->hub_port, number(nodes, "count"));
+    check_likeness("this host", PACKAGE_VERSION, text(status, "release"),
+                   (asked_ms + wall_ms()) / 2 - number(status, "time_ms"));
+    for (size_t i = 0; i < json_array_size(odd); i++) {
+        const json_t *node = json_array_get(odd, i);
+        check_likeness(text(node, "host"), text(node, "release"), text(status, "release"),
+                       number(node, "ahead_ms"));
+    }
+    if (findings_count_faults() == faults)
+        found(FINE, "their clocks and this host's agree with the hub's");
+    return true;
+}
+
+bool check_daemons(const struct config *config)
+{
+    if (config->admin_group[0] && !getgrnam(config->admin_group))
+        found(FAULT, "admin-group: there is no group '%s'", config->admin_group);
+    bool answers = check_local(config);
+    return (!config->hub_host[0] || check_hub(config)) && answers;
+}

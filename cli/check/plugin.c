@@ -1,0 +1,161 @@
+#include "cli/check/plugin.h"
+
+#include "bpf/witness_map.h"
+#include "cli/check/findings.h"
+#include "cli/check/plugstack.h"
+#include "common/isolate.h"
+#include "common/site.h"
+#include "common/stamp.h"
+#include "common/text.h"
+#include "slurm/controller.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <slurm/slurm_version.h>
+#include <string.h>
+
+static void check_site_settings(struct plugstack_line *line)
+{
+    struct site site;
+    struct error error;
+    site_init(&site);
+    char *rest = line->arguments;
+    for (const char *word; (word = strsep(&rest, " \t\n"));)
+        if (!site_set(&site, word, NULL, &error))
+            found(FAULT, "%s: '%s' is ignored: %s", line->place, word, error.text);
+}
+
+static bool read_built_release(const char *path, struct label *release)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    size_t size = (size_t)max64(0, fd < 0 ? 0 : lseek(fd, 0, SEEK_END));
+    AUTO_FREE char *bytes = calloc(1, size + sizeof(struct stamp));
+    const char *place = bytes && pread(fd, bytes, size, 0) > 0
+                            ? memmem(bytes, size, STAMP_TEXT, sizeof STAMP_TEXT)
+                            : NULL;
+    struct stamp stamp;
+    if (!place)
+        return false;
+    memcpy(&stamp, place, sizeof stamp);
+    snprintf(release->text, sizeof release->text, "%u.%02u",
+             SLURM_VERSION_MAJOR(stamp.slurm_version), SLURM_VERSION_MINOR(stamp.slurm_version));
+    return true;
+}
+
+/* Our libslurm is of the release that we were built for, so only Slurm's own programs can say. */
+static bool read_installed_release(void *data, struct error *error)
+{
+    struct label *release = data;
+    /* NOLINTNEXTLINE(cert-env33-c): a fixed command, with no one's text in it */
+    FILE *version = popen("sinfo --version", "re");
+    bool is_read = version && fscanf(version, "%*s %5s", release->text) == 1;
+    if (version)
+        pclose(version);
+    return is_read || FAIL(error, "sinfo gives no version");
+}
+
+static void check_release(const char *plugin)
+{
+    struct label built;
+    struct label installed = {""};
+    struct error left_to_sbatch;
+    if (read_built_release(plugin, &built) &&
+        isolate((struct isolation){"sinfo", CHECK_DEADLINE_MS, NULL}, read_installed_release,
+                &installed, sizeof installed, &left_to_sbatch) &&
+        strcmp(built.text, installed.text) != 0)
+        found(FAULT,
+              "%s was built for Slurm %s, and this host has %s. Jobs run without it until you "
+              "install a build for %s",
+              plugin, built.text, installed.text, installed.text);
+}
+
+static void check_plugstack(const char *path)
+{
+    static struct plugstack_line line;
+    struct error error;
+    if (!plugstack_find(path, &line, &error)) {
+        found(FAULT, "%s. Create it, with the line: optional " PLUGIN_PATH, error.text);
+        return;
+    }
+    if (line.count == 0)
+        found(FAULT, "%s does not load the plugin. Add the line: optional " PLUGIN_PATH, path);
+    else if (line.count > 1)
+        found(FAULT, "%s: the plugin is named %d times. Keep one line", line.place, line.count);
+    else if (strchr(line.plugin, '\r'))
+        found(FAULT, "%s: Slurm cannot read Windows line ends. Save it with Unix ones", line.place);
+    else if (line.plugin[0] == '/' && access(line.plugin, R_OK) < 0)
+        found(FAULT, "%s: %s: %m. The plugin was installed as " PLUGIN_PATH, line.place,
+              line.plugin);
+    else
+        found(FINE, "%s loads the plugin", line.place);
+    check_release(line.plugin[0] == '/' ? line.plugin : PLUGIN_PATH);
+    if (line.is_required)
+        found(NOTE, "%s: after a Slurm upgrade, 'required' would stop every job. Write 'optional'",
+              line.place);
+    check_site_settings(&line);
+}
+
+/* Only Slurm itself can tell whether it loads the plugin. */
+static bool sbatch_knows_options(void *data, struct error *error)
+{
+    (void)data;
+    /* NOLINTNEXTLINE(cert-env33-c): a fixed command, with no one's text in it */
+    FILE *help = popen("sbatch --help 2>&1", "re");
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    if (!help)
+        return FAIL(error, "%m");
+    bool is_listed = false;
+    error_set(error, "its help does not list --%s", option_specs[OPTION_MEM_GUARD].name);
+    while (getline(&line, &capacity, help) >= 0) {
+        is_listed |= strstr(line, option_specs[OPTION_MEM_GUARD].name) != NULL;
+        if (strstr(line, ": error:") || strstr(line, "not found"))
+            error_set(error, "%s", text_trim(line));
+    }
+    pclose(help);
+    return is_listed;
+}
+
+static void check_slurm(void)
+{
+    static struct slurm_setup setup;
+    struct error error;
+    if (!controller_read_setup(&setup, &error)) {
+        found(FAULT, "%s. Is it set up on this host? SLURM_CONF names the file", error.text);
+        check_release(PLUGIN_PATH);
+        return;
+    }
+    check_plugstack(setup.plugstack_path);
+    if (isolate((struct isolation){"sbatch", CHECK_DEADLINE_MS, NULL}, sbatch_knows_options, &error,
+                0, &error))
+        found(FINE, "sbatch has our options");
+    else
+        found(FAULT,
+              "sbatch does not load the plugin: %s. Mend plugstack.conf, or build the plugin "
+              "for this release of Slurm",
+              error.text);
+    if (!strstr(setup.task_plugins, "cgroup"))
+        found(NOTE,
+              "TaskPlugin has no task/cgroup, so the kernel's kills for memory may go unseen");
+}
+
+/* The file system that holds it is closed to users. */
+static void check_witness(void)
+{
+    if (access(WITNESS_MAP_PATH, F_OK) == 0)
+        found(FINE, "the kernel's witness of refused allocations is loaded");
+    else if (errno != EACCES)
+        found(NOTE, "the kernel's witness is not loaded, so refused allocations are known only "
+                    "from output. "
+                    "On a compute node, slurmd's log says why");
+}
+
+void check_plugin(void)
+{
+    if (access(AGENT_PATH, X_OK) == 0)
+        found(FINE, AGENT_PATH " is in place");
+    else
+        found(FAULT, AGENT_PATH ": %m. No job is recorded without it: install retryd again");
+    check_slurm();
+    check_witness();
+}

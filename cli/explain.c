@@ -1,0 +1,229 @@
+#include "cli/explain.h"
+
+#include "cli/sizes.h"
+#include "cli/style.h"
+#include "cli/table.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define RANGES_SIZE 200
+#define FEWEST_SLOTS_DRAWN 4
+
+static void print_line(const char *prefix, const char *text)
+{
+    char line[JOB_NAME_SIZE + SENTENCE_SIZE];
+    TEXT_COPY(line, text);
+    printf("%s%s", prefix, text_defang(line));
+}
+
+static void print_title(const char *noun, const char *label, const char *name)
+{
+    printf("%s %s", noun, label);
+    if (name[0]) {
+        print_line(" (", name);
+        putchar(')');
+    }
+}
+
+static void print_attempt_table(const json_t *job)
+{
+    struct table table = {0};
+    struct attempt attempt;
+    const struct report *report = &attempt.report;
+    attempt_from_row(json_array_get(job, 0), &attempt);
+    table_row(&table, "#", "reason", "node", "memory", "peak", "limit", "ran",
+              report->retry_options[0] ? "then" : NULL, NULL);
+    for (size_t i = 0; i < json_array_size(job); i++) {
+        attempt_from_row(json_array_get(job, i), &attempt);
+        table_row(&table, NULL);
+        table_cell(&table, "%" PRId64, attempt_number(report));
+        table_cell(&table, "%s", reason_names[attempt.verdict.reason]);
+        table_cell(&table, "%s", report->nodes[0] ? report->nodes : report->node);
+        table_cell(&table, "%s", format_size(report->mem_mb).text);
+        table_cell(&table, "%s", format_size(attempt_peak_mb(report)).text);
+        table_cell(&table, "%s", format_clock(attempt_time_limit_s(report)).text);
+        table_cell(&table, "%s", format_clock(report->elapsed_s).text);
+        if (report->action.state[0])
+            table_cell(&table, "%s",
+                       action_has_requeued(&report->action) ? report->action.text
+                                                            : report->action.state);
+    }
+    table_print(&table, "  ");
+}
+
+static void print_evidence(const struct verdict *verdict, const char *indent)
+{
+    for (size_t i = 0; i < EVIDENCE_MAX && verdict->evidence[i][0]; i++) {
+        print_line(indent, verdict->evidence[i]);
+        putchar('\n');
+    }
+}
+
+/* What can be pasted gets a line of its own, the last. */
+static void print_advice(const struct verdict *verdict, const char *indent)
+{
+    if (verdict->advice[0]) {
+        print_line(indent, verdict->advice);
+        putchar('\n');
+    }
+    if (verdict->ask[0]) {
+        printf("%s" ADVICE_ASK "%s", indent, style_bold());
+        print_line("", verdict->ask);
+        printf("%s\n", style_plain());
+    }
+}
+
+/* A ramp is a leak, and a lone tall bar a spike. */
+static void print_sparklines(const struct report *report, const char *indent)
+{
+    const struct timeline *timeline = &report->timeline;
+    int count = timeline_slot_count(timeline);
+    if (count < FEWEST_SLOTS_DRAWN)
+        return;
+    double memory_kb[TIMELINE_SLOTS];
+    double busy_cpus[TIMELINE_SLOTS];
+    double drawn_kb = 0;
+    for (int i = 0; i < count; i++) {
+        memory_kb[i] = (double)max64(0, timeline->slots[SERIES_MEMORY_KB][i]);
+        drawn_kb = memory_kb[i] > drawn_kb ? memory_kb[i] : drawn_kb;
+        busy_cpus[i] = timeline_rate(timeline, SERIES_CPU_MS, i, i);
+    }
+    printf("%smemory  %s  peak %s%s\n", indent,
+           style_sparkline(memory_kb, count, (double)report->peak_kb).text,
+           format_size(attempt_peak_mb(report)).text,
+           drawn_kb * 2 + 16 * KIB < (double)report->peak_kb ? ", in a spike between samples" : "");
+    printf("%sCPU     %s  mean %.1f of %" PRId64 "\n", indent,
+           style_sparkline(busy_cpus, count, (double)max64(1, report->cpus)).text,
+           timeline_rate(timeline, SERIES_CPU_MS, 0, count - 1), max64(1, report->cpus));
+}
+
+static void print_verdict(const struct attempt *attempt)
+{
+    const struct verdict *verdict = &attempt->verdict;
+    print_title("Job", report_job_label(&attempt->report).text, attempt->report.name);
+    printf(" %s", reason_phrases[verdict->reason]);
+    if (attempt_number(&attempt->report) > 1)
+        printf(" on attempt %" PRId64, attempt_number(&attempt->report));
+    printf(": %s%s%s", style_of_reason(verdict->reason), reason_names[verdict->reason],
+           style_plain());
+    if (verdict->hint[0])
+        print_line(", ", verdict->hint);
+    printf("%s.\n\n", verdict->certain || verdict->reason == REASON_UNKNOWN ? "" : " (likely)");
+}
+
+void explain_job(const json_t *job)
+{
+    struct attempt attempt;
+    job_latest_attempt(job, &attempt);
+    print_verdict(&attempt);
+    print_attempt_table(job);
+
+    bool has_several = json_array_size(job) > 1;
+    for (size_t i = 0; i < json_array_size(job); i++) {
+        attempt_from_row(json_array_get(job, i), &attempt);
+        putchar('\n');
+        if (has_several)
+            printf("Attempt %" PRId64 ":\n", attempt_number(&attempt.report));
+        print_evidence(&attempt.verdict, has_several ? "  " : "");
+        print_sparklines(&attempt.report, "  ");
+    }
+    sizes_advise(&attempt);
+    char outlook[SENTENCE_SIZE + 64];
+    action_sentence(&attempt.report, outlook, sizeof outlook);
+    if (outlook[0] || attempt.verdict.advice[0] || attempt.verdict.ask[0])
+        putchar('\n');
+    if (outlook[0])
+        puts(text_defang(outlook));
+    if (!action_has_requeued(&attempt.report.action))
+        print_advice(&attempt.verdict, "");
+}
+
+struct group {
+    size_t count;
+    int64_t run_first;
+    int64_t run_last;
+    char ranges[RANGES_SIZE];
+    const json_t *example;
+};
+
+static void close_run(struct group *group)
+{
+    if (group->count == 0 || strstr(group->ranges, "..."))
+        return;
+    const char *comma = group->ranges[0] ? "," : "";
+    if (strlen(group->ranges) > RANGES_SIZE - 32)
+        TEXT_APPEND(group->ranges, ",...");
+    else if (group->run_first == group->run_last)
+        TEXT_APPEND(group->ranges, "%s%" PRId64, comma, group->run_first);
+    else
+        TEXT_APPEND(group->ranges, "%s%" PRId64 "-%" PRId64, comma, group->run_first,
+                    group->run_last);
+}
+
+/* Returns the overall reason. */
+static enum reason group_by_reason(const json_t *jobs, struct group groups[REASON_COUNT])
+{
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        struct attempt attempt;
+        job_latest_attempt(json_array_get(jobs, i), &attempt);
+        struct group *group = &groups[attempt.verdict.reason];
+        int64_t task = attempt.report.array_task_id;
+        if (group->count == 0 || task != group->run_last + 1) {
+            close_run(group);
+            group->run_first = task;
+        }
+        group->run_last = task;
+        if (group->count++ == 0)
+            group->example = json_array_get(jobs, i);
+    }
+    enum reason overall = REASON_OK;
+    for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
+        close_run(&groups[reason]);
+        if (groups[reason].count > (overall == REASON_OK ? 0 : groups[overall].count))
+            overall = reason;
+    }
+    return overall;
+}
+
+enum reason explain_overall_reason(const json_t *jobs)
+{
+    struct group groups[REASON_COUNT] = {{0}};
+    return group_by_reason(jobs, groups);
+}
+
+void explain_array(const json_t *jobs)
+{
+    struct group groups[REASON_COUNT] = {{0}};
+    struct attempt attempt;
+    enum reason overall = group_by_reason(jobs, groups);
+    job_latest_attempt(groups[overall].example, &attempt);
+    char label[32];
+    snprintf(label, sizeof label, "%" PRId64, attempt.report.array_job_id);
+    print_title("Array", label, attempt.report.name);
+    printf(": %zu of the %zu tasks that have ended succeeded.\n\n", groups[REASON_OK].count,
+           json_array_size(jobs));
+
+    struct table table = {0};
+    table_row(&table, "reason", "count", "tasks", NULL);
+    for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
+        if (groups[reason].count == 0)
+            continue;
+        table_row(&table, reason_names[reason], NULL);
+        table_cell(&table, "%zu", groups[reason].count);
+        table_cell(&table, "%s", groups[reason].ranges);
+    }
+    table_print(&table, "  ");
+
+    for (enum reason reason = REASON_OK + 1; reason < REASON_COUNT; reason++) {
+        if (groups[reason].count == 0)
+            continue;
+        job_latest_attempt(groups[reason].example, &attempt);
+        printf("\n%s%s%s, as in %s:\n", style_of_reason(reason), reason_names[reason],
+               style_plain(), report_job_label(&attempt.report).text);
+        print_evidence(&attempt.verdict, "  ");
+        sizes_advise(&attempt);
+        print_advice(&attempt.verdict, "  ");
+    }
+}

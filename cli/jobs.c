@@ -1,0 +1,166 @@
+#include "cli/jobs.h"
+
+#include "cli/ask.h"
+#include "common/clock.h"
+#include "common/text.h"
+#include "slurm/controller.h"
+
+#include <string.h>
+
+/* sbatch --wait can return while the job is still completing, and its report is on the way. */
+#define REPORT_WAIT_MS (3 * SECOND_MS)
+#define JUST_ENDED_MS (10 * SECOND_MS)
+
+bool job_name_parse(const char *text, struct job_name *name, struct error *error)
+{
+    char copy[64];
+    TEXT_COPY(copy, text);
+    /* sbatch --parsable prints ID;CLUSTER. */
+    copy[strcspn(copy, ";")] = '\0';
+    char *member = copy;
+    const char *id = strsep(&member, "_+");
+    name->member = UNSET;
+    if (parse_count(id, UINT32_MAX, &name->id, error) &&
+        (!member || parse_count(member, UINT32_MAX, &name->member, error)))
+        return true;
+    return FAIL(error, "'%.60s' is not a job; write 4242, 4242_7 or 4242+1", text);
+}
+
+static int64_t row_member(const json_t *row)
+{
+    return max64(row_number(row, "array_task_id"), row_number(row, "het_offset"));
+}
+
+struct sorted_row {
+    int64_t member;
+    int64_t start_ms;
+    size_t age;
+};
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct sorted_row *a = left;
+    const struct sorted_row *b = right;
+    if (a->member != b->member)
+        return a->member < b->member ? -1 : 1;
+    /* Not by their ends: a node that was cut off ends its attempt after the next has. */
+    if (a->start_ms != b->start_ms)
+        return a->start_ms > b->start_ms ? -1 : 1;
+    return a->age < b->age ? -1 : 1;
+}
+
+static bool could_be_one_submission(const json_t *a, const json_t *b)
+{
+    return row_number(a, "uid") == row_number(b, "uid") &&
+           row_number(a, "array_job_id") == row_number(b, "array_job_id") &&
+           row_number(a, "het_job_id") == row_number(b, "het_job_id");
+}
+
+json_t *jobs_from_rows(const json_t *rows)
+{
+    size_t count = json_array_size(rows);
+    json_t *jobs = json_array();
+    AUTO_FREE struct sorted_row *order = calloc(count + 1, sizeof *order);
+    if (!order)
+        return jobs;
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct sorted_row){row_member(json_array_get(rows, i)),
+                                       row_number(json_array_get(rows, i), "start_ms"), i};
+    qsort(order, count, sizeof *order, compare_rows);
+
+    json_t *job = NULL;
+    bool reached_start = false;
+    for (size_t i = 0; i < count; i++) {
+        json_t *row = json_array_get(rows, order[i].age);
+        const json_t *later = json_array_get(job, 0);
+        if (!could_be_one_submission(row, json_array_get(rows, 0)))
+            continue;
+        if (!later || row_member(later) != order[i].member) {
+            job = json_array();
+            json_array_append_new(jobs, job);
+            reached_start = false;
+        } else if (row_number(row, "restart_count") >= row_number(later, "restart_count")) {
+            reached_start = true;
+        }
+        if (!reached_start)
+            json_array_insert(job, 0, row);
+    }
+    return jobs;
+}
+
+enum exit_status jobs_fetch(struct job_name name, json_t **jobs)
+{
+    json_auto_t *rows = json_array();
+    struct query query;
+    fields_clear(query_fields, &query);
+    query.family_id = name.id;
+    query.member = name.member;
+    enum exit_status status = attempts_fetch(query, rows);
+    /* A task of an array has a job id of its own as well. */
+    if (status == EXIT_ANSWERED && json_array_size(rows) == 0 && name.member == UNSET) {
+        query.family_id = UNSET;
+        query.job_id = name.id;
+        status = attempts_fetch(query, rows);
+    }
+    json_decref(*jobs);
+    *jobs = jobs_from_rows(rows);
+    return status;
+}
+
+/* Nothing is stored, so the controller must say whether there is such a job. */
+static enum exit_status find_unreported(const char *text, struct job_name name, json_t **jobs,
+                                        struct report *never_started)
+{
+    static struct job_facts facts;
+    struct error error;
+    if (!controller_find_job(name.id, name.member, &facts, &error))
+        return complain(EXIT_NO_SUCH_JOB, "job %s is not in your history, and %s", text,
+                        error.text);
+    if (!facts.exists || (!ask_sees_all() && facts.report.uid != getuid()))
+        return complain(EXIT_NO_SUCH_JOB, "there is no job %s of yours", text);
+    const char *state = facts.report.slurm_state;
+    if (!facts.has_started && strcmp(state, "CANCELLED") == 0 && facts.report.restart_count == 0) {
+        *never_started = facts.report;
+        return EXIT_ANSWERED;
+    }
+
+    bool has_just_ended = facts.is_finished && wall_ms() - facts.report.end_ms < JUST_ENDED_MS;
+    int64_t deadline_ms =
+        steady_ms() + (facts.is_completing || has_just_ended ? REPORT_WAIT_MS : 0);
+    enum exit_status status;
+    while ((status = jobs_fetch(name, jobs)) == EXIT_ANSWERED && json_array_size(*jobs) == 0 &&
+           steady_ms() < deadline_ms)
+        sleep_ms(100);
+    if (status != EXIT_ANSWERED || json_array_size(*jobs) > 0)
+        return status;
+    if (!facts.is_finished)
+        return complain(EXIT_NOT_ENDED, "job %s is %s, and no attempt has ended yet", text, state);
+    return complain(EXIT_NOT_ENDED, "job %s is %s on %s, and its report has not arrived", text,
+                    state, facts.report.nodes);
+}
+
+enum exit_status jobs_find(const char *text, json_t **jobs, struct report *never_started)
+{
+    struct job_name name;
+    struct error error;
+    if (!job_name_parse(text, &name, &error))
+        return complain(EXIT_USAGE, "%s", error.text);
+    enum exit_status status = jobs_fetch(name, jobs);
+    return status == EXIT_ANSWERED && json_array_size(*jobs) == 0
+               ? find_unreported(text, name, jobs, never_started)
+               : status;
+}
+
+enum exit_status jobs_fetch_ended(const char *text, json_t **jobs)
+{
+    static struct report never_started;
+    enum exit_status status = jobs_find(text, jobs, &never_started);
+    if (status == EXIT_ANSWERED && json_array_size(*jobs) == 0)
+        return complain(EXIT_NO_RETRY, "job %s was cancelled before it started", text);
+    return status;
+}
+
+void job_latest_attempt(const json_t *job, struct attempt *attempt)
+{
+    attempt_from_row(json_array_get(job, json_array_size(job) - 1), attempt);
+}

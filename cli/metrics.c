@@ -1,0 +1,74 @@
+#include "cli/metrics.h"
+
+#include "common/text.h"
+#include "rules/verdict/verdict.h"
+
+#include <string.h>
+
+/* Users choose names, and each one is a new series. */
+#define NAMES_EXPORTED 20
+
+static const struct metric {
+    const char *name;
+    const char *help;
+    const char *list;
+    const char *label;
+    const char *key;
+    double scale;
+} metrics[] = {
+    {"retryd_attempts", "Attempts that ended in the window.", "by_reason", "reason", "attempts", 1},
+    {"retryd_wasted_core_seconds", "Core time of failed attempts.", "by_reason", "reason",
+     "wasted_core_hours", 3600},
+    {"retryd_node_attempts", "Attempts on each node.", "by_node", "node", "attempts", 1},
+    {"retryd_node_failures", "Failed attempts on each node.", "by_node", "node", "failures", 1},
+    {"retryd_node_wasted_core_seconds", "Core time of failed attempts on each node.", "by_node",
+     "node", "wasted_core_hours", 3600},
+    {"retryd_name_failures", "Failed attempts of the most wasteful job names.", "by_name", "name",
+     "failures", 1},
+    {"retryd_name_wasted_core_seconds", "Core time of their failed attempts.", "by_name", "name",
+     "wasted_core_hours", 3600},
+    {"retryd_suspect_node_users", "Users whose jobs fail unusually often on a suspect node.",
+     "suspect_nodes", "node", "users", 1},
+};
+
+static void print_header(FILE *stream, const char *name, const char *help)
+{
+    fprintf(stream, "# HELP %s %s\n# TYPE %s gauge\n", name, help, name);
+}
+
+/* Two names that differ only in control characters must not become one series twice. */
+static void print_sample(FILE *stream, const struct metric *metric, const char *label, double value,
+                         json_t *printed)
+{
+    AUTO_FREE char *safe = strdup(label);
+    if (!safe || json_object_get(printed, text_defang(safe)))
+        return;
+    json_object_set_new(printed, safe, json_true());
+    fprintf(stream, "%s{%s=\"", metric->name, metric->label);
+    for (const char *letter = safe; *letter; letter++)
+        fprintf(stream, *letter == '"' || *letter == '\\' ? "\\%c" : "%c", *letter);
+    fprintf(stream, "\"} %.0f\n", value * metric->scale);
+}
+
+static void print_metric(FILE *stream, const struct metric *metric, const json_t *rows)
+{
+    json_auto_t *printed = json_object();
+    size_t most = strcmp(metric->label, "name") == 0 ? NAMES_EXPORTED : SIZE_MAX;
+    print_header(stream, metric->name, metric->help);
+    for (size_t i = 0; i < json_array_size(rows) && i < most; i++) {
+        const json_t *row = json_array_get(rows, i);
+        print_sample(stream, metric, json_string_value(json_object_get(row, metric->label)),
+                     json_number_value(json_object_get(row, metric->key)), printed);
+    }
+    /* A series that is absent cannot be told from an exporter that is down. */
+    for (size_t i = 0; i < REASON_COUNT && strcmp(metric->label, "reason") == 0; i++)
+        print_sample(stream, metric, reason_names[i], 0, printed);
+}
+
+void metrics_print(FILE *stream, const json_t *summary, int64_t window_s)
+{
+    print_header(stream, "retryd_window_seconds", "How far back the other retryd metrics look.");
+    fprintf(stream, "retryd_window_seconds %lld\n", (long long)window_s);
+    for (size_t i = 0; i < ARRAY_LENGTH(metrics); i++)
+        print_metric(stream, &metrics[i], json_object_get(summary, metrics[i].list));
+}

@@ -1,0 +1,185 @@
+/* retryd retry: another attempt for a job that has already ended. */
+#include "cli/resubmit.h"
+#include "cli/retry_args.h"
+#include "common/text.h"
+#include "slurm/controller.h"
+#include "slurm/requeue.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+struct run {
+    struct options typed;
+    bool is_dry;
+    /* Forgotten tasks with the same options go in one submission: options -> {report, tasks}. */
+    json_t *submissions;
+    size_t retried;
+    enum exit_status failure;
+};
+
+static void decline(struct run *run, const struct report *report, enum exit_status status,
+                    const char *why)
+{
+    complain(status, "job %s is not retried: %s", report_job_label(report).text, why);
+    if (run->failure == EXIT_ANSWERED || status == EXIT_UNREACHABLE)
+        run->failure = status;
+}
+
+/* Unless it had --retry, Slurm will truncate the output as it starts again. */
+static bool keep_output(const struct report *report, struct error *error)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(report->output_paths) && !report->retry_options[0]; i++) {
+        const char *path = report->output_paths[i];
+        char kept[sizeof report->output_paths[i] + 32] = "";
+        TEXT_APPEND(kept, "%s.attempt%" PRId64, path, attempt_number(report));
+        if (!*path || access(path, F_OK) < 0)
+            continue;
+        if (access(kept, F_OK) == 0)
+            return FAIL(error, "%s is in the way of keeping its output", kept);
+        if (rename(path, kept) < 0)
+            return FAIL(error, "its output cannot be kept as %s: %m", kept);
+        printf("Its output is kept as %s\n", text_defang(kept));
+    }
+    return true;
+}
+
+static void requeue_by_hand(struct run *run, const struct report *report,
+                            const struct next_attempt *next)
+{
+    char change[SENTENCE_SIZE];
+    struct error error;
+    describe_change(report, next, change, sizeof change);
+    enum requeue_outcome outcome = REQUEUE_DONE;
+    if (!run->is_dry)
+        outcome = keep_output(report, &error) ? requeue_job(report, NULL, &error) : REQUEUE_REFUSED;
+    if (outcome != REQUEUE_DONE) {
+        decline(run, report, outcome == REQUEUE_REFUSED ? EXIT_NO_RETRY : EXIT_UNREACHABLE,
+                error.text);
+        return;
+    }
+    if (!run->is_dry && requeue_apply(report, next, NULL, &error) != REQUEUE_DONE)
+        run->failure = complain(EXIT_UNREACHABLE, "job %s is queued again, but unchanged: %s",
+                                report_job_label(report).text, error.text);
+    else
+        printf("%s job %s: %s\n", run->is_dry ? "Would requeue" : "Requeued",
+               report_job_label(report).text, text_defang(change));
+    run->retried++;
+}
+
+static void add_submission(struct run *run, const struct report *report, struct next_attempt next)
+{
+    /* Whoever types the command has waited long enough. */
+    next.delay_ms = 0;
+    json_t *options = retry_args_sbatch_options(report, &next);
+    AUTO_FREE char *key = json_dumps(options, JSON_COMPACT);
+    if (!json_object_get(run->submissions, key))
+        json_object_set_new(run->submissions, key,
+                            json_pack("{s:o, s:O, s:s}", "report", report_to_json(report),
+                                      "options", options, "tasks", ""));
+    json_decref(options);
+    json_t *submission = json_object_get(run->submissions, key);
+    const char *tasks = json_string_value(json_object_get(submission, "tasks"));
+    if (report->array_task_id != UNSET)
+        json_object_set_new(
+            submission, "tasks",
+            json_sprintf("%s%s%" PRId64, tasks, *tasks ? "," : "--array=", report->array_task_id));
+}
+
+static void submit(struct run *run, json_t *submission)
+{
+    struct report report;
+    struct error error;
+    report_from_json(json_object_get(submission, "report"), &report, &error);
+    json_t *options = json_object_get(submission, "options");
+    if (report.array_task_id != UNSET)
+        json_array_append(options, json_object_get(submission, "tasks"));
+    json_auto_t *command = resubmit_command(&report, options, &error);
+    if (command) {
+        printf("Slurm cannot requeue job %s any more. %s as a new job, with this environment: ",
+               report_job_label(&report).text, run->is_dry ? "Would submit it" : "Submitting it");
+        print_words(command);
+    }
+    if (command && (run->is_dry || resubmit_run(report.submit_dir, command, &error))) {
+        run->retried++;
+        return;
+    }
+    error_set(&error,
+              "Slurm cannot requeue it any more, and %s. `retryd next` gives the options to submit "
+              "it with",
+              error.text);
+    decline(run, &report, EXIT_NO_RETRY, error.text);
+}
+
+static void retry_one(struct run *run, const json_t *job, bool is_one_of_many)
+{
+    static struct attempt last;
+    static struct plan plan;
+    static struct job_facts facts;
+    const struct report *report = &last.report;
+    job_latest_attempt(job, &last);
+    if (is_one_of_many && last.verdict.reason == REASON_OK)
+        return;
+    if (report->uid != getuid() || report->batch != 1 || report->het_job_id != UNSET) {
+        decline(run, report, EXIT_NO_RETRY,
+                report->uid != getuid() ? "only its owner can retry it"
+                                        : "it is not a plain batch job or an array task");
+        return;
+    }
+    enum plan_outcome outcome = controller_find_job(report->job_id, UNSET, &facts, &plan.why_not)
+                                    ? retry_args_plan(job, &run->typed, &last, &plan)
+                                    : PLAN_NO_CONTROLLER;
+    bool is_known = facts.exists && facts.report.uid == report->uid;
+    if (is_known && facts.report.restart_count > report->restart_count && !facts.is_finished)
+        decline(run, report, EXIT_NOT_ENDED, "a later attempt is queued or running");
+    else if (outcome != PLAN_RETRY)
+        decline(run, report, outcome == PLAN_STOP ? EXIT_NO_RETRY : EXIT_UNREACHABLE,
+                plan.why_not.text);
+    else if (is_known && facts.report.restart_count > report->restart_count)
+        decline(run, report, EXIT_NO_RETRY,
+                "a later attempt was cancelled, or its report has not arrived");
+    else if (is_known && facts.can_requeue)
+        requeue_by_hand(run, report, &plan.next);
+    else
+        add_submission(run, report, plan.next);
+}
+
+static enum exit_status run(int argc, char **argv)
+{
+    static const struct option own[] = {{"dry-run", no_argument, NULL, 'd'}, HELP_OPTION};
+    static struct run run;
+    const struct option *options = retry_args_options(own, ARRAY_LENGTH(own));
+    for (int option; (option = next_option(&retry_verb, argc, argv, options)) != -1;) {
+        if (option == 'd')
+            run.is_dry = true;
+        else
+            retry_args_set_option(option, optarg, &run.typed);
+    }
+    if (argc - optind != 1)
+        return complain(EXIT_USAGE, "name one job or array, as in: retryd retry 4242");
+    json_auto_t *jobs = NULL;
+    json_auto_t *submissions = run.submissions = json_object();
+    enum exit_status status = jobs_fetch_ended(argv[optind], &jobs);
+    if (status != EXIT_ANSWERED)
+        return status;
+
+    for (size_t i = 0; i < json_array_size(jobs) && run.failure != EXIT_UNREACHABLE; i++)
+        retry_one(&run, json_array_get(jobs, i), json_array_size(jobs) > 1);
+    for (void *entry = json_object_iter(submissions); entry;
+         entry = json_object_iter_next(submissions, entry))
+        submit(&run, json_object_iter_value(entry));
+    if (run.retried == 0 && run.failure == EXIT_ANSWERED)
+        return complain(EXIT_NO_RETRY, "no task of %s has failed", argv[optind]);
+    return run.retried > 0 && run.failure != EXIT_UNREACHABLE ? EXIT_ANSWERED : run.failure;
+}
+
+const struct verb retry_verb = {
+    "retry",
+    "retry a job that has ended",
+    "Usage: retryd retry JOB [--retry=N] [--retry-REASON=CHANGES]... [--dry-run]\n"
+    "Gives a job that has ended one more attempt; of an array, each task that failed.\n"
+    "It keeps its id while Slurm remembers it, and is otherwise submitted anew.\n"
+    "Exits 5 if nothing is retried. The --retry options are those of sbatch.\n\n"
+    "  --dry-run  only say what would be done\n",
+    run,
+};

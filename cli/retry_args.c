@@ -1,0 +1,99 @@
+#include "cli/retry_args.h"
+
+#include "common/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define OWN_OPTIONS_MAX 8
+
+const struct option *retry_args_options(const struct option *own, size_t count)
+{
+    static struct option table[OWN_OPTIONS_MAX + OPTION_COUNT];
+    memcpy(table, own, count * sizeof *own);
+    for (int id = OPTION_RETRY; id <= OPTION_RETRY_ERROR; id++)
+        table[count++] =
+            (struct option){option_specs[id].name,
+                            option_specs[id].value_optional ? optional_argument : required_argument,
+                            NULL, RETRY_ARGS_BASE + id};
+    return table;
+}
+
+void retry_args_set_option(int option, const char *value, struct options *typed)
+{
+    struct error error;
+    if (!options_set(typed, (enum option_id)(option - RETRY_ARGS_BASE), value, &error))
+        exit((int)complain(EXIT_USAGE, "%s", error.text));
+}
+
+/* Since the last success. Restarts that left no report here count too. */
+static int64_t count_retries(const json_t *attempts, const struct report *last)
+{
+    size_t earlier = json_array_size(attempts) - 1;
+    int64_t used = 0;
+    for (size_t i = 0; i < earlier; i++) {
+        struct attempt attempt;
+        attempt_from_row(json_array_get(attempts, i), &attempt);
+        enum reason reason = attempt.verdict.reason;
+        used = reason == REASON_OK ? 0 : used + (reason != REASON_PREEMPTED);
+    }
+    return used + max64(0, last->restart_count - (int64_t)earlier);
+}
+
+enum plan_outcome retry_args_plan(const json_t *attempts, const struct options *typed,
+                                  struct attempt *last, struct plan *plan)
+{
+    struct options options = *typed;
+    struct options own = {0};
+    job_latest_attempt(attempts, last);
+    options_from_line(&own, last->report.retry_options, &plan->why_not);
+    options_fill(&options, &own);
+    return plan_retry(&last->report, &last->verdict, &options,
+                      count_retries(attempts, &last->report), NULL, plan);
+}
+
+json_t *retry_args_sbatch_options(const struct report *report, const struct next_attempt *next)
+{
+    json_t *words = json_array();
+    const int64_t *amounts = next->amounts;
+    if (next->mem_per_cpu_mb > 0)
+        json_array_append_new(
+            words, json_sprintf("--mem-per-cpu=%s", format_size_option(next->mem_per_cpu_mb).text));
+    else if (amounts[RESOURCE_MEM] > 0 && report->mem_per_gpu != 1)
+        json_array_append_new(
+            words, json_sprintf("--mem=%s", format_size_option(amounts[RESOURCE_MEM]).text));
+    if (amounts[RESOURCE_TIME] > 0)
+        json_array_append_new(words,
+                              json_sprintf("--time=%s", format_clock(amounts[RESOURCE_TIME]).text));
+    if (amounts[RESOURCE_CPUS] > 1)
+        json_array_append_new(words,
+                              json_sprintf("--cpus-per-task=%" PRId64, amounts[RESOURCE_CPUS]));
+    if (report->guard_fixed == 1 && report->mem_mb > 0) {
+        int64_t cap_mb = guard_scale_mb(report->guard_mb, report->mem_mb, amounts[RESOURCE_MEM]);
+        json_array_append_new(
+            words, json_sprintf("--mem-guard=%s", report_guard_text(report, cap_mb).text));
+    }
+    /* Also what an earlier retry changed, since a new submission starts from nothing. */
+    const char *const places[][2] = {
+        {"partition", next->place.partition},
+        {"qos", report->association_id > 0 ? next->place.qos : ""},
+        {"constraint", next->place.constraint},
+        {"exclude", next->place.excluded},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(places); i++)
+        if (places[i][1][0])
+            json_array_append_new(words, json_sprintf("--%s=%s", places[i][0], places[i][1]));
+    if (next->delay_ms >= 10 * SECOND_MS)
+        json_array_append_new(words,
+                              json_sprintf("--begin=now+%" PRId64, next->delay_ms / SECOND_MS));
+    return words;
+}
+
+void print_words(const json_t *words)
+{
+    for (size_t i = 0; i < json_array_size(words); i++) {
+        AUTO_FREE char *word = strdup(json_string_value(json_array_get(words, i)));
+        printf("%s%s", i ? " " : "", word ? text_defang(word) : "");
+    }
+    putchar('\n');
+}

@@ -1,0 +1,117 @@
+/* retryd why: finds each job that is named, and prints it in the form that is asked for. */
+#include "cli/explain.h"
+#include "cli/sizes.h"
+
+enum form {
+    FORM_TEXT,
+    FORM_JSON,
+    FORM_REASON
+};
+
+static void print_job_json(const json_t *job)
+{
+    struct attempt attempt;
+    json_t *attempts = json_array();
+    for (size_t i = 0; i < json_array_size(job); i++) {
+        attempt_from_row(json_array_get(job, i), &attempt);
+        json_array_append_new(attempts, attempt_json(&attempt));
+    }
+    job_latest_attempt(job, &attempt);
+    sizes_advise(&attempt);
+    json_t *object = attempt_job_json(&attempt);
+    json_object_set_new(object, "attempts", attempts);
+    print_json(object);
+}
+
+static void print_jobs(const json_t *jobs, enum form form)
+{
+    struct attempt first;
+    job_latest_attempt(json_array_get(jobs, 0), &first);
+    if (form == FORM_REASON) {
+        puts(reason_names[explain_overall_reason(jobs)]);
+    } else if (form == FORM_TEXT && json_array_size(jobs) > 1 &&
+               first.report.array_job_id != UNSET) {
+        explain_array(jobs);
+    } else {
+        for (size_t i = 0; i < json_array_size(jobs); i++) {
+            if (form == FORM_TEXT && i > 0)
+                putchar('\n');
+            (form == FORM_JSON ? print_job_json : explain_job)(json_array_get(jobs, i));
+        }
+    }
+}
+
+/* No node ever saw it, so only the controller can say. */
+static void print_never_started(const struct report *report, enum form form)
+{
+    struct attempt attempt = {*report, {.reason = REASON_CANCELLED, .certain = true}};
+    if (form == FORM_JSON) {
+        json_t *object = attempt_job_json(&attempt);
+        json_object_set_new(object, "attempts", json_array());
+        print_json(object);
+    } else if (form == FORM_REASON) {
+        puts(reason_names[REASON_CANCELLED]);
+    } else {
+        printf("Job %s was cancelled before it started: CANCELLED.\n",
+               report_job_label(report).text);
+    }
+}
+
+static enum exit_status explain(const char *text, enum form form)
+{
+    static struct report never_started;
+    json_auto_t *jobs = NULL;
+    enum exit_status status = jobs_find(text, &jobs, &never_started);
+    if (status == EXIT_ANSWERED && json_array_size(jobs) == 0)
+        print_never_started(&never_started, form);
+    else if (status == EXIT_ANSWERED)
+        print_jobs(jobs, form);
+    return status;
+}
+
+static enum exit_status run(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"json", no_argument, NULL, FORM_JSON},
+        {"reason", no_argument, NULL, FORM_REASON},
+        HELP_OPTION,
+        {NULL},
+    };
+    enum form form = FORM_TEXT;
+    for (int option; (option = next_option(&why_verb, argc, argv, options)) != -1;) {
+        if (form != FORM_TEXT && form != (enum form)option)
+            return complain(EXIT_USAGE, "choose one of --json and --reason");
+        form = (enum form)option;
+    }
+    if (optind == argc)
+        return complain(EXIT_USAGE, "name a job, as in: retryd why 4242");
+    struct job_name name;
+    struct error error;
+    for (int i = optind; i < argc; i++)
+        if (!job_name_parse(argv[i], &name, &error))
+            return complain(EXIT_USAGE, "%s", error.text);
+
+    enum exit_status first_failure = EXIT_ANSWERED;
+    for (int i = optind; i < argc; i++) {
+        if (form == FORM_TEXT && i > optind)
+            putchar('\n');
+        enum exit_status status = explain(argv[i], form);
+        if (status == EXIT_UNREACHABLE)
+            return status;
+        if (first_failure == EXIT_ANSWERED)
+            first_failure = status;
+    }
+    return first_failure;
+}
+
+const struct verb why_verb = {
+    "why",
+    "explain how jobs ended",
+    "Usage: retryd why JOB... [--json | --reason]\n"
+    "Explains how each job ended, and what to ask for next time.\n"
+    "JOB is 4242, 4242_7, 4242+1, or a whole array, which is summed up by reason.\n\n"
+    "  --json    one JSON object a line, for each job or task\n"
+    "  --reason  one word, for the latest attempt that ended; for a whole array,\n"
+    "            the commonest failure, or OK\n",
+    run,
+};

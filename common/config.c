@@ -1,0 +1,278 @@
+#include "common/config.h"
+
+#include "common/text.h"
+#include "common/wire.h"
+
+#include <errno.h>
+#include <ini.h>
+#include <regex.h>
+#include <string.h>
+#include <strings.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define SIGNATURE_SECTION "signature"
+
+struct parser {
+    const char *path;
+    FILE *stream;
+    struct config *config;
+    config_complaint complain;
+    int line_number;
+    bool has_mistakes;
+    size_t signature_count;
+    struct signature_text signature; /* of the section that is being read */
+    bool awaits_setting;             /* inih itself names only the first line that it cannot read */
+};
+
+static bool set_path(char path[PATH_MAX], const char *value, struct error *error)
+{
+    if (value[0] != '/')
+        return FAIL(error, "'%s' is not an absolute path", value);
+    text_copy(path, PATH_MAX, value);
+    return true;
+}
+
+static bool set_socket(struct config *config, const char *value, struct error *error)
+{
+    return set_path(config->socket, value, error);
+}
+
+static bool set_database(struct config *config, const char *value, struct error *error)
+{
+    return set_path(config->database, value, error);
+}
+
+static bool set_spool(struct config *config, const char *value, struct error *error)
+{
+    return set_path(config->spool, value, error);
+}
+
+static bool set_retention(struct config *config, const char *value, struct error *error)
+{
+    config->retention_ms = 0;
+    if (strcasecmp(value, "forever") == 0)
+        return true;
+    if (!parse_duration_ms(value, DAY_MS, &config->retention_ms, error))
+        return FAIL(error, "%s; write 90d or forever", error->text);
+    return config->retention_ms >= HOUR_MS ||
+           FAIL(error, "'%s' is under an hour (m is minutes); write 90d or forever", value);
+}
+
+static bool set_munge_socket(struct config *config, const char *value, struct error *error)
+{
+    return set_path(config->munge_socket, value, error);
+}
+
+/* HOST, HOST:PORT, an IPv6 address, or [ADDRESS]:PORT. */
+static bool set_hub(struct config *config, const char *value, struct error *error)
+{
+    char copy[sizeof config->hub_host];
+    TEXT_COPY(copy, value);
+    char *host = copy + (copy[0] == '[');
+    char *port = strchr(host, copy[0] == '[' ? ']' : ':');
+    if (port && copy[0] != '[' && strchr(port + 1, ':'))
+        port = NULL;
+    if (port) {
+        *port++ = '\0';
+        port += *port == ':';
+    }
+    int64_t number = 0;
+    host = text_trim(host);
+    if (strpbrk(host, " \t,/\\@") || (port && *port == '/') || (*value && !*host))
+        return FAIL(error, "'%s' is not one host; write HOST or HOST:PORT", value);
+    if (port && *port && (!parse_count(port, UINT16_MAX, &number, error) || number == 0))
+        return FAIL(error, "'%s' is not a port from 1 to 65535", port);
+    TEXT_COPY(config->hub_host, host);
+    TEXT_COPY(config->hub_port, number ? text_trim(port) : HUB_DEFAULT_PORT);
+    return true;
+}
+
+static bool set_admin_group(struct config *config, const char *value, struct error *error)
+{
+    if (strchr(value, ','))
+        return FAIL(error, "it takes one group");
+    TEXT_COPY(config->admin_group, value);
+    return true;
+}
+
+static bool set_open_history(struct config *config, const char *value, struct error *error)
+{
+    return parse_switch(value, &config->history_is_open, error);
+}
+
+static const struct {
+    const char *key;
+    bool (*set)(struct config *config, const char *value, struct error *error);
+} settings[] = {
+    {"hub", set_hub},
+    {"admin-group", set_admin_group},
+    {"open-history", set_open_history},
+    {"retention", set_retention},
+    {"socket", set_socket},
+    {"database", set_database},
+    {"spool", set_spool},
+    {"munge-socket", set_munge_socket},
+};
+
+static void complain_here(struct parser *parser, const char *problem)
+{
+    parser->has_mistakes = true;
+    char message[PATH_MAX + sizeof(struct error)] = "";
+    TEXT_APPEND(message, "%s:%d: %s", parser->path, parser->line_number, problem);
+    if (parser->complain)
+        parser->complain(text_defang(message));
+}
+
+static char *unquoted(char *value)
+{
+    value = text_trim(value);
+    size_t length = strlen(value);
+    if (length < 2 || !strchr("\"'", value[0]) || value[length - 1] != value[0])
+        return value;
+    value[length - 1] = '\0';
+    return value + 1;
+}
+
+static bool apply(struct config *config, const char *key, char *value, struct error *error)
+{
+    /* As text that is pasted from a web page has. */
+    for (char *space; (space = strstr(value, NO_BREAK_SPACE));)
+        memset(space, ' ', strlen(NO_BREAK_SPACE));
+    /* inih takes only ; to begin a comment after a value. */
+    for (char *hash = value; (hash = strchr(hash, '#')); hash++)
+        if (hash > value && strchr(" \t", hash[-1]))
+            hash[-1] = '\0';
+    for (size_t i = 0; i < ARRAY_LENGTH(settings); i++)
+        if (strcasecmp(key, settings[i].key) == 0)
+            return settings[i].set(config, unquoted(value), error);
+    error_set(error, "no such setting; there are");
+    for (size_t i = 0; i < ARRAY_LENGTH(settings); i++)
+        TEXT_APPEND(error->text, " %s", settings[i].key);
+    return false;
+}
+
+static bool add_signature(struct parser *parser, enum output_kind kind, const char *pattern,
+                          struct error *error)
+{
+    regex_t compiled;
+    int status = regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB);
+    if (status != 0) {
+        regerror(status, &compiled, error->text, sizeof error->text);
+        return false;
+    }
+    bool matches_nothing = regexec(&compiled, "", 0, NULL, 0) == 0;
+    regfree(&compiled);
+    if (matches_nothing)
+        return FAIL(error, "this pattern would match an empty line");
+    if (parser->signature_count == SITE_SIGNATURES_MAX)
+        return FAIL(error, "there can be at most %d signatures", SITE_SIGNATURES_MAX);
+    struct signature_text *text = &parser->config->signature_texts[parser->signature_count];
+    *text = parser->signature;
+    TEXT_COPY(text->pattern, pattern);
+    parser->config->signatures[parser->signature_count++] =
+        (struct signature){kind, text->source, text->pattern, NULL, text->advice};
+    return true;
+}
+
+/* In [signature SOURCE], a key is a kind of output and its value a pattern; or it is the advice. */
+static bool apply_to_signature(struct parser *parser, const char *source, const char *key,
+                               char *value, struct error *error)
+{
+    struct signature_text named = {0};
+    TEXT_COPY(named.source, source + strspn(source, " \t"));
+    if (strcmp(named.source, parser->signature.source) != 0)
+        parser->signature = named;
+    int kind = TEXT_FIND(key, output_kind_names);
+    if (kind >= 0)
+        return add_signature(parser, (enum output_kind)kind, unquoted(value), error);
+    if (strcasecmp(key, "advice") != 0) {
+        error_set(error, "a signature's key is advice, or one of");
+        for (kind = 0; kind < OUTPUT_KIND_COUNT; kind++)
+            TEXT_APPEND(error->text, " %s", output_kind_names[kind]);
+        return false;
+    }
+    TEXT_COPY(parser->signature.advice, unquoted(value));
+    for (size_t i = 0; i < parser->signature_count; i++) {
+        struct signature_text *earlier = &parser->config->signature_texts[i];
+        if (strcmp(earlier->source, named.source) == 0)
+            TEXT_COPY(earlier->advice, parser->signature.advice);
+    }
+    return true;
+}
+
+static int on_setting(void *context, const char *section, const char *key, const char *value)
+{
+    struct parser *parser = context;
+    struct error error;
+    char copy[PATH_MAX];
+    TEXT_COPY(copy, value);
+    parser->awaits_setting = false;
+    section += strspn(section, " \t");
+    size_t length = strlen(SIGNATURE_SECTION);
+    if (!(strncasecmp(section, SIGNATURE_SECTION, length) == 0
+              ? apply_to_signature(parser, section + length, key, copy, &error)
+              : apply(parser->config, key, copy, &error))) {
+        error_set(&error, "%s: %s", key, error.text);
+        complain_here(parser, error.text);
+    }
+    return 1;
+}
+
+/* Hands inih each line without its indentation, which it would take to continue the line before. */
+static char *read_line(char *line, int size, void *context)
+{
+    struct parser *parser = context;
+    if (parser->awaits_setting)
+        complain_here(parser, "this line is not KEY = VALUE");
+    parser->awaits_setting = false;
+    AUTO_FREE char *whole = NULL;
+    size_t capacity = 0;
+    ssize_t length = getline(&whole, &capacity, parser->stream);
+    if (length < 0)
+        return NULL;
+    parser->line_number++;
+    line[0] = '\0';
+    bool has_nul = strlen(whole) != (size_t)length;
+    const char *text = text_trim(whole + (text_starts_with(whole, BYTE_ORDER_MARK) ? 3 : 0));
+    if (has_nul || strchr(text, '\r')) {
+        complain_here(
+            parser, "the rest is ignored: save the file as UTF-8, with Unix or Windows line ends");
+        return NULL;
+    }
+    if (strchr("#;", text[0]))
+        return line;
+    if (strlen(text) + 3 > (size_t)size) {
+        complain_here(parser, "this line is too long");
+        return line;
+    }
+    text_copy(line, (size_t)size, text);
+    parser->awaits_setting = text[0] != '[' || !strchr(text, ']');
+    return line;
+}
+
+const char *config_path(void)
+{
+    const char *path = getenv("RETRYD_CONF");
+    return path && *path ? path : CONFIG_PATH;
+}
+
+void config_load(const char *path, struct config *config, config_complaint complain)
+{
+    /* Never under --prefix, which is often a file system that the nodes share. */
+    *config = (struct config){
+        .socket = WIRE_DEFAULT_SOCKET,
+        .database = "/var/lib/retryd/history.db",
+        .spool = "/var/spool/retryd",
+        .retention_ms = 180 * DAY_MS,
+    };
+    AUTO_FCLOSE FILE *stream = fopen(path, "re");
+    struct parser parser = {path, stream, config, complain};
+    if (stream)
+        ini_parse_stream(read_line, &parser, on_setting, &parser);
+    if (stream ? ferror(stream) : errno != ENOENT || strcmp(path, CONFIG_PATH) != 0)
+        complain_here(&parser, strerror(errno));
+    /* The mistake may be in the very line that asked for history to be kept longer. */
+    if (parser.has_mistakes)
+        config->retention_ms = 0;
+}

@@ -1,0 +1,43 @@
+/* retryd.conf, which the daemon, the agent and the command all read. */
+#pragma once
+
+#include "common/units.h"
+#include "rules/verdict/signatures.h"
+
+#include <limits.h>
+
+#define SITE_SIGNATURES_MAX 100
+#define HUB_DEFAULT_PORT "6829"
+
+struct signature_text {
+    char source[48];
+    char pattern[200];
+    char advice[200];
+};
+
+/* It points into itself, so it cannot be copied. */
+struct config {
+    char socket[PATH_MAX];
+    char database[PATH_MAX];
+    char spool[PATH_MAX];
+    char hub_host[256]; /* "" if there is no hub */
+    char hub_port[8];
+    char munge_socket[PATH_MAX]; /* "" for MUNGE's default */
+    char admin_group[256];
+    bool history_is_open;
+    int64_t retention_ms; /* 0 keeps history for ever */
+    struct signature signatures[SITE_SIGNATURES_MAX + 1];
+    struct signature_text signature_texts[SITE_SIGNATURES_MAX];
+};
+
+/* $RETRYD_CONF, or the installed file. */
+const char *config_path(void);
+
+/* Is told each mistake as "FILE:LINE: what is wrong". */
+typedef void (*config_complaint)(const char *message);
+
+/*
+ * Always gives a usable configuration: a bad line is complained of and left out, and a missing file
+ * means the defaults. complain may be NULL.
+ */
+void config_load(const char *path, struct config *config, config_complaint complain);

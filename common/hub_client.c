@@ -1,0 +1,170 @@
+#include "common/hub_client.h"
+
+#include "common/clock.h"
+#include "common/munge.h"
+#include "common/text.h"
+#include "common/wire.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <poll.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/random.h>
+
+#define AUTO_ADDRESSES __attribute__((cleanup(free_addresses)))
+#define CONNECT_MS (5 * SECOND_MS)
+#define OWN_LOOKUP_MS (10 * SECOND_MS)
+
+static void free_addresses(struct addrinfo **addresses)
+{
+    if (*addresses)
+        freeaddrinfo(*addresses);
+}
+
+/* In the background, as a name server can take far longer than a job should wait. */
+static struct addrinfo *resolve(const struct config *config, int64_t timeout_ms,
+                                struct error *error)
+{
+    static const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    static _Thread_local struct gaicb *unfinished;
+    struct gaicb *lookup = unfinished ? unfinished : calloc(1, sizeof *lookup);
+    int status = lookup ? 0 : EAI_MEMORY;
+    if (lookup && !unfinished) {
+        *lookup = (struct gaicb){config->hub_host, config->hub_port, &hints};
+        status = getaddrinfo_a(GAI_NOWAIT, &lookup, 1, NULL);
+    }
+    if (status == 0) {
+        gai_suspend((const struct gaicb *[]){lookup}, 1,
+                    &(struct timespec){timeout_ms / 1000, timeout_ms % 1000 * 1000000});
+        status = gai_error(lookup);
+    }
+    struct addrinfo *addresses = status == 0 ? lookup->ar_result : NULL;
+    unfinished = status == EAI_INPROGRESS ? lookup : NULL;
+    if (!unfinished)
+        free(lookup);
+    if (!addresses)
+        error_set(error, "cannot look up the hub %s: %s", config->hub_host,
+                  unfinished ? "no answer in time" : gai_strerror(status));
+    return addresses;
+}
+
+static bool is_own_address(const struct addrinfo *address)
+{
+    /* Only to itself does a host send from the very address that it sends to. Nothing is sent. */
+    AUTO_CLOSE int fd = socket(address->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    struct sockaddr_storage source;
+    socklen_t size = sizeof source;
+    char from[NI_MAXHOST];
+    char to[NI_MAXHOST];
+    return connect(fd, address->ai_addr, address->ai_addrlen) == 0 &&
+           getsockname(fd, (struct sockaddr *)&source, &size) == 0 &&
+           getnameinfo((struct sockaddr *)&source, size, from, sizeof from, NULL, 0,
+                       NI_NUMERICHOST) == 0 &&
+           getnameinfo(address->ai_addr, address->ai_addrlen, to, sizeof to, NULL, 0,
+                       NI_NUMERICHOST) == 0 &&
+           (strcmp(from, to) == 0 || text_starts_with(to, "127."));
+}
+
+bool hub_is_here(const struct config *config)
+{
+    char own[HOST_NAME_MAX + 1] = "";
+    struct error not_here;
+    if (!config->hub_host[0])
+        return false;
+    if (gethostname(own, sizeof own) == 0 && strcasecmp(own, config->hub_host) == 0)
+        return true;
+    AUTO_ADDRESSES struct addrinfo *addresses = resolve(config, OWN_LOOKUP_MS, &not_here);
+    for (const struct addrinfo *address = addresses; address; address = address->ai_next)
+        if (is_own_address(address))
+            return true;
+    return false;
+}
+
+static int connect_to(const struct addrinfo *address, int64_t deadline_ms)
+{
+    int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int cause = 0;
+    socklen_t size = sizeof cause;
+    if (fd < 0 ||
+        (connect(fd, address->ai_addr, address->ai_addrlen) < 0 && errno != EINPROGRESS) ||
+        !wait_for_fd(fd, POLLOUT, deadline_ms) ||
+        getsockopt(fd, SOL_SOCKET, SO_ERROR, &cause, &size) < 0)
+        cause = errno;
+    if (cause == 0)
+        return fd;
+    cleanup_fd(&fd);
+    errno = cause;
+    return -1;
+}
+
+static int connect_to_hub(const struct config *config, int64_t deadline_ms, struct error *error)
+{
+    AUTO_ADDRESSES struct addrinfo *addresses =
+        resolve(config, max64(0, deadline_ms - steady_ms()), error);
+    for (const struct addrinfo *address = addresses; address; address = address->ai_next) {
+        /* An address that swallows packets must leave time for the next. */
+        int fd =
+            connect_to(address, address->ai_next ? (steady_ms() + deadline_ms) / 2 : deadline_ms);
+        if (fd >= 0)
+            return fd;
+        error_set(error, "cannot reach the hub at %s:%s: %m", config->hub_host, config->hub_port);
+    }
+    return -1;
+}
+
+char *hub_encode_request(const struct config *config, json_t *request, struct error *error)
+{
+    uint64_t nonce;
+    if (getrandom(&nonce, sizeof nonce, 0) < 0) {
+        error_set(error, "getrandom: %m");
+        return NULL;
+    }
+    json_object_set_new(request, "nonce", json_integer((json_int_t)(nonce % FIELD_NUMBER_MAX)));
+    return munge_wrap(config, request, DAEMON_UID, error);
+}
+
+json_t *hub_decode_answer(const struct config *config, const json_t *request, const char *line,
+                          struct error *error)
+{
+    char who[sizeof config->hub_host + 32] = "";
+    TEXT_APPEND(who, "the hub at %s:%s", config->hub_host, config->hub_port);
+    /* A hub that cannot tell who is asking refuses in the clear. Nothing else is taken so. */
+    if (!line || line[0] == '{') {
+        json_auto_t *clear = line ? json_loads(line, 0, NULL) : NULL;
+        bool is_refusal = json_is_string(json_object_get(clear, "error"));
+        return wire_unless_refusal(is_refusal ? clear : NULL, who, error);
+    }
+    uid_t sender;
+    json_auto_t *answer = munge_open(config, line, SIZE_MAX, &sender, error);
+    if (!answer)
+        error_set(error, "the answer of %s is refused: %s", who, error->text);
+    else if (sender != DAEMON_UID)
+        error_set(error, "the answer of %s is refused: it is from uid %u, not root", who, sender);
+    else if (!json_equal(json_object_get(answer, "answers"), json_object_get(request, "nonce")))
+        error_set(error, "the answer of %s is refused: it is to another request", who);
+    else
+        return wire_unless_refusal(answer, who, error);
+    return NULL;
+}
+
+json_t *hub_call(const struct config *config, json_t *request, int64_t timeout_ms,
+                 struct error *error)
+{
+    int64_t deadline_ms = steady_ms() + timeout_ms;
+    AUTO_CLOSE int fd = connect_to_hub(config, min64(deadline_ms, steady_ms() + CONNECT_MS), error);
+    AUTO_FREE char *line = fd >= 0 ? hub_encode_request(config, request, error) : NULL;
+    if (!line)
+        return NULL;
+    AUTO_FREE char *answer = wire_exchange(fd, line, deadline_ms);
+    return hub_decode_answer(config, request, answer, error);
+}
+
+json_t *hub_forward_request(json_t *reports)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host);
+    TEXT_COPY(host, host);
+    return json_pack("{s:s, s:s, s:s, s:I, s:o}", "op", "forward", "host", host, "release",
+                     PACKAGE_VERSION, "time_ms", (json_int_t)wall_ms(), "reports", reports);
+}

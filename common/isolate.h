@@ -1,0 +1,19 @@
+/*
+ * Runs work in a child process that is killed at a deadline. It is for whatever can hang (a file
+ * system, the controller), can exit (libslurm), or must have no more power than a job's owner.
+ */
+#pragma once
+
+#include "common/agent_request.h"
+
+struct isolation {
+    const char *what; /* for errors: "the controller" */
+    int64_t timeout_ms;
+    const struct agent_request *owner; /* whose identity to take; NULL keeps ours */
+};
+
+typedef bool (*isolated_work)(void *data, struct error *error);
+
+/* The work's changes to the size bytes at data come back only if it succeeds. */
+bool isolate(struct isolation how, isolated_work work, void *data, size_t size,
+             struct error *error);

@@ -1,0 +1,24 @@
+/* Reports that the hub makes for a node that cannot. Each returns false if it must be tried again.
+ */
+#pragma once
+
+#include "common/config.h"
+#include "common/report.h"
+#include "slurm/snapshot.h"
+
+struct node_failure {
+    const struct config *config;
+    const struct node_snapshot *nodes;
+    struct error error;
+};
+
+/* For an attempt that was announced, and runs no more. Does its retry too. */
+bool node_failure_announced(struct node_failure *failure, const struct report *started);
+
+/* For a job that Slurm has ended as NODE_FAIL. */
+bool node_failure_failed(struct node_failure *failure, int64_t job_id);
+
+/* For the earlier attempts of a requeued job that have left no trace. node is "" if several died.
+ */
+bool node_failure_untold(struct node_failure *failure, const struct job_summary *job,
+                         const char *node);

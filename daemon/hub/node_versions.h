@@ -1,0 +1,13 @@
+/* What the hub has heard from each node's daemon since it started: its release and its clock. */
+#pragma once
+
+#include <jansson.h>
+
+/* Two clocks that differ by more than this are worth a word. */
+#define CLOCK_SLACK_MS 5000
+
+/* From a forward request. */
+void node_versions_note(const json_t *request);
+
+/* `count`, and some that are `odd`, each with host, release and ahead_ms. The caller owns it. */
+json_t *node_versions_summary(void);

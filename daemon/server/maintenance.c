@@ -1,0 +1,117 @@
+#include "daemon/server/maintenance.h"
+
+#include "common/clock.h"
+#include "common/job_state_file.h"
+#include "common/query.h"
+#include "common/text.h"
+#include "daemon/log.h"
+#include "daemon/server/connections.h"
+#include "daemon/server/timer.h"
+#include "daemon/store/record.h"
+
+#include <string.h>
+
+#define SPOOL_BATCH 32
+#define EXPIRY_BATCH 1000
+#define STUCK_SPOOL_MS (5 * SECOND_MS)
+#define ROUND_INTERVAL_MS MINUTE_MS
+
+static sd_event_source *timer;
+
+/* A clock that has leapt ahead would make all of the history look old. */
+static bool clock_has_leapt(void)
+{
+    static int64_t first_offset_ms;
+    int64_t offset_ms = wall_ms() - uptime_ms();
+    if (!first_offset_ms)
+        first_offset_ms = offset_ms;
+    int64_t leap_ms = offset_ms - first_offset_ms;
+    static bool has_said;
+    if (llabs(leap_ms) > HOUR_MS && !has_said)
+        log_line(LOG_ERR,
+                 "the clock has jumped %s by %s; no history expires until that is undone, or the "
+                 "daemon is restarted",
+                 leap_ms > 0 ? "ahead" : "back", format_duration(llabs(leap_ms)).text);
+    has_said = llabs(leap_ms) > HOUR_MS;
+    return has_said;
+}
+
+static bool expire_some(struct service *service)
+{
+    if (clock_has_leapt() || service->config.retention_ms == 0)
+        return false;
+    struct error error;
+    int64_t count = store_expire(service->store, wall_ms() - service->config.retention_ms,
+                                 EXPIRY_BATCH, &error);
+    return service_commit(service, &error) && count == EXPIRY_BATCH;
+}
+
+/* What was running before this host started has died with it. */
+static void record_as_node_failure(struct service *service, const json_t *row, int64_t boot_ms)
+{
+    struct report report;
+    struct error logged;
+    if (!row_report(row, &report, &logged) || report.start_ms >= boot_ms ||
+        job_state_exists(report.job_id))
+        return;
+    TEXT_COPY(report.role, ROLE_PRESUMED);
+    TEXT_COPY(report.failed_node, report.node);
+    TEXT_COPY(report.slurm_state, "NODE_FAIL");
+    json_auto_t *object = report_to_json(&report);
+    service_record(service, object, &logged);
+}
+
+static void record_attempts_before_boot(struct service *service)
+{
+    struct error error;
+    for (int64_t after_id = 0;;) {
+        json_auto_t *rows = record_running(service->store, "", after_id, &error);
+        if (json_array_size(rows) == 0)
+            return;
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            after_id = json_integer_value(json_object_get(json_array_get(rows, i), "id"));
+            record_as_node_failure(service, json_array_get(rows, i), wall_ms() - uptime_ms());
+        }
+    }
+}
+
+static int on_round(sd_event_source *source, uint64_t time_us, void *context)
+{
+    (void)source;
+    (void)time_us;
+    static bool has_checked_boot;
+    struct service *service = context;
+    connections_commit();
+    bool has_more = spool_drain(service->config.spool, SPOOL_BATCH, service_take_spooled, service);
+    /* The hub's rows are of other hosts, and its watcher sees to them. */
+    if (!has_more && !has_checked_boot && !service->is_hub)
+        record_attempts_before_boot(service);
+    has_checked_boot |= !has_more;
+    has_more = has_more || expire_some(service);
+    timer_set(timer, has_more                                 ? 0
+                     : spool_count(service->config.spool) > 0 ? STUCK_SPOOL_MS
+                                                              : ROUND_INTERVAL_MS);
+    return 0;
+}
+
+static int on_spooled(sd_event_source *source, const struct inotify_event *event, void *context)
+{
+    (void)source;
+    (void)event;
+    (void)context;
+    timer_set(timer, 0);
+    return 0;
+}
+
+bool maintenance_start(sd_event *loop, struct service *service, struct error *error)
+{
+    if (!timer_add(loop, &timer, on_round, service, error))
+        return false;
+    int status =
+        sd_event_add_inotify(loop, NULL, service->config.spool, IN_MOVED_TO, on_spooled, NULL);
+    if (status < 0)
+        log_line(LOG_ERR, "cannot watch the spool %s, so it is read once a minute: %s",
+                 service->config.spool, strerror(-status));
+    on_round(timer, 0, service);
+    return true;
+}

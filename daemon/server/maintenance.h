@@ -1,0 +1,9 @@
+/* The daemon's own work: the spool, what a reboot has killed, and old history. */
+#pragma once
+
+#include "daemon/server/service.h"
+
+#include <systemd/sd-event.h>
+
+/* The first batch is done before this returns, so a short spool is in the history at start-up. */
+bool maintenance_start(sd_event *loop, struct service *service, struct error *error);

@@ -1,7 +1,0 @@
-/* From evidence to verdict. Pure, and defined for every report. */
-#pragma once
-
-#include "common/report.h"
-#include "daemon/verdict/verdict.h"
-
-void diagnose(const struct report *report, struct verdict *verdict);

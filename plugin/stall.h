@@ -1,9 +1,0 @@
-/* --stall-limit: has the work since the last real progress been too little, for too long? Pure. */
-#pragma once
-
-#include "common/report.h"
-#include "plugin/usage.h"
-
-/* Adds what was done between two readings. True once the limit has passed without progress. */
-bool stall_update(struct quiet_spell *spell, int64_t limit_ms, const struct usage *last,
-                  const struct usage *now);

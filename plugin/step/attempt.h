@@ -1,0 +1,25 @@
+/* A batch job's place among its attempts: what it learns from the earlier ones, and is told. */
+#pragma once
+
+#include "plugin/request.h"
+
+struct attempt_start {
+    int64_t submission;
+    struct agent_answer history;
+    bool made_output_append;
+};
+
+/* Has the request read the earlier attempts, if they matter. */
+void attempt_ask(spank_t spank, const struct request *request, struct agent_request *agent_request);
+
+/* Before Slurm opens the output. Scales a guard that is a size by how much the job has grown. */
+void attempt_prepare(spank_t spank, const struct launch *launch, struct request *request,
+                     struct attempt_start *start);
+
+/* What the agent needs to retry it, and what `retryd retry` needs to submit it again. */
+void attempt_describe(spank_t spank, const struct request *request,
+                      const struct attempt_start *start, struct report *report);
+
+/* In the task of a job that has retries, before anything else is written to its output. */
+void attempt_begin(spank_t spank, const struct attempt_start *start, int64_t restart_count,
+                   bool has_own_stdout);

@@ -1,0 +1,102 @@
+#include "plugin/step/guard.h"
+
+#include "common/text.h"
+#include "plugin/notice.h"
+#include "plugin/step/java.h"
+#include "plugin/task/rlimit.h"
+#include "plugin/variables.h"
+
+#include <sys/sysinfo.h>
+
+static int64_t node_mb(void)
+{
+    struct sysinfo node;
+    return sysinfo(&node) < 0 ? UNSET : (int64_t)node.totalram * node.mem_unit / MIB;
+}
+
+/* A site that does not allocate memory gives every job the run of the node. */
+static int64_t usable_mb(int64_t allocated_mb)
+{
+    return allocated_mb == UNSET ? node_mb() : allocated_mb;
+}
+
+static enum stop_scope stop_scope(const struct request *request)
+{
+    if (request->step.guard.mode == GUARD_OFF || request->step.guard.keep_going)
+        return STOP_NOTHING;
+    const struct guard_option *job = &request->job.guard;
+    return job->mode == GUARD_OFF || job->keep_going ? STOP_STEP : STOP_JOB;
+}
+
+static struct cgroup_caps plan_cgroup(const struct launch *launch, const struct request *request,
+                                      int64_t limit_mb)
+{
+    struct cgroup_caps caps = {UNSET, UNSET, UNSET};
+    const struct guard_option *step = &request->step.guard;
+    if (step->mode == GUARD_CGROUP) {
+        caps.step_mb = step->per_task ? limit_mb * launch->tasks : limit_mb;
+        caps.task_mb = step->per_task && !launch->is_batch ? limit_mb : UNSET;
+    }
+    /* Slurm resets the job's limit for each new step, so each step lowers it again. */
+    const struct guard_option *job = &request->job.guard;
+    if (job->mode == GUARD_CGROUP && !job->per_task)
+        caps.job_mb =
+            guard_cap(job, request->site.max_guard, usable_mb(launch->job_mem_mb), 1).limit_mb;
+    return caps;
+}
+
+static void set_variables(spank_t spank, int64_t limit_mb, int64_t cpus)
+{
+    if (limit_mb == UNSET) {
+        spank_unsetenv(spank, VAR_MEM_LIMIT);
+        spank_unsetenv(spank, VAR_MEM_BUDGET);
+        spank_unsetenv(spank, VAR_MEM_BUDGET_PER_CPU);
+        return;
+    }
+    job_env_set_number(spank, VAR_MEM_LIMIT, limit_mb);
+    job_env_set_number(spank, VAR_MEM_BUDGET, guard_budget_mb(limit_mb));
+    job_env_set_number(spank, VAR_MEM_BUDGET_PER_CPU, max64(1, guard_budget_mb(limit_mb) / cpus));
+}
+
+void guard_plan(spank_t spank, const struct launch *launch, const struct request *request,
+                struct guard *guard)
+{
+    const struct guard_option *option = &request->step.guard;
+    struct guard_cap cap = {UNSET, NULL};
+    if (option->mode != GUARD_OFF)
+        cap = guard_cap(option, request->site.max_guard, usable_mb(launch->step_mem_mb),
+                        launch->tasks);
+    if (cap.clipped_by)
+        notice("--mem-guard is lowered to %s, %s", format_size(cap.limit_mb).text, cap.clipped_by);
+    *guard = (struct guard){
+        .mode = cap.limit_mb == UNSET ? GUARD_OFF : option->mode,
+        .limit_mb = cap.limit_mb,
+        .cgroup = plan_cgroup(launch, request, cap.limit_mb),
+        .stops = stop_scope(request),
+    };
+    rlimit_drop_parent_cap(spank);
+    java_fit(spank, guard->mode == GUARD_ULIMIT ? cap.limit_mb : UNSET, node_mb());
+    set_variables(spank, cap.limit_mb,
+                  option->per_task ? max64(1, launch->cpus / launch->tasks) : launch->cpus);
+}
+
+void guard_describe(const struct guard *guard, const struct request *request, struct report *report)
+{
+    if (guard->mode == GUARD_OFF || report->guard_mb != UNSET)
+        return;
+    TEXT_COPY(report->guard_mode, guard_mode_names[guard->mode]);
+    TEXT_COPY(report->guard_flags, guard_flags(&request->step.guard).text);
+    report->guard_mb = guard->limit_mb;
+    report->guard_fixed = request->step.guard.amount.size_mb == guard->limit_mb;
+}
+
+void guard_limit_task(spank_t spank, const struct guard *guard)
+{
+    struct error error;
+    if (guard->mode != GUARD_ULIMIT && guard->mode != GUARD_VMEM)
+        return;
+    if (!rlimit_apply(spank, guard->mode, guard->limit_mb, &error)) {
+        notice("--mem-guard could not be set, so the job runs without a cap: %s", error.text);
+        notice_flush();
+    }
+}

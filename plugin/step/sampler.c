@@ -1,0 +1,307 @@
+#include "plugin/step/sampler.h"
+
+#include "common/clock.h"
+#include "common/job_state_file.h"
+#include "common/text.h"
+#include "plugin/step/accumulate.h"
+#include "plugin/step/peers.h"
+#include "plugin/step/stall.h"
+#include "plugin/step/time_limit.h"
+#include "plugin/step/waits.h"
+#include "plugin/step/witness.h"
+#include "plugin/step/worker.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+
+#define FIRST_SAMPLE_MS 100
+#define SLOWEST_SAMPLE_MS (10 * SECOND_MS)
+/* A step with thousands of threads is sampled less often, to take no more of a CPU than this. */
+#define SAMPLING_SHARE 200
+/* A stalled job gets this long to clean up after SIGTERM. */
+#define STALL_GRACE_MS (10 * SECOND_MS)
+#define EMPTYING_MS 2500
+
+/* Only the worker touches this, but for the atomics and for results of calls that have ended. */
+static struct {
+    const struct launch *launch;
+    const struct request *request;
+    const struct guard *guard;
+    int state_fd;
+    int witness_fd;
+    int oom_fd;
+
+    struct cgroup cgroup;
+    struct pid_list tasks;
+    bool running;
+    int64_t start_ms;
+    int64_t next_sample_ms;
+    struct accumulated accumulated;
+    struct oom_count oom;
+    struct idle_period own_idle;
+    bool is_idle_here;
+    bool is_idle_everywhere;
+    int64_t kill_from_ms;
+    bool cap_failed;
+    struct error cap_error;
+
+    _Atomic bool has_failure;
+    _Atomic enum stop_scope stopped;
+} sampler;
+
+static void signal_processes(int signal)
+{
+    /* Stop them all first, so that no shell sees its child die and goes on to its next line. */
+    AUTO_PID_LIST struct pid_list processes = processes_list(&sampler.cgroup, &sampler.tasks);
+    const int signals[] = {SIGSTOP, signal, SIGCONT};
+    for (size_t step = 0; step < ARRAY_LENGTH(signals); step++)
+        for (size_t i = 0; i < processes.count; i++)
+            kill(processes.pids[i], signals[step]);
+}
+
+static void stop_stalled(enum stop_scope scope, int64_t limit_ms, struct report *report)
+{
+    AUTO_PID_LIST struct pid_list processes = processes_list(&sampler.cgroup, &sampler.tasks);
+    waits_describe(&processes, report->waiting_on, sizeof report->waiting_on);
+    report->stalled_s = limit_ms / SECOND_MS;
+    if (scope == STOP_JOB)
+        TEXT_COPY(report->stopped_by, option_specs[OPTION_STALL_LIMIT].name);
+    sampler.stopped = scope;
+    sampler.has_failure = true;
+    sampler.kill_from_ms = steady_ms() + STALL_GRACE_MS;
+    signal_processes(SIGTERM);
+}
+
+static void note_progress(struct report *report, int64_t steady_time_ms)
+{
+    report->checked_ms = wall_ms();
+    report->progress_ms = report->checked_ms - (steady_ms() - steady_time_ms);
+}
+
+/* The job's limit is on all of its steps together, and a step's own on that step alone. */
+static void enforce_stall_limits(const struct usage *now, struct report *report)
+{
+    int64_t job_ms = sampler.request->job.stall_limit_ms;
+    int64_t own_ms = sampler.request->step.stall_limit_ms;
+    const struct usage *last = &sampler.accumulated.last;
+    if (sampler.stopped != STOP_NOTHING)
+        return;
+    bool is_idle = job_ms > 0 && stall_update(&report->quiet, job_ms, last, now);
+    if (job_ms > 0)
+        note_progress(report, report->quiet.since_ms);
+    bool has_peers = sampler.launch->job_node_count > 1;
+    sampler.is_idle_here = is_idle && has_peers && sampler.launch->is_batch;
+    sampler.is_idle_everywhere &= is_idle;
+    if (is_idle && !report->stopped_by[0] &&
+        (has_peers ? sampler.is_idle_everywhere : sampler.launch->is_batch || report->batch != 1))
+        stop_stalled(STOP_JOB, job_ms, report);
+    else if (own_ms > 0 && own_ms != job_ms && stall_update(&sampler.own_idle, own_ms, last, now))
+        stop_stalled(STOP_STEP, own_ms, report);
+}
+
+static void sample(bool is_last)
+{
+    struct usage usage;
+    struct report report;
+    struct witness_entry witnessed;
+    struct error unheard;
+    usage_read(&sampler.cgroup, &sampler.tasks, &usage);
+    if (!job_state_begin(sampler.state_fd, &report, &unheard))
+        return;
+    if (is_last) {
+        /* Its processes are gone now, but until a moment ago they were as before. */
+        usage.need_kb = max64(usage.need_kb, sampler.accumulated.last.need_kb);
+        usage.runnable = sampler.accumulated.last.runnable;
+        usage.blocked = sampler.accumulated.last.blocked;
+    } else {
+        enforce_stall_limits(&usage, &report);
+    }
+    accumulate_usage(&sampler.accumulated, &usage, &report);
+    accumulate_oom(&sampler.accumulated, sampler.oom, sampler.launch, &report);
+    if (witness_read(sampler.witness_fd, &witnessed))
+        accumulate_witness(&sampler.accumulated, &witnessed, &report);
+    if (sampler.oom.kills > 0 || sampler.accumulated.witnessed.deaths > 0)
+        sampler.has_failure = true;
+    if (report.cause_ms == UNSET &&
+        (sampler.oom.kills > 0 || sampler.accumulated.witnessed.deaths > 0))
+        report.cause_ms = wall_ms();
+    if (sampler.stopped == STOP_JOB && !report.stopped_by[0])
+        TEXT_COPY(report.stopped_by, option_specs[OPTION_MEM_GUARD].name);
+    if (is_last)
+        accumulate_close(&sampler.accumulated, &report);
+    /* Between the steps of an allocation nobody is watching, so that time is no stall. */
+    if (is_last && report.batch != 1) {
+        report.quiet.since_ms = UNSET;
+        if (sampler.request->job.stall_limit_ms > 0)
+            note_progress(&report, steady_ms());
+    }
+    if (!is_last)
+        peers_announce(&report, steady_ms() - sampler.start_ms);
+    job_state_commit(sampler.state_fd, &report, &unheard);
+}
+
+static void enforce_guard(void)
+{
+    oom_update(&sampler.cgroup, sampler.oom_fd, &sampler.oom);
+    if (sampler.oom.kills > 0 && sampler.stopped == STOP_NOTHING &&
+        sampler.guard->stops != STOP_NOTHING) {
+        sampler.stopped = sampler.guard->stops;
+        sampler.kill_from_ms = 0;
+        sample(false);
+        if (sampler.stopped == STOP_JOB)
+            job_flag_raise(sampler.launch->job_id, JOB_FLAG_STOP);
+    }
+    if (steady_ms() >= sampler.kill_from_ms ||
+        job_flag_is_raised(sampler.launch->job_id, JOB_FLAG_STOP))
+        signal_processes(SIGKILL);
+}
+
+/* Often at first, as many jobs are short; then about sixty times over the life so far. */
+static int64_t sample_interval_ms(int64_t age_ms, int64_t cost_ms)
+{
+    if (age_ms < SECOND_MS)
+        return max64(FIRST_SAMPLE_MS, age_ms);
+    int64_t interval_ms = min64(SLOWEST_SAMPLE_MS, age_ms / 60);
+    return max64(SECOND_MS, max64(interval_ms, min64(age_ms / 10, cost_ms * SAMPLING_SHARE)));
+}
+
+static int64_t tick(void)
+{
+    if (!sampler.running)
+        return WORKER_IDLE;
+    enforce_guard();
+    int64_t now_ms = steady_ms();
+    if (now_ms >= sampler.next_sample_ms ||
+        (sampler.oom.kills > 0 && !sampler.has_failure && sampler.state_fd >= 0)) {
+        int64_t cpu_before_ms = thread_cpu_ms();
+        sample(false);
+        sampler.next_sample_ms =
+            now_ms + sample_interval_ms(now_ms - sampler.start_ms, thread_cpu_ms() - cpu_before_ms);
+        peers_share(sampler.has_failure, false);
+        if (sampler.is_idle_here && sampler.stopped == STOP_NOTHING && peers_have_stalled()) {
+            sampler.is_idle_everywhere = true;
+            sampler.next_sample_ms = now_ms;
+        }
+    }
+    int64_t next_ms = min64(sampler.next_sample_ms, time_limit_tick());
+    bool is_guarded =
+        sampler.guard->stops != STOP_NOTHING || sampler.request->job.guard.mode != GUARD_OFF;
+    if ((is_guarded && sampler.cgroup.version) || sampler.stopped != STOP_NOTHING)
+        next_ms = min64(next_ms, now_ms + GUARD_TICK_MS);
+    return next_ms;
+}
+
+void sampler_start(const struct launch *launch, const struct request *request,
+                   const struct guard *guard, int state_fd)
+{
+    sampler.launch = launch;
+    sampler.request = request;
+    sampler.guard = guard;
+    sampler.state_fd = state_fd;
+    sampler.witness_fd = -1;
+    sampler.oom_fd = -1;
+    sampler.oom = (struct oom_count){UNSET, UNSET};
+    sampler.kill_from_ms = INT64_MAX;
+    worker_prepare(tick);
+}
+
+static bool needs_cgroup(void)
+{
+    return sampler.guard->cgroup.job_mb != UNSET || sampler.guard->cgroup.step_mb != UNSET;
+}
+
+static bool cap_task(pid_t pid, struct error *error)
+{
+    struct cgroup *cgroup = &sampler.cgroup;
+    if ((!cgroup->version || cgroup->is_ours) &&
+        !cgroup_create(pid, sampler.launch->job_id, sampler.launch->step_name, cgroup, error))
+        return false;
+    if (!cgroup->version)
+        return FAIL(error, "the task's cgroup cannot be found");
+    return cgroup_cap(cgroup, &sampler.guard->cgroup, error);
+}
+
+static void begin(void)
+{
+    bool has_rlimit = sampler.guard->mode == GUARD_ULIMIT || sampler.guard->mode == GUARD_VMEM;
+    if (sampler.request->site.witness)
+        sampler.witness_fd = witness_enrol(has_rlimit);
+    sampler.oom_fd = oom_listen(&sampler.cgroup, &sampler.oom);
+    sampler.running = true;
+    sampler.start_ms = steady_ms();
+    sampler.accumulated.last.time_ms = sampler.start_ms;
+    sampler.next_sample_ms = sampler.start_ms + FIRST_SAMPLE_MS;
+}
+
+static void add_task(int64_t pid)
+{
+    pid_list_add(&sampler.tasks, (pid_t)pid);
+    if (!sampler.running || needs_cgroup())
+        cgroup_find((pid_t)pid, &sampler.cgroup);
+    sampler.cap_failed = needs_cgroup() && !cap_task((pid_t)pid, &sampler.cap_error);
+    if (!sampler.running)
+        begin();
+}
+
+bool sampler_add_task(pid_t pid, struct error *error)
+{
+    if (!worker_call(add_task, pid))
+        return !needs_cgroup() || FAIL(error, "the node is too slow to answer");
+    return !sampler.cap_failed || FAIL(error, "%s", sampler.cap_error.text);
+}
+
+static void remove_task(int64_t pid)
+{
+    pid_list_remove(&sampler.tasks, (pid_t)pid);
+}
+
+void sampler_remove_task(pid_t pid)
+{
+    worker_call(remove_task, pid);
+}
+
+static void finish(int64_t unused)
+{
+    (void)unused;
+    if (!sampler.running)
+        return;
+    /* The last task has been reaped, and its pid may soon be another's. */
+    pid_list_free(&sampler.tasks);
+    enforce_guard();
+    sample(true);
+    peers_share(sampler.has_failure, true);
+    witness_leave(sampler.witness_fd);
+    cleanup_fd(&sampler.oom_fd);
+    sampler.running = false;
+}
+
+void sampler_finish(void)
+{
+    worker_call(finish, 0);
+}
+
+static void clean_up(int64_t unused)
+{
+    finish(unused);
+    /* Where the cgroup is ours, Slurm neither finds orphans nor waits for the dying. */
+    int64_t deadline_ms = steady_ms() + EMPTYING_MS;
+    while (!cgroup_remove(&sampler.cgroup) && steady_ms() < deadline_ms) {
+        signal_processes(SIGKILL);
+        sleep_ms(20);
+    }
+}
+
+void sampler_clean_up(void)
+{
+    worker_call(clean_up, 0);
+}
+
+bool sampler_saw_failure(void)
+{
+    return sampler.has_failure;
+}
+
+enum stop_scope sampler_stop_scope(void)
+{
+    return sampler.stopped;
+}

@@ -1,0 +1,27 @@
+/* Samples a step into the state file, and stops it when the guard or a stall says so. */
+#pragma once
+
+#include "plugin/step/guard.h"
+
+/* How soon a guarded step notices a kill, or another step's call to stop. */
+#define GUARD_TICK_MS 200
+
+/* The arguments must outlive the step. state_fd may be -1: the guard works all the same. */
+void sampler_start(const struct launch *launch, const struct request *request,
+                   const struct guard *guard, int state_fd);
+
+/* Before the task runs. Sets the cgroup mode's caps, and fails only if it cannot. */
+bool sampler_add_task(pid_t pid, struct error *error);
+void sampler_remove_task(pid_t pid);
+
+/* Takes the last reading, while the cgroup still exists. */
+void sampler_finish(void);
+
+/* Once Slurm has ended the step's processes. */
+void sampler_clean_up(void);
+
+/* A kill for memory, a death by a refused allocation, or a stall. */
+bool sampler_saw_failure(void);
+
+/* What this step found must be stopped. Its own processes have been killed already. */
+enum stop_scope sampler_stop_scope(void);

@@ -1,0 +1,283 @@
+#include "plugin/step/step.h"
+
+#include "common/clock.h"
+#include "common/job_state_file.h"
+#include "common/text.h"
+#include "plugin/agent.h"
+#include "plugin/notice.h"
+#include "plugin/step/attempt.h"
+#include "plugin/step/peers.h"
+#include "plugin/step/rate.h"
+#include "plugin/step/sampler.h"
+#include "plugin/step/time_limit.h"
+#include "plugin/task/jitter.h"
+#include "plugin/task/task_page.h"
+#include "plugin/variables.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+#define RENAME_DEADLINE_MS SECOND_MS
+
+static struct {
+    bool active;
+    struct launch launch;
+    struct request request;
+    struct guard guard;
+    struct attempt_start attempt;
+    bool has_retries;
+    bool jitters;
+    int64_t time_limit_s;
+    int64_t slot_ms;
+    struct agent_request agent_request; /* who the job is */
+    struct task_page *page;
+    bool in_batch_job;
+    bool cap_failed;
+    int64_t adopted_tasks;
+    int64_t ended_tasks;
+    int worst_status;
+} step;
+
+/* A description of its own: a lock is shared by all who share a descriptor, as the worker would. */
+static void edit_job_state(spank_t spank, void (*edit)(spank_t spank, struct report *report))
+{
+    struct report report;
+    struct error error;
+    AUTO_CLOSE int fd = job_state_open(step.launch.job_id, &error);
+    if (fd >= 0 && job_state_begin(fd, &report, &error)) {
+        edit(spank, &report);
+        if (job_state_commit(fd, &report, &error))
+            return;
+    }
+    slurm_info("retryd: %s", error.text);
+}
+
+static struct agent_answer run_agent(const char *verb, int64_t step_id)
+{
+    struct agent_request agent_request = step.agent_request;
+    TEXT_COPY(agent_request.verb, verb);
+    agent_request.step_id = step_id;
+    if (step.has_retries && strcmp(verb, AGENT_CLOSE) == 0)
+        agent_request.timeout_ms = AGENT_RETRY_PATIENCE_MS;
+    if (step.page)
+        task_page_copy_outputs(step.page, &agent_request);
+    return agent_run(&agent_request);
+}
+
+static void record_start(spank_t spank, struct report *report)
+{
+    if (report->start_ms == UNSET)
+        report->start_ms = wall_ms();
+    launch_describe(spank, &step.launch, report);
+    guard_describe(&step.guard, &step.request, report);
+    if (step.launch.is_batch)
+        attempt_describe(spank, &step.request, &step.attempt, report);
+    if (step.request.job.given[OPTION_RETRY_KEY])
+        TEXT_COPY(report->retry_key, step.request.job.text[OPTION_RETRY_KEY]);
+    TEXT_COPY(report->node, getenv("SLURMD_NODENAME"));
+    step.in_batch_job = report->batch == 1;
+}
+
+/* Only a step that has asked for something that depends on the answer waits for it. */
+static void ask_at_start(spank_t spank, const char *partition)
+{
+    struct agent_request agent_request = step.agent_request;
+    struct agent_answer *answer = &step.attempt.history;
+    if (step.launch.is_batch)
+        attempt_ask(spank, &step.request, &agent_request);
+    if (step.jitters)
+        rate_ask(&step.request, partition, &agent_request);
+    bool may_need_hub = step.launch.is_batch && step.launch.job_node_count > 1 &&
+                        step.request.job.stall_limit_ms > 0;
+    fields_clear(agent_answer_fields, answer);
+    if (agent_request.submission != UNSET || agent_request.rate.interval_us > 0 || may_need_hub)
+        *answer = agent_run(&agent_request);
+    request_settle_stall_limits(&step.launch, answer->has_hub == 1, &step.request);
+    if (step.launch.is_batch)
+        attempt_prepare(spank, &step.launch, &step.request, &step.attempt);
+    step.slot_ms = rate_take_answer(&agent_request, answer, &step.request);
+    step.time_limit_s = step.jitters && jitter_needs_controller(&step.request)
+                            ? run_agent(AGENT_DESCRIBE, UNSET).time_limit_s
+                            : UNSET;
+}
+
+void step_prepare(spank_t spank, int argc, char **argv)
+{
+    char partition[PLACE_NAME_SIZE] = "";
+    launch_read(spank, &step.launch);
+    if (step.launch.is_extern)
+        return;
+    step.active = true;
+    launch_read_text(spank, "SLURM_JOB_PARTITION", partition, sizeof partition);
+    launch_agent_request(spank, AGENT_STEP_START, &step.agent_request);
+    request_read_site(argc, argv, partition, &step.request.site);
+    request_resolve(spank, &step.launch, &step.request);
+
+    /* A state file from before this attempt is one whose epilog never ran. */
+    if (step.launch.is_batch || step.launch.is_sole_step)
+        job_state_remove(step.launch.job_id);
+    step.jitters = jitter_claim(&step.launch, &step.request);
+    ask_at_start(spank, partition);
+    guard_plan(spank, &step.launch, &step.request, &step.guard);
+    edit_job_state(spank, record_start);
+    step.agent_request.is_part =
+        !step.in_batch_job && step.launch.job_node_count > 1 && !step.launch.is_heterogeneous;
+    char kind[8] = "";
+    launch_read_text(spank, "ENVIRONMENT", kind, sizeof kind);
+    step.agent_request.has_script = step.agent_request.is_part && strcmp(kind, "BATCH") == 0;
+    request_pass_on(spank, &step.launch, &step.request);
+    step.page = task_page_create(spank, step.launch.is_batch);
+    step.has_retries = step.launch.is_batch && step.page && options_want_retries(&step.request.job);
+    if (step.has_retries)
+        time_limit_arm(&step.agent_request, step.page);
+    if (step.launch.node_index > 0)
+        notice_discard();
+
+    peers_start(&step.launch, &step.request, &step.agent_request, step.page);
+    struct error logged_above;
+    sampler_start(&step.launch, &step.request, &step.guard,
+                  job_state_open(step.launch.job_id, &logged_above));
+}
+
+void step_task_forked(spank_t spank)
+{
+    (void)spank;
+    /* A job with retries may yet truncate its output, so its task says what is held. */
+    if (!step.has_retries)
+        notice_discard();
+    if (!step.jitters)
+        return;
+    jitter_become_cancellable();
+    if (step.page)
+        step.page->cancellable_tasks++;
+}
+
+static pid_t task_pid(spank_t spank)
+{
+    pid_t pid = 0;
+    spank_get_item(spank, S_TASK_PID, &pid);
+    return pid;
+}
+
+static void forget_guard(spank_t spank, struct report *report)
+{
+    (void)spank;
+    report->guard_mode[0] = '\0';
+    report->guard_mb = UNSET;
+}
+
+void step_adopt_task(spank_t spank)
+{
+    if (!step.active)
+        return;
+    if (step.has_retries)
+        notice_discard();
+    struct error error;
+    if (!sampler_add_task(task_pid(spank), &error) && !step.cap_failed) {
+        step.cap_failed = true;
+        notice("--mem-guard could not be set, so the job runs without a cap: %s", error.text);
+        edit_job_state(spank, forget_guard);
+    }
+    notice_flush();
+
+    /* Slurm delivers a waiting cancel as soon as the last of these callbacks returns. */
+    if (++step.adopted_tasks < step.launch.task_count || !step.jitters || !step.page)
+        return;
+    int64_t deadline_ms = steady_ms() + RENAME_DEADLINE_MS;
+    while (step.page->cancellable_tasks < step.adopted_tasks && steady_ms() < deadline_ms)
+        sleep_ms(1);
+}
+
+static void start_script(spank_t spank)
+{
+    task_page_fill(spank, step.page);
+    task_page_find_outputs(step.page);
+    if (!step.has_retries)
+        return;
+    attempt_begin(spank, &step.attempt, step.page->restart_count, step.page->outputs[1].path[0]);
+    notice_flush();
+    /* This attempt's output now begins elsewhere. */
+    task_page_find_outputs(step.page);
+}
+
+void step_start_task(spank_t spank)
+{
+    if (!step.active)
+        return;
+    if (step.launch.is_batch && step.page)
+        start_script(spank);
+    if (step.jitters) {
+        int64_t delay_ms =
+            jitter_draw_ms(spank, &step.launch, &step.request, step.time_limit_s, step.slot_ms);
+        if (step.page && launch_item(spank, S_TASK_ID) == 0)
+            step.page->jitter_ms = delay_ms;
+        jitter_wait(spank, delay_ms);
+    }
+    guard_limit_task(spank, &step.guard);
+}
+
+static void record_end(spank_t spank, struct report *report)
+{
+    (void)spank;
+    if (step.page && report->jitter_ms == UNSET && (step.launch.is_batch || !step.in_batch_job))
+        report->jitter_ms = step.page->jitter_ms;
+    if (!launch_ends_job(&step.launch))
+        return;
+    report->end_ms = wall_ms();
+    report->exit_code = WIFEXITED(step.worst_status) ? WEXITSTATUS(step.worst_status) : UNSET;
+    report->signal = WIFSIGNALED(step.worst_status) ? WTERMSIG(step.worst_status) : UNSET;
+    if (step.page)
+        report->restart_count = step.page->restart_count;
+}
+
+/* srun has not heard yet, and its stderr is still open. */
+static void end_srun_step(void)
+{
+    if (launch_ends_job(&step.launch)) {
+        run_agent(AGENT_CLOSE, UNSET);
+        return;
+    }
+    if (sampler_saw_failure()) {
+        job_flag_lower(step.launch.job_id, JOB_FLAG_SETTLED);
+        if (!step.in_batch_job)
+            run_agent(AGENT_EXPLAIN, UNSET);
+    }
+    if (sampler_stop_scope() == STOP_JOB && step.in_batch_job)
+        sleep_ms((int64_t)3 * GUARD_TICK_MS); /* for the script's own watch to kill it */
+    else if (sampler_stop_scope() == STOP_JOB)
+        run_agent(AGENT_STOP, UNSET);
+    else if (sampler_stop_scope() == STOP_STEP && step.launch.node_count > 1)
+        run_agent(AGENT_STOP, step.launch.step_id);
+}
+
+void step_task_ended(spank_t spank)
+{
+    if (!step.active)
+        return;
+    int status = 0;
+    spank_get_item(spank, S_TASK_EXIT_STATUS, &status);
+    if (step.worst_status == 0)
+        step.worst_status = status;
+    if (++step.ended_tasks < step.launch.task_count) {
+        sampler_remove_task(task_pid(spank));
+        return;
+    }
+    if (step.has_retries)
+        job_flag_raise(step.launch.job_id, JOB_FLAG_SCRIPT_ENDED);
+    sampler_finish();
+    if (launch_ends_job(&step.launch) || step.jitters)
+        edit_job_state(spank, record_end);
+    if (!step.launch.is_batch)
+        end_srun_step();
+}
+
+void step_finish(spank_t spank)
+{
+    (void)spank;
+    if (!step.active)
+        return;
+    sampler_clean_up();
+    /* Slurm has said all that it will in the job's stderr, and the controller has not heard yet. */
+    if (step.launch.is_batch && step.ended_tasks > 0)
+        run_agent(AGENT_CLOSE, UNSET);
+}

@@ -1,0 +1,41 @@
+#include "plugin/step/time_limit.h"
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "plugin/agent.h"
+#include "plugin/step/worker.h"
+
+/* Slurm's shortest limit is a minute, so a job that ends sooner costs no request. */
+#define FIRST_LOOK_MS (50 * SECOND_MS)
+
+static struct agent_request agent_request;
+static const struct task_page *page;
+static int64_t due_ms = WORKER_IDLE;
+static bool has_looked;
+
+void time_limit_arm(const struct agent_request *prepared, const struct task_page *shared)
+{
+    agent_request = *prepared;
+    TEXT_COPY(agent_request.verb, AGENT_TIME_LIMIT);
+    page = shared;
+    due_ms = steady_ms() + FIRST_LOOK_MS;
+}
+
+static int64_t send_agent(void)
+{
+    task_page_copy_outputs(page, &agent_request);
+    return agent_run(&agent_request).come_back_ms;
+}
+
+int64_t time_limit_tick(void)
+{
+    if (steady_ms() < due_ms)
+        return due_ms;
+    int64_t wall_due_ms = !has_looked && page->end_s > 0
+                              ? min64(page->end_s, FIELD_NUMBER_MAX / SECOND_MS) * SECOND_MS -
+                                    AGENT_TIME_LIMIT_LEAD_MS
+                              : send_agent();
+    has_looked = true;
+    due_ms = wall_due_ms == UNSET ? WORKER_IDLE : steady_ms() + max64(0, wall_due_ms - wall_ms());
+    return due_ms;
+}

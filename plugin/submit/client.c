@@ -1,0 +1,137 @@
+#include "plugin/submit/client.h"
+
+#include "common/text.h"
+#include "plugin/request.h"
+#include "plugin/submit/command_line.h"
+#include "plugin/task/rlimit.h"
+#include "plugin/variables.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/random.h>
+
+#define COMMAND_BYTES_MAX 2000
+
+static bool makes_allocation;
+static char *options_variable;
+
+static bool is_sbatch(void)
+{
+    return spank_context() == S_CTX_ALLOCATOR &&
+           strcmp(program_invocation_short_name, "salloc") != 0;
+}
+
+static bool check_options(const struct options *options, struct error *error)
+{
+    if (!options_want_retries(options))
+        return true;
+    if (!is_sbatch())
+        return FAIL(error, "--retry: Slurm can requeue only a batch job. Submit it with sbatch");
+    return !command_line_forbids_requeue() ||
+           FAIL(error,
+                "--retry: it requeues the job, which --no-requeue forbids. Drop one of the two");
+}
+
+void client_init(spank_t spank)
+{
+    request_register(spank, check_options);
+    makes_allocation =
+        spank_context() == S_CTX_ALLOCATOR ||
+        !(getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID") || command_line_has("--jobi"));
+    if (!makes_allocation)
+        return;
+    const char *given = getenv(VAR_OPTIONS);
+    if (given)
+        options_variable = strdup(given);
+    unsetenv(VAR_OPTIONS);
+    unsetenv(NOTE_OPTIONS);
+    unsetenv(NOTE_JOB);
+    unsetenv(NOTE_COMMAND);
+    unsetenv(NOTE_NO_OPEN_MODE);
+    unsetenv(NOTE_PARENT_CAP);
+    for (const char *const *name = job_variables; *name; name++)
+        unsetenv(*name);
+}
+
+static void send_note(spank_t spank, const char *name, const char *value)
+{
+    /* sbatch --export-file empties its own environment, and then adds Slurm's list to it. */
+    if (spank_context() == S_CTX_ALLOCATOR)
+        spank_job_control_setenv(spank, name + strlen(NOTE_PREFIX), value, 1);
+    else
+        setenv(name, value, 1);
+}
+
+static void describe_submission(spank_t spank)
+{
+    uint32_t number;
+    char text[16];
+    if (getrandom(&number, sizeof number, 0) > 0) {
+        snprintf(text, sizeof text, "%" PRIu32, number);
+        send_note(spank, NOTE_SUBMISSION, text);
+    }
+    if (!CONTROLLER_SETS_OPEN_MODE && !getenv(VAR_OPEN_MODE))
+        send_note(spank, NOTE_NO_OPEN_MODE, "1");
+    /* Not through send_note(): the controller would keep it in memory for every job. */
+    AUTO_FREE char *command = command_line_json();
+    if (command && strlen(command) <= COMMAND_BYTES_MAX)
+        setenv(NOTE_COMMAND, command, 1);
+}
+
+/* What was typed, or stands in the script, wins over the variable. */
+static void add_variable(struct options *options)
+{
+    static struct options given;
+    struct error error;
+    if (!options_variable)
+        return;
+    if (!options_from_line(&given, options_variable, &error)) {
+        slurm_error(VAR_OPTIONS ": %s", error.text);
+        /* Slurm would ignore a failure of this callback, and submit the job. */
+        exit(1);
+    }
+    /* One variable serves all that a tool starts, so what cannot be retried is not refused. */
+    if (!check_options(&given, &error)) {
+        if (is_sbatch())
+            slurm_info(VAR_OPTIONS ": its --retry is left out, as the job has --no-requeue");
+        for (enum option_id id = OPTION_RETRY; id <= OPTION_RETRY_ERROR; id++)
+            options_unset(&given, id);
+    }
+    options_fill(options, &given);
+}
+
+void client_send_options(spank_t spank)
+{
+    if (is_sbatch())
+        describe_submission(spank);
+
+    /*
+     * Slurm would leave the options in the environment of everything that salloc starts, and
+     * lose them under --export=NONE. srun's own options travel in its launch message.
+     */
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        if (!request_typed()->given[id])
+            continue;
+        unsetenv(option_variable("", id).text);
+        spank_job_control_unsetenv(spank, option_variable("", id).text);
+    }
+
+    char line[OPTIONS_LINE_SIZE];
+    struct options options = {0};
+    /* A step's own options come after its job's, so srun need send only the variable's. */
+    if (spank_context() == S_CTX_ALLOCATOR)
+        options = *request_typed();
+    add_variable(&options);
+    options_to_line(&options, line);
+    if (line[0])
+        send_note(spank, NOTE_OPTIONS, line);
+    if (spank_context() == S_CTX_LOCAL && makes_allocation)
+        send_note(spank, NOTE_SOLE_STEP, "1");
+
+    int64_t cap_bytes = rlimit_own_cap_bytes();
+    if (cap_bytes != UNSET) {
+        snprintf(line, sizeof line, "%" PRId64, cap_bytes);
+        send_note(spank, NOTE_PARENT_CAP, line);
+    }
+}

@@ -1,0 +1,83 @@
+#include "rules/retry/policy.h"
+
+#include "common/text.h"
+#include "rules/retry/features.h"
+#include "rules/verdict/evidence.h"
+
+#include <inttypes.h>
+
+/* A reason that is not here is never retried. */
+static const struct {
+    enum option_id option;
+    const char *by_default;
+} reasons[REASON_COUNT] = {
+    [REASON_OOM] = {OPTION_RETRY_OOM, "mem=x2"},
+    [REASON_TIMEOUT] = {OPTION_RETRY_TIMEOUT, "time=x2"},
+    [REASON_STALL] = {OPTION_RETRY_STALL, "other-node"},
+    [REASON_NETWORK] = {OPTION_RETRY_NETWORK, "other-node,delay=30s"},
+    [REASON_NODE_FAIL] = {OPTION_RETRY_NODE_FAIL, "other-node"},
+    [REASON_ERROR] = {OPTION_RETRY_ERROR, "never"},
+};
+
+/* max-mem=500G alone still means "double it"; but a change of one's own replaces the default's. */
+static void add_defaults(struct change *change, const struct change *defaults)
+{
+    bool grows = false;
+    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
+        grows |= change->growth[resource].kind != GROW_NOT;
+    for (enum resource resource = 0; resource < RESOURCE_COUNT && !grows && !change->same;
+         resource++)
+        change->growth[resource] = defaults->growth[resource];
+    change->other_node |= defaults->other_node && !change->same;
+    if (!change->has_delay) {
+        change->has_delay = defaults->has_delay;
+        change->delay_ms = defaults->delay_ms;
+    }
+}
+
+bool policy_for(const struct report *report, const struct verdict *verdict,
+                const struct options *options, int64_t retries_used, struct policy *policy,
+                struct error *why_not)
+{
+    if (state_is(report, "CANCELLED"))
+        return FAIL(why_not, "it was cancelled");
+    if (verdict->reason == REASON_PREEMPTED || state_is(report, "REQUEUED") ||
+        state_is(report, "PREEMPTED") || report->preempted == 1)
+        return FAIL(why_not, "a job that is preempted or requeued is left to Slurm");
+    if (!reasons[verdict->reason].by_default)
+        return FAIL(why_not, "it %s", reason_phrases[verdict->reason]);
+
+    enum option_id option = reasons[verdict->reason].option;
+    struct change defaults;
+    change_parse(reasons[verdict->reason].by_default, &defaults, why_not);
+    policy->change = options->given[option] ? *options_change(options, option) : defaults;
+    policy->used = retries_used;
+    add_defaults(&policy->change, &defaults);
+    if (policy->change.never && options->given[option])
+        return FAIL(why_not, "--%s is never", option_specs[option].name);
+    if (policy->change.never)
+        return FAIL(
+            why_not,
+            "the program's own failure would only repeat (--retry-error=same tries anyway)");
+
+    int64_t budget = options->given[OPTION_RETRY] ? options->retries : RETRIES_DEFAULT;
+    bool is_sites = report->site_max_retries != UNSET && report->site_max_retries < budget;
+    budget = is_sites ? report->site_max_retries : budget;
+    return retries_used < budget ||
+           FAIL(why_not, "it has used the %" PRId64 " retr%s that %s allows", budget,
+                budget == 1 ? "y" : "ies", is_sites ? "the site" : "--retry");
+}
+
+bool policy_place(const struct report *report, const struct policy *policy,
+                  struct next_attempt *next, struct error *why_not)
+{
+    const struct change *change = &policy->change;
+    *next = next_attempt_unchanged(report);
+    if (change->partition[0])
+        TEXT_COPY(next->place.partition, change->partition);
+    if (change->qos[0])
+        TEXT_COPY(next->place.qos, change->qos);
+    return features_combine(next->place.constraint, sizeof next->place.constraint,
+                            change->constraint) ||
+           FAIL(why_not, "its constraint would grow too long");
+}

@@ -1,0 +1,20 @@
+/* Whether an attempt's reason is one to retry, and with what change. Pure. */
+#pragma once
+
+#include "common/options.h"
+#include "common/report.h"
+#include "rules/verdict/verdict.h"
+
+struct policy {
+    struct change change; /* the user's, completed with the reason's defaults */
+    int64_t used;         /* retries before this one */
+};
+
+/* If not, the error says why, to follow "not retried: ". */
+bool policy_for(const struct report *report, const struct verdict *verdict,
+                const struct options *options, int64_t retries_used, struct policy *policy,
+                struct error *why_not);
+
+/* Where the next attempt would run, with the resources as they were. */
+bool policy_place(const struct report *report, const struct policy *policy,
+                  struct next_attempt *next, struct error *why_not);

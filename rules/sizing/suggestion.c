@@ -1,0 +1,165 @@
+#include "rules/sizing/suggestion.h"
+
+#include "common/text.h"
+#include "rules/sizing/estimate.h"
+
+#include <string.h>
+
+/* A cgroup is also charged for kernel memory and the program's code, which a peak leaves out. */
+#define UNSEEN_MEMORY_MB 16
+/* Run times vary with the node and the file system, and unused time is not wasted. */
+#define TIME_MARGIN 1.25
+#define RUNS_THAT_BOUND 100
+
+const struct field suggestion_fields[] = {
+    NUMBER_FIELD(struct suggestion, runs),         NUMBER_FIELD(struct suggestion, lower_bounds),
+    NUMBER_FIELD(struct suggestion, mem_mb),       NUMBER_FIELD(struct suggestion, mem_per_cpu_mb),
+    NUMBER_FIELD(struct suggestion, time_limit_s), {NULL},
+};
+
+static int64_t at_least(double amount)
+{
+    return amount < (double)MAX_SIZE_MB ? (int64_t)amount + (amount > (double)(int64_t)amount)
+                                        : MAX_SIZE_MB;
+}
+
+/* The allocation whose guard would have held it: the default guard's, and the one that it had. */
+static int64_t memory_used_mb(const struct report *report)
+{
+    double default_share = GUARD_DEFAULT_PERCENT / 100.0;
+    bool has_share = report->guard_mb > 0 && report->mem_mb > 0 && report->guard_fixed != 1;
+    double share = has_share ? (double)report->guard_mb / (double)report->mem_mb : default_share;
+    bool caps_sum = TEXT_FIND(report->guard_mode, guard_mode_names) == GUARD_CGROUP &&
+                    !strstr(report->guard_flags, "per-task");
+    int64_t capped_kb =
+        caps_sum ? report->peak_kb : max64(report->process_peak_kb, report->process_capped_kb);
+    if (report->peak_kb <= 0)
+        return UNSET;
+    return max64(at_least((double)report->peak_kb / KIB / default_share),
+                 at_least((double)capped_kb / KIB / share));
+}
+
+static int64_t if_positive(int64_t amount)
+{
+    return amount > 0 ? amount : UNSET;
+}
+
+bool run_from_attempt(const struct report *report, const struct verdict *verdict, struct run *run)
+{
+    enum reason reason = verdict->reason;
+    int64_t wanted_mb =
+        reason == REASON_OOM ? max64(verdict->wanted_mb, report->mem_mb) : verdict->wanted_mb;
+    *run = (struct run){
+        .memory = {if_positive(report->mem_mb), memory_used_mb(report), if_positive(wanted_mb)},
+        .time = {if_positive(report->time_limit_s), report->elapsed_s,
+                 reason == REASON_TIMEOUT ? if_positive(2 * report->time_limit_s) : UNSET},
+        .memory_cpus = report->mem_per_cpu_mb > 0
+                           ? if_positive(report->mem_mb / report->mem_per_cpu_mb)
+                           : UNSET,
+    };
+    if (report->mem_per_gpu == 1)
+        run->memory = (struct reading){UNSET, UNSET, UNSET};
+    return reason == REASON_OK || run->memory.wanted != UNSET || run->time.wanted != UNSET;
+}
+
+static bool has_finished(const struct run *run)
+{
+    return run->memory.wanted == UNSET && run->time.wanted == UNSET;
+}
+
+struct evidence {
+    const struct run *runs;
+    size_t count;
+    const struct reading *(*of)(const struct run *run);
+};
+
+/* What a run that ran out calls for, given the runs that finished. */
+static int64_t floor_after(const struct evidence *evidence, size_t failed)
+{
+    const struct reading *failure = evidence->of(&evidence->runs[failed]);
+    int64_t floor = failure->wanted;
+    for (size_t i = 0; i < evidence->count; i++) {
+        const struct reading *other = evidence->of(&evidence->runs[i]);
+        if (!has_finished(&evidence->runs[i]))
+            continue;
+        if (other->used > failure->had)
+            return failure->had + 1;
+        if (i > failed && other->had > failure->had)
+            floor = min64(floor, other->had);
+    }
+    return floor;
+}
+
+static int64_t amount_to_ask(const struct evidence *evidence, int64_t (*pad)(double estimate))
+{
+    double measured[ESTIMATE_WINDOW];
+    size_t count = 0;
+    int64_t floor = UNSET;
+    int64_t most_had = UNSET;
+    int64_t most_used = UNSET;
+    for (size_t i = 0; i < evidence->count; i++) {
+        const struct reading *reading = evidence->of(&evidence->runs[i]);
+        most_had = max64(most_had, reading->had);
+        most_used = max64(most_used, reading->used);
+        if (has_finished(&evidence->runs[i]) && reading->used != UNSET)
+            measured[count++] = (double)reading->used;
+        else if (i + RUNS_THAT_BOUND >= evidence->count)
+            floor =
+                max64(floor, reading->wanted == UNSET ? reading->used : floor_after(evidence, i));
+    }
+    if (count == 0)
+        return max64(floor, evidence->of(&evidence->runs[evidence->count - 1])->had);
+    int64_t amount = pad(estimate_next(measured, count));
+    /* A margin alone must not take it past what was granted, which may be a partition's limit. */
+    return max64(floor, most_had >= most_used ? min64(amount, most_had) : amount);
+}
+
+static const struct reading *memory_of(const struct run *run)
+{
+    return &run->memory;
+}
+
+static const struct reading *time_of(const struct run *run)
+{
+    return &run->time;
+}
+
+static int64_t pad_memory(double estimate_mb)
+{
+    return round_up_mb(at_least(estimate_mb) + UNSEEN_MEMORY_MB, 32);
+}
+
+static int64_t pad_time(double estimate_s)
+{
+    return max64(1, at_least(estimate_s * TIME_MARGIN));
+}
+
+struct suggestion suggest(const struct run *runs, size_t count)
+{
+    struct suggestion suggestion = {(int64_t)count, 0, UNSET, UNSET, UNSET};
+    if (count == 0)
+        return suggestion;
+    for (size_t i = 0; i < count; i++)
+        suggestion.lower_bounds += !has_finished(&runs[i]);
+    suggestion.mem_mb = amount_to_ask(&(struct evidence){runs, count, memory_of}, pad_memory);
+    int64_t time_s = amount_to_ask(&(struct evidence){runs, count, time_of}, pad_time);
+    suggestion.time_limit_s = time_s > 0 ? divide_up(time_s, 60) * 60 : UNSET;
+    if (suggestion.mem_mb > 0 && runs[count - 1].memory_cpus > 0)
+        suggestion.mem_per_cpu_mb = divide_up(suggestion.mem_mb, runs[count - 1].memory_cpus);
+    return suggestion;
+}
+
+struct suggested_options suggestion_options(const struct suggestion *suggestion)
+{
+    struct suggested_options options = {"", "", ""};
+    if (suggestion->mem_per_cpu_mb > 0)
+        TEXT_APPEND(options.memory, "--mem-per-cpu=%s",
+                    format_size_option(suggestion->mem_per_cpu_mb).text);
+    else if (suggestion->mem_mb > 0)
+        TEXT_APPEND(options.memory, "--mem=%s", format_size_option(suggestion->mem_mb).text);
+    if (suggestion->time_limit_s > 0)
+        TEXT_APPEND(options.time, "--time=%s", format_clock(suggestion->time_limit_s).text);
+    TEXT_APPEND(options.both, "%s%s%s", options.memory,
+                options.memory[0] && options.time[0] ? " " : "", options.time);
+    return options;
+}

@@ -1,0 +1,42 @@
+/* The memory and time to ask for, from the runs of one kind of job. Pure. */
+#pragma once
+
+#include "common/report.h"
+#include "rules/verdict/verdict.h"
+
+/* What one run says of one resource: MiB on each node, or seconds. Each may be UNSET. */
+struct reading {
+    int64_t had;
+    int64_t used;   /* for memory, with room for the guard */
+    int64_t wanted; /* set if it ran out: what to try next, for lack of better knowledge */
+};
+
+struct run {
+    struct reading memory;
+    struct reading time;
+    int64_t memory_cpus; /* set if it asked for memory by the CPU */
+};
+
+/* False if the attempt says nothing of sizes, as when it was cancelled or had a bug. */
+bool run_from_attempt(const struct report *report, const struct verdict *verdict, struct run *run);
+
+/* Amounts that are not known are UNSET. */
+struct suggestion {
+    int64_t runs;
+    int64_t lower_bounds; /* those of the runs that ran out of something */
+    int64_t mem_mb;
+    int64_t mem_per_cpu_mb;
+    int64_t time_limit_s;
+};
+
+extern const struct field suggestion_fields[];
+
+/* runs are oldest first, and at most ESTIMATE_WINDOW. */
+struct suggestion suggest(const struct run *runs, size_t count);
+
+struct suggested_options {
+    char memory[48]; /* "--mem=6G", or "" */
+    char time[48];
+    char both[96];
+};
+struct suggested_options suggestion_options(const struct suggestion *suggestion);

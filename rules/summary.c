@@ -1,0 +1,172 @@
+#include "rules/summary.h"
+
+#include "common/text.h"
+#include "rules/verdict/verdict.h"
+
+#include <string.h>
+
+#define SUSPECT_USERS 2
+#define SUSPECT_FAILURES 5
+#define SUSPECT_RATIO 2
+#define SUSPECT_DEVIATIONS 3
+
+static json_t *member(json_t **object, const char *key)
+{
+    if (!*object)
+        *object = json_object();
+    if (!json_object_get(*object, key))
+        json_object_set_new(*object, key, json_object());
+    return json_object_get(*object, key);
+}
+
+static double number(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+static void add_number(json_t *object, const char *key, json_int_t amount)
+{
+    json_object_set_new(object, key,
+                        json_integer(json_integer_value(json_object_get(object, key)) + amount));
+}
+
+struct group {
+    const char *reason;
+    json_int_t count;
+    json_int_t core_s;
+};
+
+static void add_group(json_t *sums, const struct group *group)
+{
+    int reason = TEXT_FIND(group->reason, reason_names);
+    bool is_failure =
+        reason != REASON_OK && reason != REASON_CANCELLED && reason != REASON_PREEMPTED;
+    add_number(sums, "attempts", group->count);
+    add_number(sums, "failures", is_failure ? group->count : 0);
+    add_number(sums, "core_s", group->core_s);
+    add_number(sums, "wasted_core_s", is_failure ? group->core_s : 0);
+    json_t *by_reason = member(&sums, "reasons");
+    if (is_failure)
+        add_number(by_reason, group->reason, group->count);
+}
+
+void summary_add(struct summary *summary, const json_t *page)
+{
+    struct group group;
+    const char *key;
+    json_int_t uid;
+    const json_t *names = json_object_get(page, "names");
+    const json_t *nodes = json_object_get(page, "nodes");
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        if (json_unpack(json_array_get(names, i), "[s, s, I, I]", &group.reason, &key, &group.count,
+                        &group.core_s) < 0)
+            continue;
+        add_group(member(&summary->reasons, group.reason), &group);
+        add_group(member(&summary->names, key), &group);
+    }
+    for (size_t i = 0; i < json_array_size(nodes); i++) {
+        if (json_unpack(json_array_get(nodes, i), "[s, s, I, I, I]", &group.reason, &key, &uid,
+                        &group.count, &group.core_s) < 0 ||
+            !*key)
+            continue;
+        char user[24];
+        snprintf(user, sizeof user, "%lld", uid);
+        json_t *users_here = member(&summary->users_by_node, key);
+        add_group(member(&summary->nodes, key), &group);
+        add_group(member(&summary->users, user), &group);
+        add_group(member(&users_here, user), &group);
+    }
+}
+
+/* Each user is compared with their own jobs elsewhere, so a user whose jobs fail anywhere accuses
+ * no node. */
+static json_t *suspicion(const struct summary *summary, const char *node, json_t *users)
+{
+    double failures = 0;
+    double expected = 0;
+    int witnesses = 0;
+    const char *user;
+    json_t *here;
+    json_object_foreach (users, user, here) {
+        const json_t *everywhere = json_object_get(summary->users, user);
+        /* With little to go by elsewhere, the rate tends to a half, which is hard to double. */
+        double rate = (number(everywhere, "failures") - number(here, "failures") + 0.5) /
+                      (number(everywhere, "attempts") - number(here, "attempts") + 1);
+        failures += number(here, "failures");
+        expected += number(here, "attempts") * rate;
+        witnesses += number(here, "failures") > SUSPECT_RATIO * number(here, "attempts") * rate;
+    }
+    double excess = failures - expected;
+    if (witnesses < SUSPECT_USERS || failures < SUSPECT_FAILURES ||
+        failures <= SUSPECT_RATIO * expected ||
+        excess * excess < SUSPECT_DEVIATIONS * SUSPECT_DEVIATIONS * expected)
+        return NULL;
+    return json_pack("{s:s, s:i, s:I, s:f}", "node", node, "users", witnesses, "failures",
+                     (json_int_t)failures, "expected_failures", expected);
+}
+
+static int compare_waste(const void *left, const void *right)
+{
+    static const char *const keys[] = {"wasted_core_hours", "failures", "attempts"};
+    for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
+        double a = number(*(json_t *const *)left, keys[i]);
+        double b = number(*(json_t *const *)right, keys[i]);
+        if (a != b)
+            return a > b ? -1 : 1;
+    }
+    return 0;
+}
+
+static json_t *public_sums(json_t *sums)
+{
+    return json_pack("{s:I, s:I, s:f, s:f}", "attempts", (json_int_t)number(sums, "attempts"),
+                     "failures", (json_int_t)number(sums, "failures"), "core_hours",
+                     number(sums, "core_s") / 3600, "wasted_core_hours",
+                     number(sums, "wasted_core_s") / 3600);
+}
+
+static json_t *ranked(json_t *groups, const char *noun)
+{
+    json_t *list = json_array();
+    size_t count = 0;
+    AUTO_FREE void **rows = calloc(json_object_size(groups) + 1, sizeof *rows);
+    if (!rows)
+        return list;
+    const char *key;
+    json_t *sums;
+    json_object_foreach (groups, key, sums) {
+        json_t *row = json_pack("{s:s}", noun, key);
+        json_object_update_new(row, public_sums(sums));
+        if (strcmp(noun, "reason") != 0)
+            json_object_set(row, "reasons", json_object_get(sums, "reasons"));
+        rows[count++] = row;
+    }
+    qsort(rows, count, sizeof *rows, compare_waste);
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, rows[i]);
+    return list;
+}
+
+json_t *summary_finish(struct summary *summary)
+{
+    json_auto_t *total = json_object();
+    json_t *suspects = json_array();
+    const char *key;
+    json_t *sums;
+    json_object_foreach (summary->reasons, key, sums)
+        add_group(total, &(struct group){key, (json_int_t)number(sums, "attempts"),
+                                         (json_int_t)number(sums, "core_s")});
+    json_object_foreach (summary->users_by_node, key, sums)
+        json_array_append_new(suspects, suspicion(summary, key, sums));
+    json_t *result = public_sums(total);
+    json_object_update_new(
+        result, json_pack("{s:o, s:o, s:o, s:o}", "by_reason", ranked(summary->reasons, "reason"),
+                          "by_name", ranked(summary->names, "name"), "by_node",
+                          ranked(summary->nodes, "node"), "suspect_nodes", suspects));
+    json_t *const parts[] = {summary->reasons, summary->names, summary->nodes, summary->users,
+                             summary->users_by_node};
+    for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
+        json_decref(parts[i]);
+    *summary = (struct summary){0};
+    return result;
+}

@@ -1,0 +1,11 @@
+/* diagnose()'s rules about memory. Each returns true if it has given the verdict. */
+#pragma once
+
+#include "rules/verdict/evidence.h"
+
+bool killed_by_kernel(const struct report *report, struct verdict *verdict);
+bool killed_by_polling(const struct report *report, struct verdict *verdict);
+bool killed_on_other_node(const struct report *report, struct verdict *verdict);
+bool failed_on_refusal(const struct report *report, struct verdict *verdict);
+bool filled_own_heap(const struct report *report, struct verdict *verdict);
+bool succeeded_despite_refusal(const struct report *report, struct verdict *verdict);

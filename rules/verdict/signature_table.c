@@ -1,0 +1,98 @@
+#include "rules/verdict/signatures.h"
+
+#define PYTHON_TRACEBACK "Traceback (most recent call last)"
+
+const struct signature known_signatures[] = {
+    /* Our own lines quote other programs'. */
+    {OUTPUT_IGNORE, "", "^retryd: "},
+
+    {OUTPUT_SLURM_MEMORY, "Slurm",
+     "error: .*(exceeded memory limit \\(|Exceeded job memory limit)"},
+    {OUTPUT_SLURM_MEMORY, "Slurm", "^srun: error: [^ ]+: tasks? [-0-9,]+: Out Of Memory$"},
+
+    {OUTPUT_GPU_MEMORY, "", "(CUDA|HIP|XPU|MPS backend)( error:| runtime error.*)? out of memory"},
+    {OUTPUT_GPU_MEMORY, "",
+     "(CUDA_ERROR_OUT_OF_MEMORY|(cuda|hip)Error(MemoryAllocation|OutOfMemory))"},
+    {OUTPUT_GPU_MEMORY, "",
+     "(CU(BLAS|DNN|FFT)_(STATUS_)?ALLOC_FAILED|cudaMalloc.*(fail|out of memory))"},
+    {OUTPUT_GPU_MEMORY, "CuPy", "cupy\\.cuda\\.memory\\.OutOfMemoryError"},
+    {OUTPUT_GPU_MEMORY, "", "(OOM when allocating tensor.*GPU|RESOURCE_EXHAUSTED: Out of memory)"},
+
+    {OUTPUT_DISK_FULL, "",
+     "(No space left on device|Disk quota exceeded|database or disk is full)"},
+
+    {OUTPUT_HEAP, "Java",
+     "java\\.lang\\.OutOfMemoryError(: (Java heap space|GC overhead)|$| thrown)", NULL,
+     "Raise Java's -Xmx. Under --mem-guard, -Xmx${RETRYD_MEM_BUDGET_MB}m fits the job."},
+    {OUTPUT_HEAP, "Node",
+     "^FATAL ERROR: .*(heap limit|Ineffective mark-compacts).* heap out of memory", NULL,
+     "Raise Node's --max-old-space-size. Under --mem-guard, $RETRYD_MEM_BUDGET_MB fits the job."},
+    {OUTPUT_HEAP, "R", "vector memory (limit of .* reached|exhausted \\(limit reached)", NULL,
+     "Raise R's R_MAX_VSIZE."},
+
+    {OUTPUT_MEMORY, "NumPy", "^numpy\\..*MemoryError: Unable to allocate"},
+    {OUTPUT_MEMORY, "Python", "^([A-Za-z_.]*\\.)?(Arrow)?MemoryError(:|$)", PYTHON_TRACEBACK},
+    {OUTPUT_MEMORY, "Python", "^object type name: MemoryError"},
+    {OUTPUT_MEMORY, "Python", "^RuntimeError: can't start new thread", PYTHON_TRACEBACK},
+    {OUTPUT_MEMORY, "R", "cannot allocate (vector|memory block) of size"},
+    {OUTPUT_MEMORY, "R", "^Error.*('R_Calloc' could not allocate|memory exhausted)"},
+    {OUTPUT_MEMORY, "C++", "(what\\(\\): +|instance of '|[Ee]rror.*|[Ee]xception.*)std::bad_alloc"},
+    {OUTPUT_MEMORY, "Perl", "^Out of memory(!$| in perl:| during (\"large\" )?request)"},
+    {OUTPUT_MEMORY, "Java", "insufficient memory for the Java Runtime Environment"},
+    {OUTPUT_MEMORY, "Java", "^# Native memory allocation .* failed"},
+    {OUTPUT_MEMORY, "Java", "OutOfMemoryError: ([Uu]nable to (create|allocate)|Map failed)"},
+    {OUTPUT_MEMORY, "Java", "Could not reserve enough space for"},
+    {OUTPUT_MEMORY, "Node", "(^FATAL ERROR: .*Allocation failed|^# Fatal .*(OOM|out of memory))"},
+    {OUTPUT_MEMORY, "Node", "^RangeError: Array buffer allocation failed"},
+    {OUTPUT_MEMORY, "Rust", "^memory allocation of [0-9]+ bytes failed"},
+    {OUTPUT_MEMORY, "Go", "^fatal error: (runtime: )?(out of memory|cannot allocate memory)"},
+    {OUTPUT_MEMORY, "Julia", "^ERROR: (LoadError: )?OutOfMemoryError\\(\\)"},
+    {OUTPUT_MEMORY, "Ruby", "failed to allocate memory \\(NoMemoryError\\)"},
+    {OUTPUT_MEMORY, "Fortran",
+     "(Allocation would exceed memory limit|insufficient virtual memory)"},
+    {OUTPUT_MEMORY, "MATLAB", "^Out of memory\\.( Type|$)", "Error using"},
+    {OUTPUT_MEMORY, "PyTorch", "DefaultCPUAllocator: (can't allocate|not enough) memory"},
+    {OUTPUT_MEMORY, "OpenBLAS",
+     "^OpenBLAS.*(Memory allocation still failed|pthread_create failed)"},
+    {OUTPUT_MEMORY, "", "(: |\\] |')Cannot allocate memory"},
+    {OUTPUT_MEMORY, "", ": (memory exhausted|failed to map segment from shared object)"},
+    {OUTPUT_MEMORY, "",
+     "(^|[^a-z])x?(m|c|re)alloc(\\([^)]*\\))?:? (of .* )?(failed|returned NULL)"},
+    {OUTPUT_MEMORY, "",
+     "([Cc]annot|[Cc]ould ?n[o']t|[Ff]ailed to|[Uu]nable to) allocate (enough )?([0-9]|memory)"},
+    {OUTPUT_MEMORY_MAYBE, "", "([Oo]ut of [Mm]emory|[Aa]llocation fail|[Nn]ot enough memory)"},
+
+    {OUTPUT_NETWORK, "", "Connection (reset|refused|timed out|closed by|aborted|lost)"},
+    {OUTPUT_NETWORK, "", "(No route to host|Network is (unreachable|down)|Host is down)"},
+    {OUTPUT_NETWORK, "",
+     "(Stale (NFS )?file handle|[Tt]ransport endpoint (is not connected|shutdown))"},
+    {OUTPUT_NETWORK, "",
+     "(Temporary failure in name resolution|E(CONNRESET|CONNREFUSED|HOSTUNREACH))"},
+    {OUTPUT_NETWORK, "",
+     "[Cc]onnection (to .* )?(was |has been |unexpectedly )?(closed|lost|broken|reset by peer)"},
+    {OUTPUT_NETWORK, "",
+     "([Ll]ost (the )?connection|server closed the connection|Remote end closed)"},
+    {OUTPUT_NETWORK, "Python", "^[A-Za-z_.0-9]*(Connection[A-Za-z]*|CommClosed|StreamClosed)Error"},
+    {OUTPUT_NETWORK, "Python", "^(EOFError|BrokenPipeError)", "multiprocessing/connection.py"},
+    {OUTPUT_NETWORK, "Python", "^(BrokenPipeError|TimeoutError: timed out)", ".sendall("},
+    {OUTPUT_NETWORK, "R", "error (reading from|writing to) connection", "serialize("},
+    {OUTPUT_NETWORK, "Java", "java\\.net\\.(Socket|SocketTimeout|Connect|NoRouteToHost)Exception"},
+
+    /* A wrapper that reports its child's failure, or the rest of a stack trace. */
+    {OUTPUT_IGNORE, "", "^(\\[[^]]*\\] )?(slurmstepd[^ ]*|srun|error): .*(\\*\\*\\*|task|[Ss]tep)"},
+    {OUTPUT_IGNORE, "", "(CalledProcessError|BrokenProcessPool|^make(\\[[0-9]+\\])?: \\*\\*\\*)"},
+    {OUTPUT_IGNORE, "", "^(Error in rule |Execution halted|Calls: |Error termination|Node\\.js v)"},
+    {OUTPUT_IGNORE, "", "(Aborted|Segmentation fault|Killed|Terminated|Broken pipe)( |$)"},
+    {OUTPUT_IGNORE, "", "^([[:space:]]|#|0x[0-9a-f]|goroutine |runtime[. ]|-----|\\}$)"},
+
+    /* With a source, an error is plainly not about memory, whatever was refused just before it. */
+    {OUTPUT_ERROR, "Python",
+     "^(Value|Key|Index|Type|Name|Attribute|Assertion|ZeroDivision|FileNotFound|ModuleNotFound)"
+     "Error",
+     PYTHON_TRACEBACK},
+    {OUTPUT_ERROR, "", "^(Exception in thread \"[^\"]*\" )?[A-Za-z_.$]*(Error|Exception)(:|$)"},
+    {OUTPUT_ERROR, "", "(^|: )(ERROR|[Ee]rror|FATAL|[Ff]atal( error)?|panic)(:| in )"},
+    {OUTPUT_ERROR, "", "(No such file or directory|(command |: )not found|Permission denied)"},
+    {OUTPUT_ERROR, "", "([Aa]ssertion .* failed|[Ss]yntax error|^[Uu]sage: )"},
+    {OUTPUT_IGNORE, NULL, NULL},
+};

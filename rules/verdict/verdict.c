@@ -1,0 +1,85 @@
+#include "rules/verdict/verdict.h"
+
+#include "common/text.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+const char *const reason_names[REASON_COUNT] = {
+    "OK",        "OOM",       "TIMEOUT",   "STALL", "NETWORK",
+    "NODE_FAIL", "PREEMPTED", "CANCELLED", "ERROR", "UNKNOWN",
+};
+
+const char *const reason_phrases[REASON_COUNT] = {
+    [REASON_OK] = "succeeded",
+    [REASON_OOM] = "ran out of memory",
+    [REASON_TIMEOUT] = "ran out of time",
+    [REASON_STALL] = "stalled",
+    [REASON_NETWORK] = "lost a connection",
+    [REASON_NODE_FAIL] = "was failed by its node",
+    [REASON_PREEMPTED] = "was preempted or requeued",
+    [REASON_CANCELLED] = "was cancelled",
+    [REASON_ERROR] = "failed",
+    [REASON_UNKNOWN] = "ended for an unknown reason",
+};
+
+static const struct field text_fields[] = {
+    TEXT_FIELD(struct verdict, hint),
+    TEXT_FIELD(struct verdict, advice),
+    TEXT_FIELD(struct verdict, ask),
+    {NULL},
+};
+
+void verdict_cite(struct verdict *verdict, const char *format, ...)
+{
+    char sentence[2 * SENTENCE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    for (size_t i = 0; i < EVIDENCE_MAX; i++) {
+        if (!verdict->evidence[i][0]) {
+            TEXT_COPY(verdict->evidence[i], sentence);
+            return;
+        }
+    }
+}
+
+const char *verdict_confidence(const struct verdict *verdict)
+{
+    return verdict->certain ? "certain" : "likely";
+}
+
+json_t *verdict_evidence_json(const struct verdict *verdict)
+{
+    json_t *sentences = json_array();
+    for (size_t i = 0; i < EVIDENCE_MAX && verdict->evidence[i][0]; i++)
+        json_array_append_new(sentences, json_string(verdict->evidence[i]));
+    return sentences;
+}
+
+json_t *verdict_to_json(const struct verdict *verdict)
+{
+    json_t *object = fields_to_json(text_fields, verdict);
+    json_object_set_new(object, "reason", json_string(reason_names[verdict->reason]));
+    json_object_set_new(object, "confidence", json_string(verdict_confidence(verdict)));
+    json_object_set_new(object, "evidence", verdict_evidence_json(verdict));
+    return object;
+}
+
+void verdict_from_json(const json_t *object, struct verdict *verdict)
+{
+    struct error left_empty;
+    const char *reason = "";
+    const char *confidence = "";
+    json_t *evidence = NULL;
+    *verdict = (struct verdict){REASON_UNKNOWN};
+    fields_from_json(text_fields, object, verdict, &left_empty);
+    json_unpack((json_t *)object, "{s?s, s?s, s?o}", "reason", &reason, "confidence", &confidence,
+                "evidence", &evidence);
+    if (TEXT_FIND(reason, reason_names) >= 0)
+        verdict->reason = (enum reason)TEXT_FIND(reason, reason_names);
+    verdict->certain = strcmp(confidence, "certain") == 0;
+    for (size_t i = 0; i < EVIDENCE_MAX; i++)
+        TEXT_COPY(verdict->evidence[i], json_string_value(json_array_get(evidence, i)));
+}

@@ -1,0 +1,18 @@
+/* What the files of the libslurm adapter share. Nothing outside this folder sees libslurm. */
+#pragma once
+
+#include "common/isolate.h"
+#include "slurm/releases.h"
+
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+
+/* libslurm exports what it read from slurm.conf. */
+extern slurm_conf_t slurm_conf;
+
+/* Runs the work isolated, with libslurm set up. owner is whose identity to take, or NULL. */
+bool call_slurm(const struct agent_request *owner, isolated_work work, void *data, size_t size,
+                struct error *error);
+
+/* From errno. Returns false. */
+bool fail_with_slurm_error(struct error *error);
