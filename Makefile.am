@@ -24,24 +24,24 @@ libcommon_a_SOURCES = \
 	common/config.c common/config.h \
 	common/error.c common/error.h \
 	common/fields.c common/fields.h \
-	common/guard_option.c common/guard_option.h \
 	common/hub_client.c common/hub_client.h \
 	common/isolate.c common/isolate.h \
-	common/jitter_option.c common/jitter_option.h \
 	common/job_state_file.c common/job_state_file.h \
 	common/munge.c common/munge.h \
-	common/options.c common/options.h \
 	common/query.c common/query.h \
-	common/rate_option.c common/rate_option.h \
-	common/report.c common/report.h \
-	common/retry_option.c common/retry_option.h \
 	common/site.c common/site.h \
 	common/spool.c common/spool.h \
 	common/stamp.h \
 	common/text.c common/text.h \
-	common/timeline.c common/timeline.h \
 	common/units.c common/units.h \
-	common/wire.c common/wire.h
+	common/wire.c common/wire.h \
+	common/options/guard.c common/options/guard.h \
+	common/options/jitter.c common/options/jitter.h \
+	common/options/options.c common/options/options.h \
+	common/options/rate.c common/options/rate.h \
+	common/options/retry.c common/options/retry.h \
+	common/records/report.c common/records/report.h \
+	common/records/timeline.c common/records/timeline.h
 
 librules_a_SOURCES = \
 	rules/controller_facts.c rules/controller_facts.h \

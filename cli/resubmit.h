@@ -1,7 +1,7 @@
 /* Submits a job anew, from its stored command line, once the controller has forgotten it. */
 #pragma once
 
-#include "common/report.h"
+#include "common/records/report.h"
 
 /*
  * The words to run: sbatch, its own options, the added ones, and its script. The caller owns them.

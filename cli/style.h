@@ -1,7 +1,7 @@
 /* What the terminal can show: colour, and block characters. */
 #pragma once
 
-#include "common/timeline.h"
+#include "common/records/timeline.h"
 #include "rules/verdict/verdict.h"
 
 /* Escape sequences, or "" if stdout is no terminal or NO_COLOR is set. */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/fields.h"
-#include "common/rate_option.h"
+#include "common/options/rate.h"
 
 #include <limits.h>
 

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "common/report.h"
+#include "common/records/report.h"
 
 /* Never under --prefix, which is often a file system that the nodes share. */
 #define RUN_FOLDER "/run/retryd"

@@ -1,7 +1,7 @@
 /* A request for stored attempts, newest first. What is UNSET or "" does not filter. */
 #pragma once
 
-#include "common/report.h"
+#include "common/records/report.h"
 
 /* The daemon answers a page at a time, so that no one question holds it up. */
 #define QUERY_PAGE 200

@@ -1,7 +1,7 @@
 /* The site's defaults and ceilings: the words after the plugin's path in plugstack.conf. Pure. */
 #pragma once
 
-#include "common/options.h"
+#include "common/options/options.h"
 
 struct site {
     struct options defaults;

@@ -1,7 +1,7 @@
 /* Reports that the daemon could not take at once wait here, a JSON file each. */
 #pragma once
 
-#include "common/report.h"
+#include "common/records/report.h"
 
 /* The file is whole and on disk, or absent. */
 bool spool_put(const char *folder, const struct report *report, struct error *error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/agent_request.h"
-#include "common/report.h"
+#include "common/records/report.h"
 
 #include <slurm/spank.h>
 

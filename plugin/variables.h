@@ -1,7 +1,7 @@
 /* The environment variables that we own, and access to a job's environment on its node. */
 #pragma once
 
-#include "common/options.h"
+#include "common/options/options.h"
 
 #include <slurm/slurm_version.h>
 #include <slurm/spank.h>

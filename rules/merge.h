@@ -1,7 +1,7 @@
 /* Joins what a job's other nodes saw, and what the hub found, to its one report. Pure. */
 #pragma once
 
-#include "common/report.h"
+#include "common/records/report.h"
 
 /* Are the two about the same attempt? */
 bool merge_belongs(const struct report *whole, const struct report *fragment);

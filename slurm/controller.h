@@ -4,7 +4,7 @@
 #pragma once
 
 #include "common/agent_request.h"
-#include "common/report.h"
+#include "common/records/report.h"
 
 struct slurm_setup {
     char cluster[128];

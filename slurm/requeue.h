@@ -8,7 +8,7 @@
 #pragma once
 
 #include "common/agent_request.h"
-#include "common/report.h"
+#include "common/records/report.h"
 
 /* True only if Slurm says that it could never run such a job. */
 bool requeue_would_be_refused(const struct report *report, const struct next_attempt *next,

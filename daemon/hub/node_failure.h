@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/config.h"
-#include "common/report.h"
+#include "common/records/report.h"
 #include "slurm/snapshot.h"
 
 struct node_failure {

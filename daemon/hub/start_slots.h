@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/fields.h"
-#include "common/rate_option.h"
+#include "common/options/rate.h"
 
 struct slot_request {
     int64_t uid;

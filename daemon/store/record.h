@@ -1,7 +1,7 @@
 /* Writes reports into the history, so that each attempt is one row whatever comes, and when. */
 #pragma once
 
-#include "common/report.h"
+#include "common/records/report.h"
 #include "daemon/store/store.h"
 
 /*

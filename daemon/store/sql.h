@@ -1,7 +1,7 @@
 /* What the files of the store share. Nothing outside this folder sees SQLite. */
 #pragma once
 
-#include "common/report.h"
+#include "common/records/report.h"
 #include "daemon/store/store.h"
 
 #include <sqlite3.h>

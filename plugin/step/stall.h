@@ -1,7 +1,7 @@
 /* --stall-limit: has the work since the last real progress been too little, for too long? Pure. */
 #pragma once
 
-#include "common/report.h"
+#include "common/records/report.h"
 #include "plugin/step/usage.h"
 
 /* Adds what was done between two readings. True once the limit has passed without progress. */

@@ -1,7 +1,7 @@
 /* The guard's ulimit and vmem modes, and keeping those limits out of other jobs. */
 #pragma once
 
-#include "common/guard_option.h"
+#include "common/options/guard.h"
 
 #include <slurm/spank.h>
 

@@ -1,8 +1,8 @@
 /* What a cluster can give one job, in the place where its next attempt would run. Pure. */
 #pragma once
 
-#include "common/report.h"
-#include "common/retry_option.h"
+#include "common/options/retry.h"
+#include "common/records/report.h"
 
 #define NODE_KINDS_MAX 128
 

@@ -1,8 +1,8 @@
 /* Whether an attempt's reason is one to retry, and with what change. Pure. */
 #pragma once
 
-#include "common/options.h"
-#include "common/report.h"
+#include "common/options/options.h"
+#include "common/records/report.h"
 #include "rules/verdict/verdict.h"
 
 struct policy {

@@ -1,7 +1,7 @@
 /* Whether an array's waiting tasks should get what a failed one is getting. Pure. */
 #pragma once
 
-#include "common/report.h"
+#include "common/records/report.h"
 #include "rules/verdict/verdict.h"
 
 /* rows are the array's latest attempts, in any order, and may hold one twice. */

@@ -1,7 +1,7 @@
 /* The memory and time to ask for, from the runs of one kind of job. Pure. */
 #pragma once
 
-#include "common/report.h"
+#include "common/records/report.h"
 #include "rules/verdict/verdict.h"
 
 /* What one run says of one resource: MiB on each node, or seconds. Each may be UNSET. */

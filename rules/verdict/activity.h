@@ -1,7 +1,7 @@
 /* What a job was doing in the last third of its life, which is what held it up. Pure. */
 #pragma once
 
-#include "common/report.h"
+#include "common/records/report.h"
 
 enum activity_kind {
     ACTIVITY_UNCLEAR,

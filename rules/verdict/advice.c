@@ -1,6 +1,6 @@
 #include "rules/verdict/advice.h"
 
-#include "common/guard_option.h"
+#include "common/options/guard.h"
 #include "common/text.h"
 
 #define LARGEST_NODE_MB (32 * MIB)

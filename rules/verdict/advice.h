@@ -1,7 +1,7 @@
 /* What to ask for next time. Each of these adds to the verdict's advice, and sets its ask. Pure. */
 #pragma once
 
-#include "common/report.h"
+#include "common/records/report.h"
 #include "rules/verdict/verdict.h"
 
 /* The limit that the job ran into. */

@@ -1,7 +1,7 @@
 /* From evidence to verdict. Pure, and defined for every report. */
 #pragma once
 
-#include "common/report.h"
+#include "common/records/report.h"
 #include "rules/verdict/verdict.h"
 
 void diagnose(const struct report *report, struct verdict *verdict);

@@ -1,7 +1,7 @@
 /* Questions and sentences about a report that several of diagnose()'s rules share. Pure. */
 #pragma once
 
-#include "common/report.h"
+#include "common/records/report.h"
 #include "rules/verdict/signatures.h"
 #include "rules/verdict/verdict.h"
 

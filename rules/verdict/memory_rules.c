@@ -1,6 +1,6 @@
 #include "rules/verdict/memory_rules.h"
 
-#include "common/guard_option.h"
+#include "common/options/guard.h"
 #include "common/text.h"
 #include "rules/verdict/activity.h"
 #include "rules/verdict/advice.h"

@@ -1,7 +1,7 @@
 /* What programs print as they fail, and finding the line of a job's output that says most. Pure. */
 #pragma once
 
-#include "common/report.h"
+#include "common/records/report.h"
 
 enum output_kind {
     OUTPUT_MEMORY,       /* an allocation was refused */

@@ -1,7 +1,7 @@
 /* What the unit tests share: registration, seeded randomness, and reports written as JSON. */
 #pragma once
 
-#include "common/report.h"
+#include "common/records/report.h"
 #include "common/text.h"
 
 #include <check.h>

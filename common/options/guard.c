@@ -1,4 +1,4 @@
-#include "common/guard_option.h"
+#include "common/options/guard.h"
 
 #include "common/text.h"
 

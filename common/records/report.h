@@ -6,9 +6,9 @@
 #pragma once
 
 #include "common/fields.h"
-#include "common/guard_option.h"
-#include "common/retry_option.h"
-#include "common/timeline.h"
+#include "common/options/guard.h"
+#include "common/options/retry.h"
+#include "common/records/timeline.h"
 
 #define REPORT_FORMAT 1
 #define JOB_NAME_SIZE 1025

@@ -1,4 +1,4 @@
-#include "common/retry_option.h"
+#include "common/options/retry.h"
 
 #include "common/text.h"
 

@@ -1,4 +1,4 @@
-#include "common/report.h"
+#include "common/records/report.h"
 
 #include "common/text.h"
 

@@ -1,10 +1,10 @@
 /* The table of the options that we add to sbatch, srun and salloc. Pure. */
 #pragma once
 
-#include "common/guard_option.h"
-#include "common/jitter_option.h"
-#include "common/rate_option.h"
-#include "common/retry_option.h"
+#include "common/options/guard.h"
+#include "common/options/jitter.h"
+#include "common/options/rate.h"
+#include "common/options/retry.h"
 
 #define OPTION_VALUE_MAX 255
 

@@ -1,4 +1,4 @@
-#include "common/jitter_option.h"
+#include "common/options/jitter.h"
 
 #include "common/text.h"
 

@@ -1,4 +1,4 @@
-#include "common/timeline.h"
+#include "common/records/timeline.h"
 
 #define FIRST_SLOT_MS 500
 

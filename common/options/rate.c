@@ -1,4 +1,4 @@
-#include "common/rate_option.h"
+#include "common/options/rate.h"
 
 #include "common/text.h"
 
