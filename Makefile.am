@@ -29,6 +29,8 @@ libcommon_a_SOURCES = \
 	common/job_state_file.c common/job_state_file.h \
 	common/munge.c common/munge.h \
 	common/query.c common/query.h \
+	common/resources.c common/resources.h \
+	common/settings.c common/settings.h \
 	common/site.c common/site.h \
 	common/spool.c common/spool.h \
 	common/stamp.h \
@@ -40,8 +42,18 @@ libcommon_a_SOURCES = \
 	common/options/options.c common/options/options.h \
 	common/options/rate.c common/options/rate.h \
 	common/options/retry.c common/options/retry.h \
+	common/records/action.c common/records/action.h \
+	common/records/evidence.h \
+	common/records/facts.h \
+	common/records/identity.c common/records/identity.h \
+	common/records/outcome.c common/records/outcome.h \
+	common/records/output.c common/records/output.h \
+	common/records/policy.c common/records/policy.h \
 	common/records/report.c common/records/report.h \
-	common/records/timeline.c common/records/timeline.h
+	common/records/request.c common/records/request.h \
+	common/records/submission.c common/records/submission.h \
+	common/records/timeline.c common/records/timeline.h \
+	common/records/usage.c common/records/usage.h
 
 librules_a_SOURCES = \
 	rules/controller_facts.c rules/controller_facts.h \
@@ -57,9 +69,12 @@ librules_a_SOURCES = \
 	rules/sizing/suggestion.c rules/sizing/suggestion.h \
 	rules/verdict/activity.c rules/verdict/activity.h \
 	rules/verdict/advice.c rules/verdict/advice.h \
+	rules/verdict/ask.c rules/verdict/ask.h \
 	rules/verdict/diagnose.c rules/verdict/diagnose.h \
 	rules/verdict/evidence.c rules/verdict/evidence.h \
+	rules/verdict/hints.c rules/verdict/hints.h \
 	rules/verdict/memory_rules.c rules/verdict/memory_rules.h \
+	rules/verdict/reasons.c rules/verdict/reasons.h \
 	rules/verdict/signature_table.c \
 	rules/verdict/signatures.c rules/verdict/signatures.h \
 	rules/verdict/verdict.c rules/verdict/verdict.h
@@ -69,6 +84,7 @@ libadapter_a_SOURCES = \
 	slurm/call.c slurm/call.h \
 	slurm/controller.c slurm/controller.h \
 	slurm/hostlist.c slurm/hostlist.h \
+	slurm/job_facts.c slurm/job_facts.h \
 	slurm/job_limits.c slurm/job_limits.h \
 	slurm/releases.h \
 	slurm/requeue.c slurm/requeue.h \

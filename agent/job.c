@@ -42,15 +42,15 @@ void job_update(struct job *job, void (*edit)(struct job *job))
         job->state_fd >= 0 && job_try(job, job_state_begin(job->state_fd, report, &job->error));
     if (!is_locked && report->format != REPORT_FORMAT)
         report_init(report);
-    report->job_id = job->agent_request->job_id;
-    report->uid = job->agent_request->uid;
-    if (!report->nodes[0] && getenv("SLURM_NODELIST")) {
-        TEXT_COPY(report->nodes, getenv("SLURM_NODELIST"));
-        report->node_count = hostlist_count(getenv("SLURM_NODELIST"));
+    report->job.job_id = job->agent_request->job_id;
+    report->job.uid = job->agent_request->uid;
+    if (!report->request.nodes[0] && getenv("SLURM_NODELIST")) {
+        TEXT_COPY(report->request.nodes, getenv("SLURM_NODELIST"));
+        report->request.node_count = hostlist_count(getenv("SLURM_NODELIST"));
     }
     merge_controller_facts(report, &job->facts);
-    if (report->start_ms == UNSET)
-        report->start_ms = wall_ms();
+    if (report->job.start_ms == UNSET)
+        report->job.start_ms = wall_ms();
     if (edit)
         edit(job);
     if (is_locked)
@@ -63,22 +63,16 @@ void job_identify(struct job *job)
 {
     struct report *report = &job->report;
     struct slurm_setup setup;
-    if (!report->cluster[0] && job_try(job, controller_read_setup(&setup, &job->error)))
-        TEXT_COPY(report->cluster, setup.cluster);
-    if (!report->node[0])
-        TEXT_COPY(report->node, getenv("SLURMD_NODENAME"));
+    if (!report->job.cluster[0] && job_try(job, controller_read_setup(&setup, &job->error)))
+        TEXT_COPY(report->job.cluster, setup.cluster);
+    if (!report->job.node[0])
+        TEXT_COPY(report->job.node, getenv("SLURMD_NODENAME"));
 }
 
 void job_mark_end(struct job *job)
 {
-    struct report *report = &job->report;
     job_identify(job);
-    if (report->end_ms == UNSET)
-        report->end_ms = wall_ms();
-    /* The clock may have stepped back since the start. */
-    report->end_ms = max64(report->start_ms, report->end_ms);
-    if (report->elapsed_s == UNSET)
-        report->elapsed_s = max64(0, report->end_ms - report->start_ms) / SECOND_MS;
+    mark_as_ended(&job->report, wall_ms());
 }
 
 static bool send_to_daemon(struct job *job)
@@ -93,7 +87,7 @@ static bool send_to_daemon(struct job *job)
 json_t *job_call_hub(struct job *job, json_t *request)
 {
     json_t *answer = NULL;
-    if (job->config->hub_host[0] && !job->hub_is_away) {
+    if (job->config->hub.host[0] && !job->hub_is_away) {
         answer = hub_call(job->config, request, HUB_DEADLINE_MS, &job->error);
         job->hub_is_away = !job_try(job, answer);
     }
@@ -117,11 +111,11 @@ json_t *job_find_attempts(struct job *job, struct query query)
     return rows;
 }
 
-bool job_send_to_hub(struct job *job, const char *role)
+bool job_send_to_hub(struct job *job, enum role role)
 {
     json_t *report = report_to_json(&job->report);
-    if (*role)
-        json_object_set_new(report, "role", json_string(role));
+    if (role != ROLE_ATTEMPT)
+        json_object_set_new(report, "role", json_string(role_names[role]));
     json_auto_t *answer = job_call_hub(job, hub_forward_request(json_pack("[o]", report)));
     return json_is_true(json_array_get(json_object_get(answer, "stored"), 0));
 }

@@ -48,7 +48,7 @@ json_t *job_call_hub(struct job *job, json_t *request);
 json_t *job_find_attempts(struct job *job, struct query query);
 
 /* Straight to the hub, with that role. False unless the hub has it on disk. */
-bool job_send_to_hub(struct job *job, const char *role);
+bool job_send_to_hub(struct job *job, enum role role);
 
 /* To the daemon, or else to the spool. */
 bool job_deliver(struct job *job);

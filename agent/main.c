@@ -16,7 +16,7 @@
 static void describe(struct job *job)
 {
     if (job_ask_controller(job))
-        job->answer.time_limit_s = job->facts.report.time_limit_s;
+        job->answer.time_limit_s = job->facts.request.time_limit_s;
 }
 
 static void share(struct job *job)
@@ -32,13 +32,13 @@ static void stop(struct job *job)
     if (agent_request->is_part == 1 && agent_request->step_id == UNSET && peers_share(job) &&
         controller_kill_script(agent_request, &job->error))
         return;
-    job_try(job, controller_stop(agent_request, job->report.oom_kills > 0, &job->error));
+    job_try(job, controller_stop(agent_request, job->report.usage.oom_kills > 0, &job->error));
 }
 
 static void tell_user(struct job *job)
 {
     struct verdict verdict;
-    diagnose(&job->report, &verdict);
+    diagnose(EVIDENCE_OF(&job->report), &verdict);
     job_try(job, output_explain(job->agent_request, &job->report, &verdict, &job->error));
 }
 
@@ -53,16 +53,17 @@ static void explain(struct job *job)
 static void scan_output(struct job *job)
 {
     struct report *report = &job->report;
-    bool has_succeeded = report->exit_code == 0 && state_is(report, "RUNNING") &&
-                         report->oom_kills <= 0 && report->stalled_s <= 0 &&
-                         report->action.at_time_limit != 1;
+    bool has_succeeded = report->outcome.exit_code == 0 &&
+                         report->outcome.slurm_state == STATE_RUNNING &&
+                         report->usage.oom_kills <= 0 && report->usage.stalled_s <= 0;
     /* A job that asked for nothing and succeeded keeps its output and command line to itself. */
-    if (!has_succeeded || report->guard_mb != UNSET || report->slurm_polls_memory == 1)
+    if (!has_succeeded || report->request.guard_mb != UNSET ||
+        report->request.slurm_polls_memory == 1)
         job_try(job, output_scan(job->agent_request, job->config->signatures, report, &job->error));
     if (has_succeeded)
-        report->submit_command[0] = '\0';
-    for (size_t i = 0; i < ARRAY_LENGTH(report->output_paths) && !has_succeeded; i++)
-        TEXT_COPY(report->output_paths[i], job->agent_request->outputs[i].path);
+        report->submission.submit_command[0] = '\0';
+    for (size_t i = 0; i < ARRAY_LENGTH(report->output.paths) && !has_succeeded; i++)
+        TEXT_COPY(report->output.paths[i], job->agent_request->outputs[i].path);
 }
 
 /* Can the controller still change its mind? Then the epilog asks it again. */
@@ -72,14 +73,14 @@ static bool is_settled(const struct job *job)
     if (!job->facts.exists || job->facts.is_overdue || retry_is_unfinished(&job->report))
         return false;
     /* An srun that is interrupted cancels its job only after the step has ended. */
-    return job->report.batch == 1 || job->report.exit_code == 0;
+    return job->report.job.batch == 1 || job->report.outcome.exit_code == 0;
 }
 
 static void close_job(struct job *job)
 {
     /* With no state file there is no evidence, and the epilog will have the controller's word. */
     job_update(job, NULL);
-    if (!job->report.node[0])
+    if (!job->report.job.node[0])
         return;
     job_ask_controller(job);
     job_update(job, job_mark_end);
@@ -87,11 +88,11 @@ static void close_job(struct job *job)
     job_update(job, scan_output);
     retry_after_end(job);
     tell_user(job);
-    bool has_key = job->report.batch == 1 || job->facts.exists;
+    bool has_key = job->report.job.batch == 1 || job->facts.exists;
     if (has_key && !job->facts.is_overdue && job_deliver(job) && is_settled(job))
         job_flag_raise(job->agent_request->job_id, JOB_FLAG_SETTLED);
     /* The script may have exited 0 before the guard could kill it, or on SIGTERM. */
-    if (job->report.stopped_by[0] && state_is(&job->report, "RUNNING") &&
+    if (job->report.usage.stopped_by[0] && job->report.outcome.slurm_state == STATE_RUNNING &&
         !action_has_requeued(&job->report.action))
         stop(job);
 }
@@ -101,7 +102,7 @@ static bool speaks_for_job(struct job *job)
 {
     const char *node = getenv("SLURMD_NODENAME");
     const char *nodes = getenv("SLURM_NODELIST");
-    bool is_sure = job->report.batch == 1 || !node || !nodes;
+    bool is_sure = job->report.job.batch == 1 || !node || !nodes;
     if (!is_sure && position_in_hostlist(node, nodes) > 0)
         return false;
     job_ask_controller(job);
@@ -112,7 +113,7 @@ static bool speaks_for_job(struct job *job)
 static void mark_as_node_record(struct job *job)
 {
     job_mark_end(job);
-    TEXT_COPY(job->report.role, ROLE_NODE_RECORD);
+    job->report.role = ROLE_NODE_RECORD;
 }
 
 /*
@@ -127,14 +128,14 @@ static void report_unseen(struct job *job)
         (node && *first && strcmp(node, first) != 0))
         return;
     job_update(job, job_mark_end);
-    TEXT_COPY(job->report.role, ROLE_PRESUMED);
+    job->report.role = ROLE_PRESUMED;
     job_deliver(job);
 }
 
 static void epilog(struct job *job)
 {
     job_update(job, NULL);
-    bool ran_here = job->report.node[0];
+    bool ran_here = job->report.job.node[0];
     bool speaks = speaks_for_job(job);
     if (speaks && !ran_here) {
         report_unseen(job);

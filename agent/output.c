@@ -51,7 +51,8 @@ static bool scan_files(void *data, struct error *error)
     static char tail[TAIL_BYTES + 1];
     for (size_t i = 0; i < ARRAY_LENGTH(scan->agent_request->outputs); i++)
         if (read_tail(&scan->agent_request->outputs[i], tail) &&
-            signatures_scan(tail, scan->site_signatures, &scan->report))
+            signatures_scan(tail, scan->site_signatures, scan->report.request.node_count > 1,
+                            &scan->report.output))
             break;
     return true;
 }
@@ -91,31 +92,30 @@ static void add_line(char notice[NOTICE_SIZE], const char *sentence)
 bool output_explain(const struct agent_request *agent_request, const struct report *report,
                     const struct verdict *verdict, struct error *error)
 {
-    bool is_warning = verdict->reason == REASON_OK && verdict->hint[0];
-    bool is_unclear_without_us =
-        verdict->reason == REASON_OOM || verdict->reason == REASON_TIMEOUT ||
-        verdict->reason == REASON_STALL || report->oom_kills > 0 || report->action.state[0];
+    bool is_warning = verdict->reason == REASON_OK && verdict->hint != HINT_NONE;
+    bool is_unclear_without_us = verdict->reason == REASON_OOM ||
+                                 verdict->reason == REASON_TIMEOUT ||
+                                 verdict->reason == REASON_STALL || report->usage.oom_kills > 0 ||
+                                 report->action.state != ACTION_NONE;
     if (!is_warning && !is_unclear_without_us)
         return true;
     /* The job's last line may be unfinished. */
     char notice[NOTICE_SIZE] = "\n";
     if (is_warning)
         TEXT_APPEND(notice, "retryd: Warning: job %s succeeded, but a part of it failed.\n",
-                    report_job_label(report).text);
+                    job_label(&report->job).text);
     else
-        TEXT_APPEND(notice, "retryd: Job %s %s (%s).\n", report_job_label(report).text,
+        TEXT_APPEND(notice, "retryd: Job %s %s (%s).\n", job_label(&report->job).text,
                     reason_phrases[verdict->reason], reason_names[verdict->reason]);
     for (size_t i = 0; i < EVIDENCE_MAX; i++)
         add_line(notice, verdict->evidence[i]);
-    char outlook[SENTENCE_SIZE];
-    action_sentence(report, outlook, sizeof outlook);
-    add_line(notice, outlook);
+    add_line(notice, action_sentence(&report->action, attempt_number(&report->job)).text);
     bool is_over = !action_has_requeued(&report->action);
     add_line(notice, is_over ? verdict->advice : "");
-    if (is_over && verdict->ask[0])
-        TEXT_APPEND(notice, "retryd: " ADVICE_ASK "%s\n", verdict->ask);
+    if (is_over && ask_format(&verdict->ask).text[0])
+        TEXT_APPEND(notice, "retryd: " ADVICE_ASK "%s\n", ask_format(&verdict->ask).text);
     bool written = isolate(with_output(agent_request), write_notice, notice, sizeof notice, error);
-    if (report->batch != 1)
+    if (report->job.batch != 1)
         sleep_ms(SRUN_OUTPUT_MS);
     return written;
 }

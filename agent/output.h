@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/agent_request.h"
+#include "common/records/report.h"
 #include "rules/verdict/diagnose.h"
 #include "rules/verdict/signatures.h"
 

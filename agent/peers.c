@@ -17,7 +17,7 @@ bool peers_share(struct job *job)
 /* Returns the hub's answer, which the caller owns. */
 static json_t *ask_to_merge(struct job *job, struct report *report)
 {
-    if (report->node_count <= 1)
+    if (report->request.node_count <= 1)
         return NULL;
     struct report merged;
     json_t *answer =
@@ -44,15 +44,16 @@ static void write_gathered(struct job *job)
 
 void peers_gather(struct job *job)
 {
-    if (job->report.node_count <= 1)
+    if (job->report.request.node_count <= 1)
         return;
     gathered = job->report;
     peers_merge(job, &gathered);
     /* Slurm requeues a job that has lost a node just as it does one that it preempts. */
-    if (!gathered.failed_node[0] &&
-        (state_is(&gathered, "REQUEUED") || state_is(&gathered, "NODE_FAIL"))) {
+    if (!gathered.outcome.failed_node[0] && (gathered.outcome.slurm_state == STATE_REQUEUED ||
+                                             gathered.outcome.slurm_state == STATE_NODE_FAIL)) {
         const struct node_snapshot *nodes = snapshot_of_nodes(&job->error);
-        const char *dead = job_try(job, nodes) ? snapshot_first_down(nodes, gathered.nodes) : NULL;
+        const char *dead =
+            job_try(job, nodes) ? snapshot_first_down(nodes, gathered.request.nodes) : NULL;
         if (dead)
             merge_node_failure(&gathered, &job->facts, dead);
     }
@@ -80,13 +81,14 @@ void peers_judge_stall(struct job *job)
     job_update(job, job_identify);
     json_auto_t *answer = ask_to_merge(job, &job->report);
     /* By then the others will have spoken again. */
-    int64_t due_ms = job->report.progress_ms + limit_ms + limit_ms / AGENT_SHARES_PER_STALL_LIMIT;
+    int64_t due_ms =
+        job->report.usage.progress_ms + limit_ms + limit_ms / AGENT_SHARES_PER_STALL_LIMIT;
     job->answer.come_back_ms = max64(due_ms, wall_ms() + limit_ms / AGENT_SHARES_PER_STALL_LIMIT);
-    if (!answer || wall_ms() - job->report.progress_ms < limit_ms ||
+    if (!answer || wall_ms() - job->report.usage.progress_ms < limit_ms ||
         !job_try(job,
                  controller_find_step_nodes(job->agent_request->job_id, step_nodes, &job->error)))
         return;
-    struct vouching vouching = {json_object_get(answer, "heard"), job->report.node, wall_ms()};
+    struct vouching vouching = {json_object_get(answer, "heard"), job->report.job.node, wall_ms()};
     hostlist_visit(step_nodes, take_word_of, &vouching);
-    job->answer.is_stalled = vouching.until_ms - job->report.progress_ms >= limit_ms;
+    job->answer.is_stalled = vouching.until_ms - job->report.usage.progress_ms >= limit_ms;
 }

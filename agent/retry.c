@@ -18,10 +18,11 @@
 
 /* What the next edit writes. */
 static struct action action;
+static bool is_at_time_limit;
 
-static bool action_is(const struct report *report, const char *state)
+static bool action_is(const struct report *report, enum action_state state)
 {
-    return strcmp(report->action.state, state) == 0;
+    return report->action.state == state;
 }
 
 bool retry_is_unfinished(const struct report *report)
@@ -32,11 +33,13 @@ bool retry_is_unfinished(const struct report *report)
 static void write_action(struct job *job)
 {
     job->report.action = action;
+    if (is_at_time_limit && action_has_requeued(&action))
+        job->report.outcome.slurm_state = STATE_TIMEOUT;
 }
 
-static void store(struct job *job, const char *state)
+static void store(struct job *job, enum action_state state)
 {
-    TEXT_COPY(action.state, state);
+    action.state = state;
     job_update(job, write_action);
     job_deliver(job);
 }
@@ -44,14 +47,14 @@ static void store(struct job *job, const char *state)
 /* As it does after a node's failure, unless the job may not be requeued. */
 static bool slurm_has_requeued(const struct job *job)
 {
-    return job->facts.exists && job->facts.report.restart_count > job->report.restart_count;
+    return job->facts.exists && job->facts.job.restart_count > job->report.job.restart_count;
 }
 
 static void give_up(struct job *job, const char *why)
 {
     action.text[0] = '\0';
     TEXT_APPEND(action.text, "%s: %s",
-                job->report.failed_node[0] && slurm_has_requeued(job)
+                job->report.outcome.failed_node[0] && slurm_has_requeued(job)
                     ? "requeued unchanged by Slurm, not by --retry"
                     : "not retried",
                 why);
@@ -62,18 +65,18 @@ static enum plan_outcome make_plan(struct job *job, const struct report *report,
 {
     struct options options = {0};
     struct verdict verdict;
-    options_from_line(&options, report->retry_options, &plan->why_not);
-    diagnose(report, &verdict);
-    if (report->het_job_id != UNSET) {
+    options_from_line(&options, report->policy.retry_options, &plan->why_not);
+    diagnose(EVIDENCE_OF(report), &verdict);
+    if (report->job.het_job_id != UNSET) {
         error_set(&plan->why_not, "a heterogeneous job's components cannot be changed one by one");
         return PLAN_STOP;
     }
-    if (report->failed_node[0] && slurm_has_requeued(job) &&
-        !state_is(&job->facts.report, "PENDING")) {
+    if (report->outcome.failed_node[0] && slurm_has_requeued(job) &&
+        job->facts.outcome.slurm_state != STATE_PENDING) {
         error_set(&plan->why_not, "it had left the queue again by the time that this was seen");
         return PLAN_STOP;
     }
-    int64_t used = max64(0, report->restart_count - max64(0, report->preemptions));
+    int64_t used = max64(0, report->job.restart_count - max64(0, report->policy.preemptions));
     enum plan_outcome outcome;
     while ((outcome = plan_retry(report, &verdict, &options, used, job->agent_request, plan)) ==
                PLAN_NO_CONTROLLER &&
@@ -86,7 +89,7 @@ static void adopt_plan(const struct report *report, const struct plan *plan)
 {
     action.next = plan->next;
     action.raises_siblings = plan->raises_siblings ? 1 : UNSET;
-    action.next.delay_ms = retry_rate_delay_ms(report->site_retry_rate, plan->next.delay_ms);
+    action.next.delay_ms = retry_rate_delay_ms(report->policy.site_retry_rate, plan->next.delay_ms);
     describe_change(report, &action.next, action.text, sizeof action.text);
 }
 
@@ -97,8 +100,8 @@ static void raise_siblings(struct job *job)
     struct verdict verdict;
     int64_t raised = 0;
     fields_clear(query_fields, &query);
-    query.family_id = job->report.array_job_id;
-    diagnose(&job->report, &verdict);
+    query.family_id = job->report.job.array_job_id;
+    diagnose(EVIDENCE_OF(&job->report), &verdict);
     json_auto_t *rows = job_find_attempts(job, query);
     if (siblings_need_more(&job->report, verdict.reason, rows) &&
         job_try(job, requeue_raise_siblings(&job->report, &action.next, job->agent_request, &raised,
@@ -132,7 +135,7 @@ static void decide_and_store(struct job *job)
 {
     struct verdict verdict;
     struct plan plan;
-    diagnose(&job->report, &verdict);
+    diagnose(EVIDENCE_OF(&job->report), &verdict);
     /* Nobody expects a retry after these, so there is nothing to explain. */
     if (verdict.reason == REASON_OK || verdict.reason == REASON_CANCELLED ||
         verdict.reason == REASON_PREEMPTED)
@@ -152,10 +155,10 @@ static void decide_and_store(struct job *job)
 
 void retry_after_end(struct job *job)
 {
-    if (!job->report.retry_options[0])
+    if (!job->report.policy.retry_options[0])
         return;
     action = job->report.action;
-    if (!action.state[0])
+    if (action.state == ACTION_NONE)
         decide_and_store(job);
     carry_out(job);
 }
@@ -163,9 +166,9 @@ void retry_after_end(struct job *job)
 /* Returns when to come back, or UNSET. */
 static int64_t requeue_if_due(struct job *job)
 {
-    if (!job_ask_controller(job) || state_is(&job->facts.report, "SUSPENDED"))
+    if (!job_ask_controller(job) || job->facts.outcome.slurm_state == STATE_SUSPENDED)
         return wall_ms() + ASK_AGAIN_MS;
-    if (!state_is(&job->facts.report, "RUNNING"))
+    if (job->facts.outcome.slurm_state != STATE_RUNNING)
         return UNSET;
     int64_t due_ms = job->facts.limit_ms - AGENT_TIME_LIMIT_LEAD_MS;
     if (wall_ms() < due_ms - SECOND_MS)
@@ -175,7 +178,7 @@ static int64_t requeue_if_due(struct job *job)
     struct report ended = job->report;
     merge_controller_facts(&ended, &job->facts);
     struct plan plan;
-    TEXT_COPY(ended.slurm_state, "TIMEOUT");
+    ended.outcome.slurm_state = STATE_TIMEOUT;
     job_try(job, output_scan(job->agent_request, job->config->signatures, &ended, &job->error));
     peers_merge(job, &ended);
     if (make_plan(job, &ended, &plan) != PLAN_RETRY)
@@ -187,7 +190,7 @@ static int64_t requeue_if_due(struct job *job)
 
     action = job->report.action;
     adopt_plan(&ended, &plan);
-    action.at_time_limit = 1;
+    is_at_time_limit = true;
     job_update(job, job_mark_end);
     store(job, ACTION_PLANNED);
     carry_out(job);

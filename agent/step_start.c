@@ -18,22 +18,23 @@ static void learn_from(const json_t *row, struct job *job, json_t *seen)
     if (!reason || !row_report(row, &report, &not_ours))
         return;
     /* An attempt that left no trace on its node has no number to tell its submission by. */
-    bool is_untold = report.submission == UNSET && report.failed_node[0];
-    if (!is_untold && max64(0, report.submission) != job->agent_request->submission)
+    bool is_untold = report.submission.id == UNSET && report.outcome.failed_node[0];
+    if (!is_untold && max64(0, report.submission.id) != job->agent_request->submission)
         return;
-    int64_t first_mb = report.first_mem_mb > 0 ? report.first_mem_mb : report.mem_mb;
+    int64_t first_mb =
+        report.request.first_mem_mb > 0 ? report.request.first_mem_mb : report.request.mem_mb;
     if (first_mb > 0 && (answer->first_mem_mb == UNSET || first_mb < answer->first_mem_mb))
         answer->first_mem_mb = first_mb;
-    if (report.job_id != job->agent_request->job_id)
+    if (report.job.job_id != job->agent_request->job_id)
         return;
-    int64_t restarts = max64(0, report.restart_count);
+    int64_t restarts = max64(0, report.job.restart_count);
     if (restarts > answer->last_restart_count) {
         TEXT_COPY(answer->last_reason, reason);
         answer->last_restart_count = restarts;
     }
     if (answer->first_restart_count == UNSET || restarts < answer->first_restart_count) {
         answer->first_restart_count = restarts;
-        TEXT_COPY(answer->first_excluded, report.place.excluded);
+        TEXT_COPY(answer->first_excluded, report.request.place.excluded);
     }
     struct label key = {""};
     TEXT_APPEND(key.text, "%lld", (long long)restarts);
@@ -77,7 +78,7 @@ static void book_start_slot(struct job *job)
 
 void step_start(struct job *job)
 {
-    job->answer.has_hub = job->config->hub_host[0] != '\0';
+    job->answer.has_hub = job->config->hub.host[0] != '\0';
     if (job->agent_request->submission != UNSET)
         read_history(job);
     if (job->agent_request->rate.interval_us > 0)

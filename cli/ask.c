@@ -12,7 +12,7 @@ static json_t *ask(json_t *request, struct error *error)
     static struct config config;
     if (!config.socket[0])
         config_load(config_path(), &config, NULL);
-    return config.hub_host[0] ? hub_call(&config, request, ANSWER_DEADLINE_MS, error)
+    return config.hub.host[0] ? hub_call(&config, request, ANSWER_DEADLINE_MS, error)
                               : wire_call(config.socket, request, ANSWER_DEADLINE_MS, error);
 }
 

@@ -35,31 +35,26 @@ void attempt_from_row(const json_t *row, struct attempt *attempt)
     verdict_from_json(json_object_get(row, "verdict"), &attempt->verdict);
 }
 
-int64_t attempt_number(const struct report *report)
-{
-    return max64(0, report->restart_count) + 1;
-}
-
 int64_t attempt_peak_mb(const struct report *report)
 {
-    return report->peak_kb > 0 ? divide_up(report->peak_kb, KIB) : UNSET;
+    return report->usage.peak_kb > 0 ? divide_up(report->usage.peak_kb, KIB) : UNSET;
 }
 
 int64_t attempt_time_limit_s(const struct report *report)
 {
-    return report->time_limit_s > 0 ? report->time_limit_s : UNSET;
+    return report->request.time_limit_s > 0 ? report->request.time_limit_s : UNSET;
 }
 
 const char *attempt_user(const struct report *report)
 {
     static char name[256];
     static int64_t named_uid = UNSET;
-    if (report->uid != named_uid) {
-        const struct passwd *entry = getpwuid((uid_t)report->uid);
+    if (report->job.uid != named_uid) {
+        const struct passwd *entry = getpwuid((uid_t)report->job.uid);
         TEXT_COPY(name, entry ? entry->pw_name : NULL);
         if (!entry)
-            TEXT_APPEND(name, "%" PRId64, report->uid);
-        named_uid = report->uid;
+            TEXT_APPEND(name, "%" PRId64, report->job.uid);
+        named_uid = report->job.uid;
     }
     return name;
 }
@@ -101,16 +96,17 @@ json_t *attempt_job_json(const struct attempt *attempt)
 {
     char advice[2 * SENTENCE_SIZE];
     TEXT_COPY(advice, attempt->verdict.advice);
-    if (attempt->verdict.ask[0])
-        TEXT_APPEND(advice, "%s" ADVICE_ASK "%s", advice[0] ? " " : "", attempt->verdict.ask);
+    struct ask_text ask = ask_format(&attempt->verdict.ask);
+    if (ask.text[0])
+        TEXT_APPEND(advice, "%s" ADVICE_ASK "%s", advice[0] ? " " : "", ask.text);
     const struct member members[] = {
-        {"job", json_string(report_job_label(&attempt->report).text)},
-        {"name", text_or_null(attempt->report.name)},
+        {"job", json_string(job_label(&attempt->report.job).text)},
+        {"name", text_or_null(attempt->report.job.name)},
         {"user", json_string(attempt_user(&attempt->report))},
-        {"key", text_or_null(attempt->report.retry_key)},
+        {"key", text_or_null(attempt->report.policy.retry_key)},
         {"reason", json_string(reason_names[attempt->verdict.reason])},
         {"advice", text_or_null(advice)},
-        {"ask", text_or_null(attempt->verdict.ask)},
+        {"ask", text_or_null(ask.text)},
     };
     return object_of(members, ARRAY_LENGTH(members));
 }
@@ -119,28 +115,30 @@ json_t *attempt_json(const struct attempt *attempt)
 {
     const struct report *report = &attempt->report;
     const struct verdict *verdict = &attempt->verdict;
-    bool was_refused = strcmp(verdict->hint, "refused-allocation") == 0;
-    int64_t refused_kb = was_refused ? max64(report->refused_kb, report->output_asked_kb) : UNSET;
+    bool was_refused = verdict->hint == HINT_REFUSED_ALLOCATION;
+    int64_t refused_kb =
+        was_refused ? max64(report->usage.refused_kb, report->output.asked_kb) : UNSET;
     const struct member members[] = {
-        {"attempt", json_integer(attempt_number(report))},
+        {"attempt", json_integer(attempt_number(&report->job))},
         {"reason", json_string(reason_names[verdict->reason])},
         {"confidence", json_string(verdict_confidence(verdict))},
-        {"hint", text_or_null(verdict->hint)},
+        {"hint", text_or_null(hints[verdict->hint].name)},
         {"evidence", verdict_evidence_json(verdict)},
-        {"nodes", text_or_null(report->nodes[0] ? report->nodes : report->node)},
-        {"start", date_or_null(report->start_ms)},
-        {"end", date_or_null(report->end_ms)},
-        {"exit_code", number_or_null(report->exit_code)},
-        {"signal", number_or_null(report->signal)},
-        {"mem_mb", number_or_null(report->mem_mb)},
-        {"guard_mb", number_or_null(report->guard_mb)},
+        {"nodes",
+         text_or_null(report->request.nodes[0] ? report->request.nodes : report->job.node)},
+        {"start", date_or_null(report->job.start_ms)},
+        {"end", date_or_null(report->outcome.end_ms)},
+        {"exit_code", number_or_null(report->outcome.exit_code)},
+        {"signal", number_or_null(report->outcome.signal)},
+        {"mem_mb", number_or_null(report->request.mem_mb)},
+        {"guard_mb", number_or_null(report->request.guard_mb)},
         {"peak_mem_mb", number_or_null(attempt_peak_mb(report))},
         {"refused_mb", number_or_null(refused_kb == UNSET ? UNSET : max64(1, refused_kb / KIB))},
-        {"cpus", number_or_null(report->cpus)},
+        {"cpus", number_or_null(report->request.cpus)},
         {"time_limit_s", number_or_null(attempt_time_limit_s(report))},
-        {"elapsed_s", number_or_null(report->elapsed_s)},
-        {"jitter_ms", number_or_null(report->jitter_ms)},
-        {"action", text_or_null(report->action.text)},
+        {"elapsed_s", number_or_null(report->outcome.elapsed_s)},
+        {"jitter_ms", number_or_null(report->request.jitter_ms)},
+        {"action", text_or_null(action_summary(&report->action).text)},
         {"retried", json_boolean(action_has_requeued(&report->action))},
     };
     return object_of(members, ARRAY_LENGTH(members));

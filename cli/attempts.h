@@ -15,8 +15,6 @@ enum exit_status attempts_fetch(struct query query, json_t *rows);
 
 void attempt_from_row(const json_t *row, struct attempt *attempt);
 
-/* 1 for the first. */
-int64_t attempt_number(const struct report *report);
 int64_t attempt_peak_mb(const struct report *report);
 int64_t attempt_time_limit_s(const struct report *report);
 

@@ -34,21 +34,23 @@ static void print_attempt_table(const json_t *job)
     const struct report *report = &attempt.report;
     attempt_from_row(json_array_get(job, 0), &attempt);
     table_row(&table, "#", "reason", "node", "memory", "peak", "limit", "ran",
-              report->retry_options[0] ? "then" : NULL, NULL);
+              report->policy.retry_options[0] ? "then" : NULL, NULL);
     for (size_t i = 0; i < json_array_size(job); i++) {
         attempt_from_row(json_array_get(job, i), &attempt);
         table_row(&table, NULL);
-        table_cell(&table, "%" PRId64, attempt_number(report));
+        table_cell(&table, "%" PRId64, attempt_number(&report->job));
         table_cell(&table, "%s", reason_names[attempt.verdict.reason]);
-        table_cell(&table, "%s", report->nodes[0] ? report->nodes : report->node);
-        table_cell(&table, "%s", format_size(report->mem_mb).text);
+        table_cell(&table, "%s",
+                   report->request.nodes[0] ? report->request.nodes : report->job.node);
+        table_cell(&table, "%s", format_size(report->request.mem_mb).text);
         table_cell(&table, "%s", format_size(attempt_peak_mb(report)).text);
         table_cell(&table, "%s", format_clock(attempt_time_limit_s(report)).text);
-        table_cell(&table, "%s", format_clock(report->elapsed_s).text);
-        if (report->action.state[0])
+        table_cell(&table, "%s", format_clock(report->outcome.elapsed_s).text);
+        if (report->action.state != ACTION_NONE)
             table_cell(&table, "%s",
-                       action_has_requeued(&report->action) ? report->action.text
-                                                            : report->action.state);
+                       report->action.state == ACTION_STOPPED
+                           ? "stopped"
+                           : action_summary(&report->action).text);
     }
     table_print(&table, "  ");
 }
@@ -68,9 +70,10 @@ static void print_advice(const struct verdict *verdict, const char *indent)
         print_line(indent, verdict->advice);
         putchar('\n');
     }
-    if (verdict->ask[0]) {
+    struct ask_text ask = ask_format(&verdict->ask);
+    if (ask.text[0]) {
         printf("%s" ADVICE_ASK "%s", indent, style_bold());
-        print_line("", verdict->ask);
+        print_line("", ask.text);
         printf("%s\n", style_plain());
     }
 }
@@ -78,7 +81,7 @@ static void print_advice(const struct verdict *verdict, const char *indent)
 /* A ramp is a leak, and a lone tall bar a spike. */
 static void print_sparklines(const struct report *report, const char *indent)
 {
-    const struct timeline *timeline = &report->timeline;
+    const struct timeline *timeline = &report->usage.timeline;
     int count = timeline_slot_count(timeline);
     if (count < FEWEST_SLOTS_DRAWN)
         return;
@@ -91,25 +94,26 @@ static void print_sparklines(const struct report *report, const char *indent)
         busy_cpus[i] = timeline_rate(timeline, SERIES_CPU_MS, i, i);
     }
     printf("%smemory  %s  peak %s%s\n", indent,
-           style_sparkline(memory_kb, count, (double)report->peak_kb).text,
+           style_sparkline(memory_kb, count, (double)report->usage.peak_kb).text,
            format_size(attempt_peak_mb(report)).text,
-           drawn_kb * 2 + 16 * KIB < (double)report->peak_kb ? ", in a spike between samples" : "");
+           drawn_kb * 2 + 16 * KIB < (double)report->usage.peak_kb ? ", in a spike between samples"
+                                                                   : "");
     printf("%sCPU     %s  mean %.1f of %" PRId64 "\n", indent,
-           style_sparkline(busy_cpus, count, (double)max64(1, report->cpus)).text,
-           timeline_rate(timeline, SERIES_CPU_MS, 0, count - 1), max64(1, report->cpus));
+           style_sparkline(busy_cpus, count, (double)max64(1, report->request.cpus)).text,
+           timeline_rate(timeline, SERIES_CPU_MS, 0, count - 1), max64(1, report->request.cpus));
 }
 
 static void print_verdict(const struct attempt *attempt)
 {
     const struct verdict *verdict = &attempt->verdict;
-    print_title("Job", report_job_label(&attempt->report).text, attempt->report.name);
+    print_title("Job", job_label(&attempt->report.job).text, attempt->report.job.name);
     printf(" %s", reason_phrases[verdict->reason]);
-    if (attempt_number(&attempt->report) > 1)
-        printf(" on attempt %" PRId64, attempt_number(&attempt->report));
+    if (attempt_number(&attempt->report.job) > 1)
+        printf(" on attempt %" PRId64, attempt_number(&attempt->report.job));
     printf(": %s%s%s", style_of_reason(verdict->reason), reason_names[verdict->reason],
            style_plain());
-    if (verdict->hint[0])
-        print_line(", ", verdict->hint);
+    if (verdict->hint != HINT_NONE)
+        print_line(", ", hints[verdict->hint].name);
     printf("%s.\n\n", verdict->certain || verdict->reason == REASON_UNKNOWN ? "" : " (likely)");
 }
 
@@ -125,17 +129,17 @@ void explain_job(const json_t *job)
         attempt_from_row(json_array_get(job, i), &attempt);
         putchar('\n');
         if (has_several)
-            printf("Attempt %" PRId64 ":\n", attempt_number(&attempt.report));
+            printf("Attempt %" PRId64 ":\n", attempt_number(&attempt.report.job));
         print_evidence(&attempt.verdict, has_several ? "  " : "");
         print_sparklines(&attempt.report, "  ");
     }
     sizes_advise(&attempt);
-    char outlook[SENTENCE_SIZE + 64];
-    action_sentence(&attempt.report, outlook, sizeof outlook);
-    if (outlook[0] || attempt.verdict.advice[0] || attempt.verdict.ask[0])
+    struct action_text outlook =
+        action_sentence(&attempt.report.action, attempt_number(&attempt.report.job));
+    if (outlook.text[0] || attempt.verdict.advice[0] || ask_format(&attempt.verdict.ask).text[0])
         putchar('\n');
-    if (outlook[0])
-        puts(text_defang(outlook));
+    if (outlook.text[0])
+        puts(text_defang(outlook.text));
     if (!action_has_requeued(&attempt.report.action))
         print_advice(&attempt.verdict, "");
 }
@@ -169,7 +173,7 @@ static enum reason group_by_reason(const json_t *jobs, struct group groups[REASO
         struct attempt attempt;
         job_latest_attempt(json_array_get(jobs, i), &attempt);
         struct group *group = &groups[attempt.verdict.reason];
-        int64_t task = attempt.report.array_task_id;
+        int64_t task = attempt.report.job.array_task_id;
         if (group->count == 0 || task != group->run_last + 1) {
             close_run(group);
             group->run_first = task;
@@ -200,8 +204,8 @@ void explain_array(const json_t *jobs)
     enum reason overall = group_by_reason(jobs, groups);
     job_latest_attempt(groups[overall].example, &attempt);
     char label[32];
-    snprintf(label, sizeof label, "%" PRId64, attempt.report.array_job_id);
-    print_title("Array", label, attempt.report.name);
+    snprintf(label, sizeof label, "%" PRId64, attempt.report.job.array_job_id);
+    print_title("Array", label, attempt.report.job.name);
     printf(": %zu of the %zu tasks that have ended succeeded.\n\n", groups[REASON_OK].count,
            json_array_size(jobs));
 
@@ -221,7 +225,7 @@ void explain_array(const json_t *jobs)
             continue;
         job_latest_attempt(groups[reason].example, &attempt);
         printf("\n%s%s%s, as in %s:\n", style_of_reason(reason), reason_names[reason],
-               style_plain(), report_job_label(&attempt.report).text);
+               style_plain(), job_label(&attempt.report.job).text);
         print_evidence(&attempt.verdict, "  ");
         sizes_advise(&attempt);
         print_advice(&attempt.verdict, "  ");

@@ -98,15 +98,16 @@ static void add_text_row(struct table *table, const struct attempt *attempt)
     const struct report *report = &attempt->report;
     char number[24];
     char ended[32] = "-";
-    time_t end = report->end_ms / SECOND_MS;
+    time_t end = report->outcome.end_ms / SECOND_MS;
     struct tm local;
-    snprintf(number, sizeof number, "%" PRId64, attempt_number(report));
-    if (report->end_ms != UNSET && localtime_r(&end, &local))
+    snprintf(number, sizeof number, "%" PRId64, attempt_number(&report->job));
+    if (report->outcome.end_ms != UNSET && localtime_r(&end, &local))
         strftime(ended, sizeof ended, "%Y-%m-%d %H:%M", &local);
-    table_row(table, report_job_label(report).text, number, attempt_user(report),
-              reason_names[attempt->verdict.reason], report_blamed_node(report), ended,
-              format_clock(report->elapsed_s).text, format_size(report->mem_mb).text,
-              format_size(attempt_peak_mb(report)).text, report->name, NULL);
+    table_row(table, job_label(&report->job).text, number, attempt_user(report),
+              reason_names[attempt->verdict.reason], blamed_node(EVIDENCE_OF(report)), ended,
+              format_clock(report->outcome.elapsed_s).text,
+              format_size(report->request.mem_mb).text, format_size(attempt_peak_mb(report)).text,
+              report->job.name, NULL);
 }
 
 static void print_rows(const json_t *rows, int form)

@@ -116,15 +116,17 @@ static enum exit_status find_unreported(const char *text, struct job_name name, 
     if (!controller_find_job(name.id, name.member, &facts, &error))
         return complain(EXIT_NO_SUCH_JOB, "job %s is not in your history, and %s", text,
                         error.text);
-    if (!facts.exists || (!ask_sees_all() && facts.report.uid != getuid()))
+    if (!facts.exists || (!ask_sees_all() && facts.job.uid != getuid()))
         return complain(EXIT_NO_SUCH_JOB, "there is no job %s of yours", text);
-    const char *state = facts.report.slurm_state;
-    if (!facts.has_started && strcmp(state, "CANCELLED") == 0 && facts.report.restart_count == 0) {
-        *never_started = facts.report;
+    const char *state = slurm_state_names[facts.outcome.slurm_state];
+    if (!facts.has_started && facts.outcome.slurm_state == STATE_CANCELLED &&
+        facts.job.restart_count == 0) {
+        report_init(never_started);
+        never_started->job = facts.job;
         return EXIT_ANSWERED;
     }
 
-    bool has_just_ended = facts.is_finished && wall_ms() - facts.report.end_ms < JUST_ENDED_MS;
+    bool has_just_ended = facts.is_finished && wall_ms() - facts.outcome.end_ms < JUST_ENDED_MS;
     int64_t deadline_ms =
         steady_ms() + (facts.is_completing || has_just_ended ? REPORT_WAIT_MS : 0);
     enum exit_status status;
@@ -136,7 +138,7 @@ static enum exit_status find_unreported(const char *text, struct job_name name, 
     if (!facts.is_finished)
         return complain(EXIT_NOT_ENDED, "job %s is %s, and no attempt has ended yet", text, state);
     return complain(EXIT_NOT_ENDED, "job %s is %s on %s, and its report has not arrived", text,
-                    state, facts.report.nodes);
+                    state, facts.request.nodes);
 }
 
 enum exit_status jobs_find(const char *text, json_t **jobs, struct report *never_started)

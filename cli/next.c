@@ -34,7 +34,7 @@ static enum exit_status fetch_job(const char *text, json_t *attempts)
 static json_t *answer_json(const struct attempt *last, const struct plan *plan, bool retries)
 {
     const struct next_attempt *next = &plan->next;
-    json_t *answer = json_pack("{s:s, s:s, s:b, s:s?}", "job", report_job_label(&last->report).text,
+    json_t *answer = json_pack("{s:s, s:s, s:b, s:s?}", "job", job_label(&last->report.job).text,
                                "reason", reason_names[last->verdict.reason], "retry", retries,
                                "why_not", retries ? NULL : plan->why_not.text);
     const struct {
@@ -78,7 +78,7 @@ static enum exit_status advise(const json_t *attempts, const struct options *typ
         return EXIT_ANSWERED;
     return as_json ? EXIT_NO_RETRY
                    : complain(EXIT_NO_RETRY, "do not retry job %s: %s",
-                              report_job_label(&last.report).text, plan.why_not.text);
+                              job_label(&last.report.job).text, plan.why_not.text);
 }
 
 static enum exit_status run(int argc, char **argv)

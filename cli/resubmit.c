@@ -18,23 +18,23 @@ static bool find_script(const struct report *report, const json_t *words, size_t
                         struct error *error)
 {
     *index = json_array_size(words);
-    if (report->script_is_file != 1) {
+    if (report->submission.script_is_file != 1) {
         for (size_t i = 0; i < json_array_size(words); i++)
             if (text_starts_with(word_at(words, i), "--wr"))
                 return true;
         return FAIL(error, "its script came from standard input, and is not stored");
     }
-    *index -= (size_t)min64(max64(1, report->script_words), (int64_t)*index);
+    *index -= (size_t)min64(max64(1, report->submission.script_words), (int64_t)*index);
     const char *script = word_at(words, *index);
     char path[PATH_MAX] = "";
-    TEXT_APPEND(path, "%s/%s", script[0] == '/' ? "" : report->submit_dir,
+    TEXT_APPEND(path, "%s/%s", script[0] == '/' ? "" : report->submission.submit_dir,
                 script + (script[0] == '/'));
     return access(path, R_OK) == 0 || FAIL(error, "its script %s: %m", path);
 }
 
 json_t *resubmit_command(const struct report *report, const json_t *added, struct error *error)
 {
-    json_auto_t *words = json_loads(report->submit_command, 0, NULL);
+    json_auto_t *words = json_loads(report->submission.submit_command, 0, NULL);
     size_t script;
     if (!json_is_array(words)) {
         error_set(error,

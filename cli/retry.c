@@ -21,7 +21,7 @@ struct run {
 static void decline(struct run *run, const struct report *report, enum exit_status status,
                     const char *why)
 {
-    complain(status, "job %s is not retried: %s", report_job_label(report).text, why);
+    complain(status, "job %s is not retried: %s", job_label(&report->job).text, why);
     if (run->failure == EXIT_ANSWERED || status == EXIT_UNREACHABLE)
         run->failure = status;
 }
@@ -29,10 +29,11 @@ static void decline(struct run *run, const struct report *report, enum exit_stat
 /* Unless it had --retry, Slurm will truncate the output as it starts again. */
 static bool keep_output(const struct report *report, struct error *error)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(report->output_paths) && !report->retry_options[0]; i++) {
-        const char *path = report->output_paths[i];
-        char kept[sizeof report->output_paths[i] + 32] = "";
-        TEXT_APPEND(kept, "%s.attempt%" PRId64, path, attempt_number(report));
+    for (size_t i = 0; i < ARRAY_LENGTH(report->output.paths) && !report->policy.retry_options[0];
+         i++) {
+        const char *path = report->output.paths[i];
+        char kept[sizeof report->output.paths[i] + 32] = "";
+        TEXT_APPEND(kept, "%s.attempt%" PRId64, path, attempt_number(&report->job));
         if (!*path || access(path, F_OK) < 0)
             continue;
         if (access(kept, F_OK) == 0)
@@ -60,10 +61,10 @@ static void requeue_by_hand(struct run *run, const struct report *report,
     }
     if (!run->is_dry && requeue_apply(report, next, NULL, &error) != REQUEUE_DONE)
         run->failure = complain(EXIT_UNREACHABLE, "job %s is queued again, but unchanged: %s",
-                                report_job_label(report).text, error.text);
+                                job_label(&report->job).text, error.text);
     else
         printf("%s job %s: %s\n", run->is_dry ? "Would requeue" : "Requeued",
-               report_job_label(report).text, text_defang(change));
+               job_label(&report->job).text, text_defang(change));
     run->retried++;
 }
 
@@ -80,10 +81,10 @@ static void add_submission(struct run *run, const struct report *report, struct 
     json_decref(options);
     json_t *submission = json_object_get(run->submissions, key);
     const char *tasks = json_string_value(json_object_get(submission, "tasks"));
-    if (report->array_task_id != UNSET)
-        json_object_set_new(
-            submission, "tasks",
-            json_sprintf("%s%s%" PRId64, tasks, *tasks ? "," : "--array=", report->array_task_id));
+    if (report->job.array_task_id != UNSET)
+        json_object_set_new(submission, "tasks",
+                            json_sprintf("%s%s%" PRId64, tasks,
+                                         *tasks ? "," : "--array=", report->job.array_task_id));
 }
 
 static void submit(struct run *run, json_t *submission)
@@ -92,15 +93,15 @@ static void submit(struct run *run, json_t *submission)
     struct error error;
     report_from_json(json_object_get(submission, "report"), &report, &error);
     json_t *options = json_object_get(submission, "options");
-    if (report.array_task_id != UNSET)
+    if (report.job.array_task_id != UNSET)
         json_array_append(options, json_object_get(submission, "tasks"));
     json_auto_t *command = resubmit_command(&report, options, &error);
     if (command) {
         printf("Slurm cannot requeue job %s any more. %s as a new job, with this environment: ",
-               report_job_label(&report).text, run->is_dry ? "Would submit it" : "Submitting it");
+               job_label(&report.job).text, run->is_dry ? "Would submit it" : "Submitting it");
         print_words(command);
     }
-    if (command && (run->is_dry || resubmit_run(report.submit_dir, command, &error))) {
+    if (command && (run->is_dry || resubmit_run(report.submission.submit_dir, command, &error))) {
         run->retried++;
         return;
     }
@@ -120,25 +121,26 @@ static void retry_one(struct run *run, const json_t *job, bool is_one_of_many)
     job_latest_attempt(job, &last);
     if (is_one_of_many && last.verdict.reason == REASON_OK)
         return;
-    if (report->uid != getuid() || report->batch != 1 || report->het_job_id != UNSET) {
+    if (report->job.uid != getuid() || report->job.batch != 1 || report->job.het_job_id != UNSET) {
         decline(run, report, EXIT_NO_RETRY,
-                report->uid != getuid() ? "only its owner can retry it"
-                                        : "it is not a plain batch job or an array task");
+                report->job.uid != getuid() ? "only its owner can retry it"
+                                            : "it is not a plain batch job or an array task");
         return;
     }
-    enum plan_outcome outcome = controller_find_job(report->job_id, UNSET, &facts, &plan.why_not)
-                                    ? retry_args_plan(job, &run->typed, &last, &plan)
-                                    : PLAN_NO_CONTROLLER;
-    bool is_known = facts.exists && facts.report.uid == report->uid;
-    if (is_known && facts.report.restart_count > report->restart_count && !facts.is_finished)
+    enum plan_outcome outcome =
+        controller_find_job(report->job.job_id, UNSET, &facts, &plan.why_not)
+            ? retry_args_plan(job, &run->typed, &last, &plan)
+            : PLAN_NO_CONTROLLER;
+    bool is_known = facts.exists && facts.job.uid == report->job.uid;
+    if (is_known && facts.job.restart_count > report->job.restart_count && !facts.is_finished)
         decline(run, report, EXIT_NOT_ENDED, "a later attempt is queued or running");
     else if (outcome != PLAN_RETRY)
         decline(run, report, outcome == PLAN_STOP ? EXIT_NO_RETRY : EXIT_UNREACHABLE,
                 plan.why_not.text);
-    else if (is_known && facts.report.restart_count > report->restart_count)
+    else if (is_known && facts.job.restart_count > report->job.restart_count)
         decline(run, report, EXIT_NO_RETRY,
                 "a later attempt was cancelled, or its report has not arrived");
-    else if (is_known && facts.can_requeue)
+    else if (is_known && (facts.may_requeue || !facts.site_requeues))
         requeue_by_hand(run, report, &plan.next);
     else
         add_submission(run, report, plan.next);

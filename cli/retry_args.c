@@ -37,7 +37,7 @@ static int64_t count_retries(const json_t *attempts, const struct report *last)
         enum reason reason = attempt.verdict.reason;
         used = reason == REASON_OK ? 0 : used + (reason != REASON_PREEMPTED);
     }
-    return used + max64(0, last->restart_count - (int64_t)earlier);
+    return used + max64(0, last->job.restart_count - (int64_t)earlier);
 }
 
 enum plan_outcome retry_args_plan(const json_t *attempts, const struct options *typed,
@@ -46,7 +46,7 @@ enum plan_outcome retry_args_plan(const json_t *attempts, const struct options *
     struct options options = *typed;
     struct options own = {0};
     job_latest_attempt(attempts, last);
-    options_from_line(&own, last->report.retry_options, &plan->why_not);
+    options_from_line(&own, last->report.policy.retry_options, &plan->why_not);
     options_fill(&options, &own);
     return plan_retry(&last->report, &last->verdict, &options,
                       count_retries(attempts, &last->report), NULL, plan);
@@ -56,27 +56,27 @@ json_t *retry_args_sbatch_options(const struct report *report, const struct next
 {
     json_t *words = json_array();
     const int64_t *amounts = next->amounts;
-    if (next->mem_per_cpu_mb > 0)
+    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        /* One CPU is the default, and --mem would clash with the job's --mem-per-gpu. */
+        bool is_needless = (resource == RESOURCE_CPUS && amounts[resource] == 1) ||
+                           (resource == RESOURCE_MEM && report->request.mem_per_gpu == 1);
+        if (amounts[resource] > 0 && !is_needless)
+            json_array_append_new(
+                words,
+                json_string(
+                    resource_option(resource, amounts[resource], next->mem_per_cpu_mb).text));
+    }
+    if (report->request.guard_fixed == 1 && report->request.mem_mb > 0) {
+        int64_t cap_mb =
+            guard_scale_mb(report->request.guard_mb, report->request.mem_mb, amounts[RESOURCE_MEM]);
         json_array_append_new(
-            words, json_sprintf("--mem-per-cpu=%s", format_size_option(next->mem_per_cpu_mb).text));
-    else if (amounts[RESOURCE_MEM] > 0 && report->mem_per_gpu != 1)
-        json_array_append_new(
-            words, json_sprintf("--mem=%s", format_size_option(amounts[RESOURCE_MEM]).text));
-    if (amounts[RESOURCE_TIME] > 0)
-        json_array_append_new(words,
-                              json_sprintf("--time=%s", format_clock(amounts[RESOURCE_TIME]).text));
-    if (amounts[RESOURCE_CPUS] > 1)
-        json_array_append_new(words,
-                              json_sprintf("--cpus-per-task=%" PRId64, amounts[RESOURCE_CPUS]));
-    if (report->guard_fixed == 1 && report->mem_mb > 0) {
-        int64_t cap_mb = guard_scale_mb(report->guard_mb, report->mem_mb, amounts[RESOURCE_MEM]);
-        json_array_append_new(
-            words, json_sprintf("--mem-guard=%s", report_guard_text(report, cap_mb).text));
+            words,
+            json_sprintf("--mem-guard=%s", request_guard_text(&report->request, cap_mb).text));
     }
     /* Also what an earlier retry changed, since a new submission starts from nothing. */
     const char *const places[][2] = {
         {"partition", next->place.partition},
-        {"qos", report->association_id > 0 ? next->place.qos : ""},
+        {"qos", report->request.association_id > 0 ? next->place.qos : ""},
         {"constraint", next->place.constraint},
         {"exclude", next->place.excluded},
     };

@@ -24,15 +24,15 @@ static struct query query_for_its_kind(const struct report *report)
     static const char *const nameless[] = {"", "wrap", "sbatch", "interactive", "bash", "sh"};
     struct query query;
     fields_clear(query_fields, &query);
-    query.uid = report->uid;
-    if (report->retry_key[0])
-        TEXT_COPY(query.key, report->retry_key);
-    else if (TEXT_FIND(report->name, nameless) < 0 && report->het_job_id == UNSET)
-        TEXT_COPY(query.name, report->name);
-    else if (report->array_job_id != UNSET)
-        query.family_id = report->array_job_id;
+    query.uid = report->job.uid;
+    if (report->policy.retry_key[0])
+        TEXT_COPY(query.key, report->policy.retry_key);
+    else if (TEXT_FIND(report->job.name, nameless) < 0 && report->job.het_job_id == UNSET)
+        TEXT_COPY(query.name, report->job.name);
+    else if (report->job.array_job_id != UNSET)
+        query.family_id = report->job.array_job_id;
     else
-        query.job_id = report->job_id;
+        query.job_id = report->job.job_id;
     return query;
 }
 
@@ -42,11 +42,10 @@ void sizes_advise(struct attempt *attempt)
     static char *asked;
     static struct suggestion suggestion;
     struct verdict *verdict = &attempt->verdict;
-    bool is_one_option = !strchr(verdict->ask, ' ');
-    bool is_memory = is_one_option && (text_starts_with(verdict->ask, "--mem=") ||
-                                       text_starts_with(verdict->ask, "--mem-per-cpu="));
-    bool is_time = is_one_option && text_starts_with(verdict->ask, "--time=");
-    if (!is_memory && !is_time && (verdict->reason != REASON_OK || verdict->ask[0]))
+    bool is_memory = ask_is_only_for(&verdict->ask, RESOURCE_MEM);
+    bool is_time = ask_is_only_for(&verdict->ask, RESOURCE_TIME);
+    if (!is_memory && !is_time &&
+        (verdict->reason != REASON_OK || ask_format(&verdict->ask).text[0]))
         return;
     struct query query = query_for_its_kind(&attempt->report);
     json_auto_t *question = fields_to_json(query_fields, &query);
@@ -55,9 +54,10 @@ void sizes_advise(struct attempt *attempt)
     if (!asked || !before || strcmp(asked, before) != 0)
         sizes_fetch(query, &suggestion);
     /* The history may have moved on since an old failure, but the advice must still cure that. */
-    if ((is_memory && suggestion.mem_mb <= attempt->report.mem_mb) ||
-        (is_time && suggestion.time_limit_s <= attempt->report.time_limit_s))
+    if ((is_memory && suggestion.mem_mb <= attempt->report.request.mem_mb) ||
+        (is_time && suggestion.time_limit_s <= attempt->report.request.time_limit_s))
         return;
-    struct suggested_options options = suggestion_options(&suggestion);
-    TEXT_COPY(verdict->ask, is_memory ? options.memory : is_time ? options.time : options.both);
+    verdict->ask = suggestion_ask(&suggestion);
+    if (is_memory || is_time)
+        verdict->ask.amounts[is_memory ? RESOURCE_TIME : RESOURCE_MEM] = 0;
 }

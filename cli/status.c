@@ -20,7 +20,7 @@ static const char *judge(struct job_name name)
     /* A job that is completing may yet be requeued. */
     if (facts.exists && (!facts.is_finished || facts.is_completing))
         return "running";
-    if (facts.exists && strcmp(facts.report.slurm_state, "COMPLETED") != 0)
+    if (facts.exists && facts.outcome.slurm_state != STATE_COMPLETED)
         return "failed";
 
     json_auto_t *jobs = NULL;
@@ -29,13 +29,13 @@ static const char *judge(struct job_name name)
         job_latest_attempt(json_array_get(jobs, 0), &last);
     bool is_final =
         json_array_size(jobs) > 0 &&
-        (!facts.exists || (last.report.restart_count >= facts.report.restart_count &&
-                           last.report.end_ms + REPORT_TIMEOUT_MS >= facts.report.start_ms));
+        (!facts.exists || (last.report.job.restart_count >= facts.job.restart_count &&
+                           last.report.outcome.end_ms + REPORT_TIMEOUT_MS >= facts.job.start_ms));
     if (is_final)
         return last.verdict.reason == REASON_OK ? "success" : "failed";
     if (!facts.exists)
         return status == EXIT_ANSWERED ? "failed" : "running";
-    return wall_ms() - facts.report.end_ms < REPORT_TIMEOUT_MS ? "running" : "success";
+    return wall_ms() - facts.outcome.end_ms < REPORT_TIMEOUT_MS ? "running" : "success";
 }
 
 static enum exit_status run(int argc, char **argv)

@@ -6,12 +6,14 @@
 
 static json_t *suggestion_json(const struct query *query, const struct suggestion *suggestion)
 {
-    struct suggested_options options = suggestion_options(suggestion);
+    struct ask ask = suggestion_ask(suggestion);
     json_t *words = json_array();
-    if (options.memory[0])
-        json_array_append_new(words, json_string(options.memory));
-    if (options.time[0])
-        json_array_append_new(words, json_string(options.time));
+    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
+        if (ask.amounts[resource] > 0)
+            json_array_append_new(
+                words,
+                json_string(
+                    resource_option(resource, ask.amounts[resource], ask.mem_per_cpu_mb).text));
     return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "name", text_or_null(query->name),
                      "key", text_or_null(query->key), "runs", number_or_null(suggestion->runs),
                      "lower_bounds", number_or_null(suggestion->lower_bounds), "mem_mb",
@@ -27,7 +29,8 @@ static void print_text(const struct suggestion *suggestion)
     if (suggestion->lower_bounds > 0)
         TEXT_APPEND(bounds, "; %" PRId64 " ran out of memory or time, and gave only a lower bound",
                     suggestion->lower_bounds);
-    puts(suggestion_options(suggestion).both);
+    struct ask ask = suggestion_ask(suggestion);
+    puts(ask_format(&ask).text);
     complain(EXIT_ANSWERED, "this rests on %" PRId64 " run%s%s", suggestion->runs,
              suggestion->runs == 1 ? "" : "s", bounds);
 }

@@ -30,7 +30,7 @@ static void print_jobs(const json_t *jobs, enum form form)
     if (form == FORM_REASON) {
         puts(reason_names[explain_overall_reason(jobs)]);
     } else if (form == FORM_TEXT && json_array_size(jobs) > 1 &&
-               first.report.array_job_id != UNSET) {
+               first.report.job.array_job_id != UNSET) {
         explain_array(jobs);
     } else {
         for (size_t i = 0; i < json_array_size(jobs); i++) {
@@ -53,7 +53,7 @@ static void print_never_started(const struct report *report, enum form form)
         puts(reason_names[REASON_CANCELLED]);
     } else {
         printf("Job %s was cancelled before it started: CANCELLED.\n",
-               report_job_label(report).text);
+               job_label(&report->job).text);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "common/config.h"
 
+#include "common/settings.h"
 #include "common/text.h"
 #include "common/wire.h"
 
@@ -25,49 +26,25 @@ struct parser {
     bool awaits_setting;             /* inih itself names only the first line that it cannot read */
 };
 
-static bool set_path(char path[PATH_MAX], const char *value, struct error *error)
+static bool parse_retention(const char *value, void *member, size_t size, struct error *error)
 {
-    if (value[0] != '/')
-        return FAIL(error, "'%s' is not an absolute path", value);
-    text_copy(path, PATH_MAX, value);
-    return true;
-}
-
-static bool set_socket(struct config *config, const char *value, struct error *error)
-{
-    return set_path(config->socket, value, error);
-}
-
-static bool set_database(struct config *config, const char *value, struct error *error)
-{
-    return set_path(config->database, value, error);
-}
-
-static bool set_spool(struct config *config, const char *value, struct error *error)
-{
-    return set_path(config->spool, value, error);
-}
-
-static bool set_retention(struct config *config, const char *value, struct error *error)
-{
-    config->retention_ms = 0;
+    (void)size;
+    int64_t *retention_ms = member;
+    *retention_ms = 0;
     if (strcasecmp(value, "forever") == 0)
         return true;
-    if (!parse_duration_ms(value, DAY_MS, &config->retention_ms, error))
+    if (!parse_duration_ms(value, DAY_MS, retention_ms, error))
         return FAIL(error, "%s; write 90d or forever", error->text);
-    return config->retention_ms >= HOUR_MS ||
+    return *retention_ms >= HOUR_MS ||
            FAIL(error, "'%s' is under an hour (m is minutes); write 90d or forever", value);
 }
 
-static bool set_munge_socket(struct config *config, const char *value, struct error *error)
-{
-    return set_path(config->munge_socket, value, error);
-}
-
 /* HOST, HOST:PORT, an IPv6 address, or [ADDRESS]:PORT. */
-static bool set_hub(struct config *config, const char *value, struct error *error)
+static bool parse_hub(const char *value, void *member, size_t size, struct error *error)
 {
-    char copy[sizeof config->hub_host];
+    (void)size;
+    struct hub_address *hub = member;
+    char copy[sizeof hub->host];
     TEXT_COPY(copy, value);
     char *host = copy + (copy[0] == '[');
     char *port = strchr(host, copy[0] == '[' ? ']' : ':');
@@ -83,36 +60,29 @@ static bool set_hub(struct config *config, const char *value, struct error *erro
         return FAIL(error, "'%s' is not one host; write HOST or HOST:PORT", value);
     if (port && *port && (!parse_count(port, UINT16_MAX, &number, error) || number == 0))
         return FAIL(error, "'%s' is not a port from 1 to 65535", port);
-    TEXT_COPY(config->hub_host, host);
-    TEXT_COPY(config->hub_port, number ? text_trim(port) : HUB_DEFAULT_PORT);
+    TEXT_COPY(hub->host, host);
+    TEXT_COPY(hub->port, number ? text_trim(port) : HUB_DEFAULT_PORT);
     return true;
 }
 
-static bool set_admin_group(struct config *config, const char *value, struct error *error)
+static bool parse_group(const char *value, void *name, size_t size, struct error *error)
 {
     if (strchr(value, ','))
         return FAIL(error, "it takes one group");
-    TEXT_COPY(config->admin_group, value);
+    text_copy(name, size, value);
     return true;
 }
 
-static bool set_open_history(struct config *config, const char *value, struct error *error)
-{
-    return parse_switch(value, &config->history_is_open, error);
-}
-
-static const struct {
-    const char *key;
-    bool (*set)(struct config *config, const char *value, struct error *error);
-} settings[] = {
-    {"hub", set_hub},
-    {"admin-group", set_admin_group},
-    {"open-history", set_open_history},
-    {"retention", set_retention},
-    {"socket", set_socket},
-    {"database", set_database},
-    {"spool", set_spool},
-    {"munge-socket", set_munge_socket},
+static const struct setting settings[] = {
+    SETTING("hub", parse_hub, struct config, hub),
+    SETTING("admin-group", parse_group, struct config, admin_group),
+    SETTING("open-history", setting_switch, struct config, history_is_open),
+    SETTING("retention", parse_retention, struct config, retention_ms),
+    SETTING("socket", setting_path, struct config, socket),
+    SETTING("database", setting_path, struct config, database),
+    SETTING("spool", setting_path, struct config, spool),
+    SETTING("munge-socket", setting_path, struct config, munge_socket),
+    {NULL},
 };
 
 static void complain_here(struct parser *parser, const char *problem)
@@ -143,13 +113,8 @@ static bool apply(struct config *config, const char *key, char *value, struct er
     for (char *hash = value; (hash = strchr(hash, '#')); hash++)
         if (hash > value && strchr(" \t", hash[-1]))
             hash[-1] = '\0';
-    for (size_t i = 0; i < ARRAY_LENGTH(settings); i++)
-        if (strcasecmp(key, settings[i].key) == 0)
-            return settings[i].set(config, unquoted(value), error);
-    error_set(error, "no such setting; there are");
-    for (size_t i = 0; i < ARRAY_LENGTH(settings); i++)
-        TEXT_APPEND(error->text, " %s", settings[i].key);
-    return false;
+    const struct setting *setting = settings_find(settings, key, error);
+    return setting && setting_apply(setting, unquoted(value), config, error);
 }
 
 static bool add_signature(struct parser *parser, enum output_kind kind, const char *pattern,

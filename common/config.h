@@ -1,8 +1,8 @@
 /* retryd.conf, which the daemon, the agent and the command all read. */
 #pragma once
 
+#include "common/records/output.h"
 #include "common/units.h"
-#include "rules/verdict/signatures.h"
 
 #include <limits.h>
 
@@ -15,13 +15,17 @@ struct signature_text {
     char advice[200];
 };
 
+struct hub_address {
+    char host[256]; /* "" if there is no hub */
+    char port[8];
+};
+
 /* It points into itself, so it cannot be copied. */
 struct config {
     char socket[PATH_MAX];
     char database[PATH_MAX];
     char spool[PATH_MAX];
-    char hub_host[256]; /* "" if there is no hub */
-    char hub_port[8];
+    struct hub_address hub;
     char munge_socket[PATH_MAX]; /* "" for MUNGE's default */
     char admin_group[256];
     bool history_is_open;

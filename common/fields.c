@@ -4,57 +4,123 @@
 
 #include <string.h>
 
-void fields_clear(const struct field *fields, void *record)
+struct key {
+    char text[64];
+};
+
+static struct key key_of_later_amounts(const struct field *field)
 {
-    /* UNSET is all ones. */
-    for (; fields->name; fields++)
-        memset((char *)record + fields->offset, fields->type == FIELD_IS_TEXT ? 0 : 0xff,
-               fields->size);
+    struct key key;
+    snprintf(key.text, sizeof key.text, "%s.more", field->name);
+    return key;
 }
 
-static json_t *numbers_to_json(const int64_t *numbers, size_t capacity)
+static size_t capacity_of(const struct field *field)
+{
+    return field->size / sizeof(int64_t);
+}
+
+void fields_clear(const struct field *fields, void *record)
+{
+    for (; fields->name; fields++) {
+        bool is_numeric = fields->type == FIELD_IS_NUMBERS || fields->type == FIELD_IS_AMOUNTS;
+        /* UNSET is all ones. */
+        memset((char *)record + fields->offset, is_numeric ? 0xff : 0, fields->size);
+    }
+}
+
+static void add_list(const int64_t *numbers, size_t capacity, const char *key, json_t *object)
 {
     if (numbers[0] < 0)
-        return NULL;
-    if (capacity == 1)
-        return json_integer(min64(numbers[0], FIELD_NUMBER_MAX));
-    json_t *array = json_array();
+        return;
+    json_t *list = json_array();
     for (size_t i = 0; i < capacity && numbers[i] >= 0; i++)
-        json_array_append_new(array, json_integer(min64(numbers[i], FIELD_NUMBER_MAX)));
-    return array;
+        json_array_append_new(list, json_integer(min64(numbers[i], FIELD_NUMBER_MAX)));
+    json_object_set_new_nocheck(object, key, list);
+}
+
+static void add_field(const struct field *field, const void *member, json_t *object)
+{
+    const int64_t *numbers = member;
+    size_t capacity = capacity_of(field);
+    if (field->type == FIELD_IS_TEXT) {
+        if (*(const char *)member)
+            json_object_set_new_nocheck(object, field->name, json_string(member));
+    } else if (field->type == FIELD_IS_WORD) {
+        int index = *(const int *)member;
+        if (index > 0 && (size_t)index < field->word_count)
+            json_object_set_new_nocheck(object, field->name, json_string(field->words[index]));
+    } else if (field->type == FIELD_IS_AMOUNTS && capacity > FIELD_FIRST_AMOUNTS) {
+        add_list(numbers, FIELD_FIRST_AMOUNTS, field->name, object);
+        add_list(numbers + FIELD_FIRST_AMOUNTS, capacity - FIELD_FIRST_AMOUNTS,
+                 key_of_later_amounts(field).text, object);
+    } else if (capacity > 1) {
+        add_list(numbers, capacity, field->name, object);
+    } else if (*numbers >= 0) {
+        json_object_set_new_nocheck(object, field->name,
+                                    json_integer(min64(*numbers, FIELD_NUMBER_MAX)));
+    }
+}
+
+void fields_add_to_json(const struct field *fields, const void *record, json_t *object)
+{
+    for (; fields->name; fields++)
+        add_field(fields, (const char *)record + fields->offset, object);
 }
 
 json_t *fields_to_json(const struct field *fields, const void *record)
 {
     json_t *object = json_object();
-    for (; fields->name; fields++) {
-        const void *member = (const char *)record + fields->offset;
-        json_t *value = NULL;
-        if (fields->type == FIELD_IS_NUMBERS)
-            value = numbers_to_json(member, fields->size / sizeof(int64_t));
-        else if (*(const char *)member)
-            value = json_string(member);
-        if (value)
-            json_object_set_new(object, fields->name, value);
-    }
+    fields_add_to_json(fields, record, object);
     return object;
 }
 
-static bool number_from_json(const json_t *value, int64_t *number)
+static bool read_number(const json_t *value, int64_t *number)
 {
     *number = json_integer_value(value);
     return json_is_integer(value) && *number >= 0 && *number <= FIELD_NUMBER_MAX;
 }
 
-static bool numbers_from_json(const json_t *value, int64_t *numbers, size_t capacity)
+/* What a later release has added to the list is passed over. */
+static bool read_list(const json_t *list, int64_t *numbers, size_t capacity)
 {
-    if (capacity == 1)
-        return number_from_json(value, numbers);
-    if (!json_is_array(value) || json_array_size(value) > capacity)
-        return false;
-    for (size_t i = 0; i < json_array_size(value); i++)
-        if (!number_from_json(json_array_get(value, i), &numbers[i]))
+    for (size_t i = 0; i < json_array_size(list) && i < capacity; i++)
+        if (!read_number(json_array_get(list, i), &numbers[i]))
             return false;
+    return !list || json_is_array(list);
+}
+
+static bool read_numbers(const struct field *field, const json_t *object, const json_t *value,
+                         int64_t *numbers)
+{
+    size_t capacity = capacity_of(field);
+    if (capacity == 1)
+        return read_number(value, numbers);
+    return read_list(value, numbers, capacity) &&
+           (field->type != FIELD_IS_AMOUNTS || capacity <= FIELD_FIRST_AMOUNTS ||
+            read_list(json_object_get(object, key_of_later_amounts(field).text),
+                      numbers + FIELD_FIRST_AMOUNTS, capacity - FIELD_FIRST_AMOUNTS));
+}
+
+static bool read_field(const struct field *field, const json_t *object, void *member,
+                       struct error *error)
+{
+    const json_t *value = json_object_get(object, field->name);
+    if (!value || json_is_null(value))
+        return true;
+    if (field->type == FIELD_IS_NUMBERS || field->type == FIELD_IS_AMOUNTS)
+        return read_numbers(field, object, value, member) ||
+               FAIL(error, "'%s' takes whole numbers from 0 to 2^53", field->name);
+    if (field->type == FIELD_IS_WORD) {
+        if (!json_is_string(value))
+            return FAIL(error, "'%s' takes a word", field->name);
+        *(int *)member =
+            (int)max64(0, text_find(json_string_value(value), field->words, field->word_count));
+        return true;
+    }
+    if (!json_is_string(value) || json_string_length(value) >= field->size)
+        return FAIL(error, "'%s' takes text of under %zu bytes", field->name, field->size);
+    text_copy(member, field->size, json_string_value(value));
     return true;
 }
 
@@ -64,19 +130,8 @@ bool fields_from_json(const struct field *fields, const json_t *object, void *re
     fields_clear(fields, record);
     if (!json_is_object(object))
         return FAIL(error, "a JSON object is expected");
-    for (; fields->name; fields++) {
-        const json_t *value = json_object_get(object, fields->name);
-        void *member = (char *)record + fields->offset;
-        if (!value || json_is_null(value))
-            continue;
-        if (fields->type == FIELD_IS_NUMBERS) {
-            if (!numbers_from_json(value, member, fields->size / sizeof(int64_t)))
-                return FAIL(error, "'%s' takes whole numbers from 0 to 2^53", fields->name);
-        } else if (json_is_string(value) && json_string_length(value) < fields->size) {
-            text_copy(member, fields->size, json_string_value(value));
-        } else {
-            return FAIL(error, "'%s' takes text of under %zu bytes", fields->name, fields->size);
-        }
-    }
+    for (; fields->name; fields++)
+        if (!read_field(fields, object, (char *)record + fields->offset, error))
+            return false;
     return true;
 }

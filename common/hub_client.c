@@ -31,7 +31,7 @@ static struct addrinfo *resolve(const struct config *config, int64_t timeout_ms,
     struct gaicb *lookup = unfinished ? unfinished : calloc(1, sizeof *lookup);
     int status = lookup ? 0 : EAI_MEMORY;
     if (lookup && !unfinished) {
-        *lookup = (struct gaicb){config->hub_host, config->hub_port, &hints};
+        *lookup = (struct gaicb){config->hub.host, config->hub.port, &hints};
         status = getaddrinfo_a(GAI_NOWAIT, &lookup, 1, NULL);
     }
     if (status == 0) {
@@ -44,7 +44,7 @@ static struct addrinfo *resolve(const struct config *config, int64_t timeout_ms,
     if (!unfinished)
         free(lookup);
     if (!addresses)
-        error_set(error, "cannot look up the hub %s: %s", config->hub_host,
+        error_set(error, "cannot look up the hub %s: %s", config->hub.host,
                   unfinished ? "no answer in time" : gai_strerror(status));
     return addresses;
 }
@@ -70,9 +70,9 @@ bool hub_is_here(const struct config *config)
 {
     char own[HOST_NAME_MAX + 1] = "";
     struct error not_here;
-    if (!config->hub_host[0])
+    if (!config->hub.host[0])
         return false;
-    if (gethostname(own, sizeof own) == 0 && strcasecmp(own, config->hub_host) == 0)
+    if (gethostname(own, sizeof own) == 0 && strcasecmp(own, config->hub.host) == 0)
         return true;
     AUTO_ADDRESSES struct addrinfo *addresses = resolve(config, OWN_LOOKUP_MS, &not_here);
     for (const struct addrinfo *address = addresses; address; address = address->ai_next)
@@ -108,7 +108,7 @@ static int connect_to_hub(const struct config *config, int64_t deadline_ms, stru
             connect_to(address, address->ai_next ? (steady_ms() + deadline_ms) / 2 : deadline_ms);
         if (fd >= 0)
             return fd;
-        error_set(error, "cannot reach the hub at %s:%s: %m", config->hub_host, config->hub_port);
+        error_set(error, "cannot reach the hub at %s:%s: %m", config->hub.host, config->hub.port);
     }
     return -1;
 }
@@ -127,8 +127,8 @@ char *hub_encode_request(const struct config *config, json_t *request, struct er
 json_t *hub_decode_answer(const struct config *config, const json_t *request, const char *line,
                           struct error *error)
 {
-    char who[sizeof config->hub_host + 32] = "";
-    TEXT_APPEND(who, "the hub at %s:%s", config->hub_host, config->hub_port);
+    char who[sizeof config->hub.host + 32] = "";
+    TEXT_APPEND(who, "the hub at %s:%s", config->hub.host, config->hub.port);
     /* A hub that cannot tell who is asking refuses in the clear. Nothing else is taken so. */
     if (!line || line[0] == '{') {
         json_auto_t *clear = line ? json_loads(line, 0, NULL) : NULL;

@@ -1,93 +1,71 @@
 #include "common/site.h"
 
+#include "common/settings.h"
 #include "common/text.h"
 #include "common/wire.h"
 
 #include <string.h>
 #include <strings.h>
 
-static bool set_max_guard(struct site *site, const char *value, struct error *error)
+#define RETRY_CEILING_PREFIX "max-retry-"
+
+static bool parse_guard_amount(const char *value, void *amount, size_t size, struct error *error)
 {
-    return guard_amount_parse(value, &site->max_guard, error);
+    (void)size;
+    return guard_amount_parse(value, amount, error);
 }
 
-static bool set_max_jitter(struct site *site, const char *value, struct error *error)
+static bool parse_jitter(const char *value, void *duration_ms, size_t size, struct error *error)
 {
-    return parse_duration_ms(value, SECOND_MS, &site->max_jitter_ms, error);
+    (void)size;
+    return parse_duration_ms(value, SECOND_MS, duration_ms, error);
 }
 
-static bool set_max_start_rate(struct site *site, const char *value, struct error *error)
+static bool parse_start_rate(const char *value, void *interval_us, size_t size, struct error *error)
 {
+    (void)size;
     struct rate_option rate;
     if (!rate_option_parse(value, &rate, error))
         return false;
-    site->min_start_interval_us = rate.interval_us;
+    *(int64_t *)interval_us = rate.interval_us;
     return !rate.pool[0] || FAIL(error, "a ceiling has no pool");
 }
 
-static bool set_max_stall_limit(struct site *site, const char *value, struct error *error)
+static bool parse_stall_limit(const char *value, void *limit_ms, size_t size, struct error *error)
 {
+    (void)size;
     struct options parsed;
     if (!option_specs[OPTION_STALL_LIMIT].parse(OPTION_STALL_LIMIT, value, &parsed, error))
         return false;
-    site->max_stall_limit_ms = parsed.stall_limit_ms;
+    *(int64_t *)limit_ms = parsed.stall_limit_ms;
     return true;
 }
 
-static bool set_witness(struct site *site, const char *value, struct error *error)
+static bool parse_retries(const char *value, void *count, size_t size, struct error *error)
 {
-    return parse_switch(value, &site->witness, error);
+    (void)size;
+    return parse_count(value, RETRIES_MAX, count, error);
 }
 
-static bool set_max_retries(struct site *site, const char *value, struct error *error)
+static bool parse_retry_rate(const char *value, void *per_minute, size_t size, struct error *error)
 {
-    return parse_count(value, RETRIES_MAX, &site->max_retries, error);
-}
-
-static bool set_max_retry_mem(struct site *site, const char *value, struct error *error)
-{
-    return resource_parse(RESOURCE_MEM, value, &site->max_retry_amounts[RESOURCE_MEM], error);
-}
-
-static bool set_max_retry_time(struct site *site, const char *value, struct error *error)
-{
-    return resource_parse(RESOURCE_TIME, value, &site->max_retry_amounts[RESOURCE_TIME], error);
-}
-
-static bool set_max_retry_cpus(struct site *site, const char *value, struct error *error)
-{
-    return resource_parse(RESOURCE_CPUS, value, &site->max_retry_amounts[RESOURCE_CPUS], error);
-}
-
-static bool set_retry_rate(struct site *site, const char *value, struct error *error)
-{
-    return parse_count(value, MINUTE_MS, &site->retries_per_minute, error) &&
-           (site->retries_per_minute > 0 ||
+    (void)size;
+    return parse_count(value, MINUTE_MS, per_minute, error) &&
+           (*(int64_t *)per_minute > 0 ||
             FAIL(error, "it must be above 0; max-retry=0 forbids retries"));
 }
 
-static bool set_socket(struct site *site, const char *value, struct error *error)
-{
-    TEXT_COPY(site->socket, value);
-    return (value[0] == '/' && strlen(value) < sizeof site->socket) ||
-           FAIL(error, "'%.60s' is not a short absolute path", value);
-}
-
-static const struct {
-    const char *key;
-    bool (*set)(struct site *site, const char *value, struct error *error);
-} settings[] = {
-    {"max-mem-guard", set_max_guard},
-    {"max-start-jitter", set_max_jitter},
-    {"max-start-rate", set_max_start_rate},
-    {"max-stall-limit", set_max_stall_limit},
-    {"witness", set_witness},
-    {"max-retry", set_max_retries},
-    {"max-retry-mem", set_max_retry_mem},
-    {"max-retry-time", set_max_retry_time},
-    {"max-retry-cpus", set_max_retry_cpus},
-    {"retries-per-minute", set_retry_rate},
-    {"socket", set_socket},
+/* Each option is a setting too, and so is a ceiling for each resource. */
+static const struct setting settings[] = {
+    SETTING("max-mem-guard", parse_guard_amount, struct site, max_guard),
+    SETTING("max-start-jitter", parse_jitter, struct site, max_jitter_ms),
+    SETTING("max-start-rate", parse_start_rate, struct site, min_start_interval_us),
+    SETTING("max-stall-limit", parse_stall_limit, struct site, max_stall_limit_ms),
+    SETTING("witness", setting_switch, struct site, witness),
+    SETTING("max-retry", parse_retries, struct site, max_retries),
+    SETTING("retries-per-minute", parse_retry_rate, struct site, retries_per_minute),
+    SETTING("socket", setting_path, struct site, socket),
+    {NULL},
 };
 
 void site_init(struct site *site)
@@ -104,15 +82,18 @@ static bool apply(struct site *site, const char *key, const char *value, struct 
     int id = option_find(text_starts_with(key, "--") ? key + 2 : key);
     if (id >= 0)
         return options_set(&site->defaults, (enum option_id)id, value, error);
-    for (size_t i = 0; i < ARRAY_LENGTH(settings); i++)
-        if (strcasecmp(key, settings[i].key) == 0)
-            return settings[i].set(site, value, error);
+    size_t length = strlen(RETRY_CEILING_PREFIX);
+    id = strncasecmp(key, RETRY_CEILING_PREFIX, length) == 0 ? resource_find(key + length) : -1;
+    if (id >= 0)
+        return resource_parse((enum resource)id, value, &site->max_retry_amounts[id], error);
+    const struct setting *setting = settings_find(settings, key, error);
+    if (setting)
+        return setting_apply(setting, value, site, error);
 
-    error_set(error, "no such setting; there are");
+    for (id = 0; id < RESOURCE_COUNT; id++)
+        TEXT_APPEND(error->text, " " RETRY_CEILING_PREFIX "%s", resources[id].name);
     for (id = 0; id < OPTION_COUNT; id++)
         TEXT_APPEND(error->text, " %s", option_specs[id].name);
-    for (size_t i = 0; i < ARRAY_LENGTH(settings); i++)
-        TEXT_APPEND(error->text, " %s", settings[i].key);
     return false;
 }
 

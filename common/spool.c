@@ -24,8 +24,8 @@ bool spool_put(const char *folder, const struct report *report, struct error *er
 
     char name[96];
     char draft[sizeof name + 8];
-    snprintf(name, sizeof name, "%" PRId64 "-%" PRId64 "-%" PRId64 ".json", report->job_id,
-             report->start_ms, report->revision);
+    snprintf(name, sizeof name, "%" PRId64 "-%" PRId64 "-%" PRId64 ".json", report->job.job_id,
+             report->job.start_ms, report->revision);
     snprintf(draft, sizeof draft, "%s.draft", name);
     json_auto_t *object = report_to_json(report);
     AUTO_CLOSE int fd = openat(folder_fd, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);

@@ -66,7 +66,7 @@ static bool open_store(struct service *service, struct error *error)
 static bool start_hub(sd_event *loop, const struct config *config, pid_t watcher, int *fd,
                       struct error *error)
 {
-    *fd = listen_as_hub(config->hub_port, error);
+    *fd = listen_as_hub(config->hub.port, error);
     if (*fd < 0 || !connections_accept_on(*fd, true, error))
         return false;
     /* With no handler, its end ends the loop with this status. */
@@ -74,7 +74,7 @@ static bool start_hub(sd_event *loop, const struct config *config, pid_t watcher
         watcher < 0 ? -EAGAIN : sd_event_add_child(loop, NULL, watcher, WEXITED, NULL, (void *)1);
     if (status < 0)
         return FAIL(error, "cannot start the watcher of nodes: %s", strerror(-status));
-    log_line(LOG_INFO, "this host is the hub, on port %s", config->hub_port);
+    log_line(LOG_INFO, "this host is the hub, on port %s", config->hub.port);
     return true;
 }
 
@@ -91,7 +91,7 @@ static bool serve(struct service *service, struct error *error)
     if (local_fd < 0)
         return false;
     service->is_hub = hub_is_here(config);
-    service->forwards = config->hub_host[0] && !service->is_hub;
+    service->forwards = config->hub.host[0] && !service->is_hub;
     pid_t watcher = service->is_hub ? watcher_start(local_fd, config) : -1;
     if (!create_loop(&loop, error) || !open_store(service, error) || !drop_capabilities(error) ||
         !offload_start(loop, service->is_hub ? HUB_THREADS : service->forwards, error) ||

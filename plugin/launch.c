@@ -65,24 +65,25 @@ void launch_read_text(spank_t spank, const char *name, char *text, size_t size)
 
 void launch_describe(spank_t spank, const struct launch *launch, struct report *report)
 {
-    report->job_id = launch->job_id;
-    report->uid = launch_item(spank, S_JOB_UID);
-    report->mem_mb = launch->job_mem_mb;
-    report->cpus = max64(report->cpus, launch->cpus);
+    report->job.job_id = launch->job_id;
+    report->job.uid = launch_item(spank, S_JOB_UID);
+    report->request.mem_mb = launch->job_mem_mb;
+    report->request.cpus = max64(report->request.cpus, launch->cpus);
     if (!launch->is_batch) {
-        if (report->batch != 1 && launch->job_node_count > 1 &&
+        if (report->job.batch != 1 && launch->job_node_count > 1 &&
             !job_env_has(spank, NOTE_FIRST_ATTEMPT))
-            report->restart_count = job_env_number(spank, VAR_RESTART_COUNT);
+            report->job.restart_count = job_env_number(spank, VAR_RESTART_COUNT);
         return;
     }
-    report->node_count = launch->job_node_count;
-    launch_read_text(spank, "SLURM_CLUSTER_NAME", report->cluster, sizeof report->cluster);
-    report->batch = 1;
-    launch_read_text(spank, "SLURM_JOB_NAME", report->name, sizeof report->name);
-    launch_read_text(spank, "SLURM_JOB_NODELIST", report->nodes, sizeof report->nodes);
+    report->request.node_count = launch->job_node_count;
+    launch_read_text(spank, "SLURM_CLUSTER_NAME", report->job.cluster, sizeof report->job.cluster);
+    report->job.batch = 1;
+    launch_read_text(spank, "SLURM_JOB_NAME", report->job.name, sizeof report->job.name);
+    launch_read_text(spank, "SLURM_JOB_NODELIST", report->request.nodes,
+                     sizeof report->request.nodes);
     if (launch_item(spank, S_JOB_ARRAY_TASK_ID) != UNSET) {
-        report->array_job_id = launch_item(spank, S_JOB_ARRAY_ID);
-        report->array_task_id = launch_item(spank, S_JOB_ARRAY_TASK_ID);
+        report->job.array_job_id = launch_item(spank, S_JOB_ARRAY_ID);
+        report->job.array_task_id = launch_item(spank, S_JOB_ARRAY_TASK_ID);
     }
 }
 

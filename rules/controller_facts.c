@@ -2,8 +2,6 @@
 
 #include "common/text.h"
 
-#include <string.h>
-
 static void prefer(int64_t *value, int64_t better)
 {
     if (better != UNSET)
@@ -16,87 +14,98 @@ static void fill(int64_t *value, int64_t fallback)
         *value = fallback;
 }
 
-static void merge_identity(struct report *report, const struct report *known)
+static void merge_identity(struct job_identity *job, const struct job_identity *known)
 {
-    TEXT_COPY(report->name, known->name);
-    prefer(&report->array_job_id, known->array_job_id);
-    prefer(&report->array_task_id, known->array_task_id);
-    prefer(&report->het_job_id, known->het_job_id);
-    prefer(&report->het_offset, known->het_offset);
+    TEXT_COPY(job->name, known->name);
+    prefer(&job->array_job_id, known->array_job_id);
+    prefer(&job->array_task_id, known->array_task_id);
+    prefer(&job->het_job_id, known->het_job_id);
+    prefer(&job->het_offset, known->het_offset);
 }
 
-static void merge_request(struct report *report, const struct report *known)
+static void merge_request(struct job_request *request, const struct job_request *known)
 {
-    report->place = known->place;
-    TEXT_COPY(report->required_nodes, known->required_nodes);
-    TEXT_COPY(report->account, known->account);
-    TEXT_COPY(report->reservation, known->reservation);
-    TEXT_COPY(report->gres_per_node, known->gres_per_node);
-    TEXT_COPY(report->gres_per_job, known->gres_per_job);
-    report->association_id = known->association_id;
-    report->tasks = max64(known->tasks, report->node_count);
-    report->mem_per_gpu = known->mem_per_gpu;
-    report->script_is_file = known->script_is_file;
-    prefer(&report->time_limit_s, known->time_limit_s);
+    request->place = known->place;
+    TEXT_COPY(request->required_nodes, known->required_nodes);
+    TEXT_COPY(request->account, known->account);
+    TEXT_COPY(request->reservation, known->reservation);
+    TEXT_COPY(request->gres_per_node, known->gres_per_node);
+    TEXT_COPY(request->gres_per_job, known->gres_per_job);
+    request->association_id = known->association_id;
+    request->tasks = max64(known->tasks, request->node_count);
+    request->mem_per_gpu = known->mem_per_gpu;
+    prefer(&request->time_limit_s, known->time_limit_s);
     /* While a job completes, the controller counts only the nodes that have yet to finish. */
-    fill(&report->node_count, known->node_count);
-    if (report->node_count <= 1)
-        prefer(&report->cpus, known->cpus);
-    prefer(&report->cpus_per_task, known->cpus_per_task);
-    prefer(&report->mem_per_cpu_mb, known->mem_per_cpu_mb);
-    fill(&report->mem_mb, known->mem_mb);
+    fill(&request->node_count, known->node_count);
+    if (request->node_count <= 1)
+        prefer(&request->cpus, known->cpus);
+    prefer(&request->cpus_per_task, known->cpus_per_task);
+    prefer(&request->mem_per_cpu_mb, known->mem_per_cpu_mb);
+    fill(&request->mem_mb, known->mem_mb);
 }
 
-static void merge_run(struct report *report, const struct report *known)
+static void merge_run(struct report *report, const struct job_facts *facts)
 {
-    merge_request(report, known);
-    if (!report->nodes[0])
-        TEXT_COPY(report->nodes, known->nodes);
-    prefer(&report->preempted, known->preempted);
+    struct outcome *outcome = &report->outcome;
+    merge_request(&report->request, &facts->request);
+    if (!report->request.nodes[0])
+        TEXT_COPY(report->request.nodes, facts->request.nodes);
+    prefer(&outcome->preempted, facts->outcome.preempted);
     /* An allocation begins before its first step, if it has any. */
-    if (report->batch != 1)
-        report->start_ms = known->start_ms;
-    prefer(&report->elapsed_s, known->elapsed_s);
+    if (report->job.batch != 1)
+        report->job.start_ms = facts->job.start_ms;
+    prefer(&outcome->elapsed_s, facts->outcome.elapsed_s);
     /* A controller that was away counts the time until it heard. */
-    if (report->batch == 1 && report->end_ms != UNSET)
-        report->elapsed_s = min64(
-            report->elapsed_s, divide_up(max64(0, report->end_ms - report->start_ms), SECOND_MS));
-    if (report->exit_code == UNSET && report->signal == UNSET) {
-        report->exit_code = known->exit_code;
-        report->signal = known->signal;
+    if (report->job.batch == 1 && outcome->end_ms != UNSET)
+        outcome->elapsed_s =
+            min64(outcome->elapsed_s,
+                  divide_up(max64(0, outcome->end_ms - report->job.start_ms), SECOND_MS));
+    if (outcome->exit_code == UNSET && outcome->signal == UNSET) {
+        outcome->exit_code = facts->outcome.exit_code;
+        outcome->signal = facts->outcome.signal;
     }
 }
 
 void merge_controller_facts(struct report *report, const struct job_facts *facts)
 {
-    const struct report *known = &facts->report;
-    if (known->cluster[0])
-        TEXT_COPY(report->cluster, known->cluster);
-    prefer(&report->slurm_polls_memory, known->slurm_polls_memory);
+    if (facts->job.cluster[0])
+        TEXT_COPY(report->job.cluster, facts->job.cluster);
+    prefer(&report->request.slurm_polls_memory, facts->request.slurm_polls_memory);
     if (!facts->exists)
         return;
-    merge_identity(report, known);
+    merge_identity(&report->job, &facts->job);
+    report->submission.script_is_file = facts->script_is_file;
 
     /* A job that is back in the queue is already described as its next attempt. */
-    bool is_waiting = strcmp(known->slurm_state, "PENDING") == 0;
-    fill(&report->restart_count, max64(0, known->restart_count - is_waiting));
-    if (is_waiting || known->restart_count > report->restart_count) {
-        fill(&report->time_limit_s, known->time_limit_s);
+    bool is_waiting = facts->outcome.slurm_state == STATE_PENDING;
+    fill(&report->job.restart_count, max64(0, facts->job.restart_count - is_waiting));
+    if (is_waiting || facts->job.restart_count > report->job.restart_count) {
+        fill(&report->request.time_limit_s, facts->request.time_limit_s);
         /* Requeued by us, or only after it had ended: the ending that we saw stands. */
-        if (!report->slurm_state[0])
-            TEXT_COPY(report->slurm_state, "REQUEUED");
+        if (report->outcome.slurm_state == STATE_UNKNOWN)
+            report->outcome.slurm_state = STATE_REQUEUED;
         return;
     }
-    TEXT_COPY(report->slurm_state, known->slurm_state);
+    report->outcome.slurm_state = facts->outcome.slurm_state;
     if (facts->has_started)
-        merge_run(report, known);
+        merge_run(report, facts);
 }
 
 void merge_node_failure(struct report *report, const struct job_facts *facts, const char *node)
 {
-    TEXT_COPY(report->slurm_state, "NODE_FAIL");
-    TEXT_COPY(report->failed_node, node);
+    report->outcome.slurm_state = STATE_NODE_FAIL;
+    TEXT_COPY(report->outcome.failed_node, node);
     /* Slurm's own requeue changes nothing, so the next attempt's request is this one's too. */
     if (facts->exists)
-        merge_request(report, &facts->report);
+        merge_request(&report->request, &facts->request);
+}
+
+void mark_as_ended(struct report *report, int64_t now_ms)
+{
+    struct outcome *outcome = &report->outcome;
+    fill(&report->job.start_ms, now_ms);
+    fill(&outcome->end_ms, now_ms);
+    /* The clock may have stepped back since the start. */
+    outcome->end_ms = max64(report->job.start_ms, outcome->end_ms);
+    fill(&outcome->elapsed_s, (outcome->end_ms - report->job.start_ms) / SECOND_MS);
 }

@@ -9,50 +9,53 @@
 
 bool merge_belongs(const struct report *whole, const struct report *fragment)
 {
-    bool is_same_job = whole->job_id == fragment->job_id && whole->uid == fragment->uid &&
-                       (!whole->cluster[0] || !fragment->cluster[0] ||
-                        strcmp(whole->cluster, fragment->cluster) == 0);
+    bool is_same_job = whole->job.job_id == fragment->job.job_id &&
+                       whole->job.uid == fragment->job.uid &&
+                       (!whole->job.cluster[0] || !fragment->job.cluster[0] ||
+                        strcmp(whole->job.cluster, fragment->job.cluster) == 0);
     /* Only a batch job restarts. Any other may have the count of the job that started it. */
-    bool can_restart = whole->batch == 1 || whole->restart_count > 0;
+    bool can_restart = whole->job.batch == 1 || whole->job.restart_count > 0;
     bool is_same_run =
-        !can_restart || max64(0, whole->restart_count) == max64(0, fragment->restart_count);
+        !can_restart || max64(0, whole->job.restart_count) == max64(0, fragment->job.restart_count);
     return is_same_job && is_same_run &&
-           fragment->start_ms >= whole->start_ms - CLOCK_TOLERANCE_MS &&
-           (whole->end_ms == UNSET || fragment->start_ms <= whole->end_ms + CLOCK_TOLERANCE_MS);
+           fragment->job.start_ms >= whole->job.start_ms - CLOCK_TOLERANCE_MS &&
+           (whole->outcome.end_ms == UNSET ||
+            fragment->job.start_ms <= whole->outcome.end_ms + CLOCK_TOLERANCE_MS);
 }
 
 /* A kill is surer than a death after a refusal. */
 static int rank_of_cause(const struct report *report)
 {
-    return report->oom_kills > 0        ? 3
-           : report->refusal_deaths > 0 ? 2
-                                        : report->refusal_failures > 0;
+    return report->usage.oom_kills > 0        ? 3
+           : report->usage.refusal_deaths > 0 ? 2
+                                              : report->usage.refusal_failures > 0;
 }
 
 static bool has_earlier_cause(const struct report *part, const struct report *whole)
 {
-    const char *holder = whole->cause_node[0] ? whole->cause_node : whole->node;
+    const char *holder = whole->usage.cause_node[0] ? whole->usage.cause_node : whole->job.node;
     if (rank_of_cause(part) == 0 || rank_of_cause(part) != rank_of_cause(whole))
         return rank_of_cause(part) > rank_of_cause(whole);
-    if (part->cause_ms != whole->cause_ms)
-        return part->cause_ms < whole->cause_ms;
-    int order = strcmp(part->node, holder);
-    return order < 0 || (order == 0 && part->oom_kills > whole->oom_kills);
+    if (part->usage.cause_ms != whole->usage.cause_ms)
+        return part->usage.cause_ms < whole->usage.cause_ms;
+    int order = strcmp(part->job.node, holder);
+    return order < 0 || (order == 0 && part->usage.oom_kills > whole->usage.oom_kills);
 }
 
 static void take_cause(struct report *whole, const struct report *part)
 {
-    TEXT_COPY(whole->cause_node, strcmp(part->node, whole->node) == 0 ? "" : part->node);
-    whole->cause_ms = part->cause_ms;
-    whole->oom_kills = part->oom_kills;
-    whole->oom_at_limit = part->oom_at_limit;
-    whole->oom_step_mem_mb = part->oom_step_mem_mb;
-    TEXT_COPY(whole->oom_step, part->oom_step);
-    whole->refusals = part->refusals;
-    whole->refusal_failures = part->refusal_failures;
-    whole->refusal_deaths = part->refusal_deaths;
-    whole->refused_kb = part->refused_kb;
-    TEXT_COPY(whole->refused_program, part->refused_program);
+    TEXT_COPY(whole->usage.cause_node,
+              strcmp(part->job.node, whole->job.node) == 0 ? "" : part->job.node);
+    whole->usage.cause_ms = part->usage.cause_ms;
+    whole->usage.oom_kills = part->usage.oom_kills;
+    whole->usage.oom_at_limit = part->usage.oom_at_limit;
+    whole->usage.oom_step_mem_mb = part->usage.oom_step_mem_mb;
+    TEXT_COPY(whole->usage.oom_step, part->usage.oom_step);
+    whole->usage.refusals = part->usage.refusals;
+    whole->usage.refusal_failures = part->usage.refusal_failures;
+    whole->usage.refusal_deaths = part->usage.refusal_deaths;
+    whole->usage.refused_kb = part->usage.refused_kb;
+    TEXT_COPY(whole->usage.refused_program, part->usage.refused_program);
 }
 
 static double work_ms(const struct timeline *timeline)
@@ -67,40 +70,43 @@ static void merge_node_record(struct report *whole, const struct report *part)
     if (has_earlier_cause(part, whole))
         take_cause(whole, part);
     /* Memory is asked for by the node, so it is the fullest node that counts. */
-    whole->peak_kb = max64(whole->peak_kb, part->peak_kb);
-    whole->process_peak_kb = max64(whole->process_peak_kb, part->process_peak_kb);
-    whole->process_capped_kb = max64(whole->process_capped_kb, part->process_capped_kb);
-    whole->peak_shared_kb = max64(whole->peak_shared_kb, part->peak_shared_kb);
-    whole->heap_limit_mb = max64(whole->heap_limit_mb, part->heap_limit_mb);
-    whole->progress_ms = max64(whole->progress_ms, part->progress_ms);
-    if (work_ms(&part->timeline) > work_ms(&whole->timeline))
-        whole->timeline = part->timeline;
-    if (!whole->stopped_by[0])
-        TEXT_COPY(whole->stopped_by, part->stopped_by);
-    if (part->stalled_s > whole->stalled_s) {
-        whole->stalled_s = part->stalled_s;
-        TEXT_COPY(whole->waiting_on, part->waiting_on);
+    whole->usage.peak_kb = max64(whole->usage.peak_kb, part->usage.peak_kb);
+    whole->usage.process_peak_kb = max64(whole->usage.process_peak_kb, part->usage.process_peak_kb);
+    whole->usage.process_capped_kb =
+        max64(whole->usage.process_capped_kb, part->usage.process_capped_kb);
+    whole->usage.peak_shared_kb = max64(whole->usage.peak_shared_kb, part->usage.peak_shared_kb);
+    whole->usage.heap_limit_mb = max64(whole->usage.heap_limit_mb, part->usage.heap_limit_mb);
+    whole->usage.progress_ms = max64(whole->usage.progress_ms, part->usage.progress_ms);
+    if (work_ms(&part->usage.timeline) > work_ms(&whole->usage.timeline))
+        whole->usage.timeline = part->usage.timeline;
+    if (!whole->usage.stopped_by[0])
+        TEXT_COPY(whole->usage.stopped_by, part->usage.stopped_by);
+    if (part->usage.stalled_s > whole->usage.stalled_s) {
+        whole->usage.stalled_s = part->usage.stalled_s;
+        TEXT_COPY(whole->usage.waiting_on, part->usage.waiting_on);
     }
 }
 
 /* A node that was only cut off comes back with its own report, and no idea why it was ended. */
 static void merge_presumed(struct report *whole, const struct report *presumed)
 {
-    static const char *const open_states[] = {"", "REQUEUED", "NODE_FAIL"};
-    if (!presumed->failed_node[0] || strcmp(whole->node, presumed->node) != 0 ||
-        TEXT_FIND(whole->slurm_state, open_states) < 0)
+    enum slurm_state state = whole->outcome.slurm_state;
+    bool is_open = state == STATE_UNKNOWN || state == STATE_REQUEUED || state == STATE_NODE_FAIL;
+    if (!presumed->outcome.failed_node[0] || strcmp(whole->job.node, presumed->job.node) != 0 ||
+        !is_open)
         return;
-    TEXT_COPY(whole->slurm_state, "NODE_FAIL");
-    if (!whole->failed_node[0])
-        TEXT_COPY(whole->failed_node, presumed->failed_node);
-    if (presumed->action.state[0] && (!whole->action.state[0] || whole->role[0]))
+    whole->outcome.slurm_state = STATE_NODE_FAIL;
+    if (!whole->outcome.failed_node[0])
+        TEXT_COPY(whole->outcome.failed_node, presumed->outcome.failed_node);
+    if (presumed->action.state != ACTION_NONE &&
+        (whole->action.state == ACTION_NONE || whole->role != ROLE_ATTEMPT))
         whole->action = presumed->action;
 }
 
 void merge(struct report *whole, const struct report *fragment)
 {
-    if (report_has_role(fragment, ROLE_NODE_RECORD))
+    if (fragment->role == ROLE_NODE_RECORD)
         merge_node_record(whole, fragment);
-    else if (report_has_role(fragment, ROLE_PRESUMED))
+    else if (fragment->role == ROLE_PRESUMED)
         merge_presumed(whole, fragment);
 }

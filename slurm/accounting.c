@@ -45,10 +45,11 @@ static void add_tres_limit(struct precedence *taken, const char *holder, enum li
                            int64_t amount)
 {
     const struct report *report = taken->report;
-    int64_t nodes = max64(1, report->node_count);
+    int64_t nodes = max64(1, report->request.node_count);
     enum resource resource = tres == TRES_INDEX_CPU ? RESOURCE_CPUS : RESOURCE_MEM;
     if (limit == MINUTES_PER_JOB) {
-        amount = amount / nodes / max64(1, tres == TRES_INDEX_CPU ? report->cpus : report->mem_mb);
+        amount = amount / nodes /
+                 max64(1, tres == TRES_INDEX_CPU ? report->request.cpus : report->request.mem_mb);
         amount = min64(amount, MAX_DURATION_MS / MINUTE_MS) * 60;
         resource = RESOURCE_TIME;
     } else if (limit != PER_NODE) {
@@ -130,7 +131,7 @@ bool accounting_add_limits(const struct report *report, const char *job_qos,
         return true;
     assoc_mgr_info_request_msg_t request = {.flags = ASSOC_MGR_INFO_FLAG_ASSOC |
                                                      ASSOC_MGR_INFO_FLAG_QOS};
-    const struct passwd *owner = getpwuid((uid_t)report->uid);
+    const struct passwd *owner = getpwuid((uid_t)report->job.uid);
     if (owner) {
         request.user_list = slurm_list_create(NULL);
         slurm_list_append(request.user_list, owner->pw_name);
@@ -148,7 +149,7 @@ bool accounting_add_limits(const struct report *report, const char *job_qos,
     add_qos(&taken, find_in(known->qos_list, qos_is_named, (char *)partition_qos));
     add_qos(&taken, own);
 
-    int64_t id = report->association_id;
+    int64_t id = report->request.association_id;
     const slurmdb_assoc_rec_t *association;
     for (int level = 0; level < ANCESTORS_MAX &&
                         (association = find_in(known->assoc_list, association_has_id, &id));

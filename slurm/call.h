@@ -7,6 +7,9 @@
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 
+/* The exit status that Slurm reads as OUT_OF_MEMORY (its SIG_OOM). */
+#define STATUS_OUT_OF_MEMORY 253
+
 /* libslurm exports what it read from slurm.conf. */
 extern slurm_conf_t slurm_conf;
 

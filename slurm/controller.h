@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/agent_request.h"
+#include "common/records/facts.h"
 #include "common/records/report.h"
 
 struct slurm_setup {
@@ -14,21 +15,6 @@ struct slurm_setup {
 
 /* From slurm.conf; asks nothing of the controller. */
 bool controller_read_setup(struct slurm_setup *setup, struct error *error);
-
-struct job_facts {
-    bool exists;
-    bool has_started;
-    bool is_completing;
-    bool is_finished;
-    bool can_requeue;
-    int64_t limit_ms;  /* on the wall clock: when a running job reaches its time limit */
-    bool is_overdue;   /* still running, past its time limit */
-    int64_t submit_ms; /* a requeue sets it anew */
-    int64_t gid;
-    char first_node[128]; /* where the script runs, or would */
-    /* Only what the controller knows. time_limit_s is 0 for no limit. */
-    struct report report;
-};
 
 /* For an array's or a heterogeneous job's own id, member picks the task or component. */
 bool controller_find_job(int64_t job_id, int64_t member, struct job_facts *facts,

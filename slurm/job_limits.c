@@ -61,11 +61,12 @@ static void add_nodes(const node_info_msg_t *nodes, const partition_info_t *part
         if (!node->name || state == NODE_STATE_FUTURE)
             continue;
         int64_t mem_mb = (int64_t)(node->real_memory - node->mem_spec_limit);
-        bool is_own = strcmp(node->name, report_blamed_node(report)) == 0;
+        bool is_own = strcmp(node->name, blamed_node(EVIDENCE_OF(report))) == 0;
         bool is_up = state != NODE_STATE_DOWN && !(node->node_state & NODE_STATE_DRAIN);
         if (is_own)
             reading->limits.own_node_mb = mem_mb;
-        bool is_named = !report->required_nodes[0] || report->node_count > 1 || is_own;
+        bool is_named =
+            !report->request.required_nodes[0] || report->request.node_count > 1 || is_own;
         if (is_named && is_in_partition(partition, i) &&
             position_in_hostlist(node->name, reading->place->excluded) < 0 &&
             features_satisfy(node->features ? node->features : "", reading->place->constraint))

@@ -74,7 +74,7 @@ static uint64_t memory_request(const struct next_attempt *next)
 
 static uint32_t task_count(const struct report *report)
 {
-    return (uint32_t)max64(1, report->tasks);
+    return (uint32_t)max64(1, report->request.tasks);
 }
 
 /* Returns Slurm's error number, or 0. */
@@ -86,19 +86,19 @@ static int submit_trial(const struct report *report, const struct next_attempt *
     job.work_dir = "/";
     job.user_id = getuid();
     job.group_id = getgid();
-    job.account = or_null(report->account);
-    job.tres_per_node = or_null(report->gres_per_node);
-    job.tres_per_job = or_null(report->gres_per_job);
-    job.reservation = or_null(report->reservation);
+    job.account = or_null(report->request.account);
+    job.tres_per_node = or_null(report->request.gres_per_node);
+    job.tres_per_job = or_null(report->request.gres_per_job);
+    job.reservation = or_null(report->request.reservation);
     job.partition = or_null(next->place.partition);
-    job.qos = report->association_id > 0 ? or_null(next->place.qos) : NULL;
+    job.qos = report->request.association_id > 0 ? or_null(next->place.qos) : NULL;
     job.features = or_null(next->place.constraint);
     job.exc_nodes = or_null(next->place.excluded);
-    job.min_nodes = (uint32_t)max64(1, report->node_count);
+    job.min_nodes = (uint32_t)max64(1, report->request.node_count);
     job.num_tasks = task_count(report);
     job.cpus_per_task = (uint16_t)next->amounts[RESOURCE_CPUS];
     job.min_cpus = job.num_tasks * job.cpus_per_task;
-    if (next->amounts[RESOURCE_MEM] > 0 && report->mem_per_gpu != 1)
+    if (next->amounts[RESOURCE_MEM] > 0 && report->request.mem_per_gpu != 1)
         job.pn_min_memory = memory_request(next);
     job.time_limit =
         next->amounts[RESOURCE_TIME] ? (uint32_t)(next->amounts[RESOURCE_TIME] / 60) : INFINITE;
@@ -112,9 +112,9 @@ static int submit_trial(const struct report *report, const struct next_attempt *
  */
 static bool no_node_has_its_gres(const struct report *report, int status)
 {
-    struct next_attempt unchanged = next_attempt_unchanged(report);
+    struct next_attempt unchanged = next_attempt_unchanged(&report->request);
     return status == ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE &&
-           (report->gres_per_node[0] || report->gres_per_job[0]) &&
+           (report->request.gres_per_node[0] || report->request.gres_per_job[0]) &&
            submit_trial(report, &unchanged) == 0;
 }
 
@@ -138,10 +138,11 @@ bool requeue_would_be_refused(const struct report *report, const struct next_att
 static const slurm_job_info_t *load_job(const struct report *report)
 {
     job_info_msg_t *found = NULL;
-    if (slurm_load_job(&found, JOB_ARGUMENT((uint32_t)report->job_id), SHOW_HERE) != SLURM_SUCCESS)
+    if (slurm_load_job(&found, JOB_ARGUMENT((uint32_t)report->job.job_id), SHOW_HERE) !=
+        SLURM_SUCCESS)
         return NULL;
     for (uint32_t i = 0; i < found->record_count; i++)
-        if (found->job_array[i].job_id == report->job_id)
+        if (found->job_array[i].job_id == report->job.job_id)
             return &found->job_array[i];
     errno = ESLURM_INVALID_JOB_ID;
     return NULL;
@@ -162,11 +163,11 @@ static bool send_update(job_desc_msg_t *update, struct order *order, struct erro
 static bool allow_requeue(struct order *order, struct error *error)
 {
     /* Only where it is the site's default, and then only for a user who asked for retries. */
-    if (slurm_conf.job_requeue || order->report->retry_is_default == 1)
+    if (slurm_conf.job_requeue || order->report->policy.retry_is_default == 1)
         return refuse(order, slurm_conf.job_requeue ? "it was submitted with --no-requeue"
                                                     : "the site has JobRequeue=0; add --requeue");
     job_desc_msg_t update;
-    init_update(order->report->job_id, &update);
+    init_update(order->report->job.job_id, &update);
     update.requeue = 1;
     return send_update(&update, order, error);
 }
@@ -181,7 +182,7 @@ static bool requeue(void *data, struct error *error)
         if (!job)
             return take_slurm_error(order, error);
         uint32_t state = job->job_state & JOB_STATE_BASE;
-        if (job->restart_cnt > report->restart_count)
+        if (job->restart_cnt > report->job.restart_count)
             return true;
         if (state == JOB_CANCELLED || state == JOB_COMPLETE || state == JOB_PREEMPTED)
             return refuse(order, state == JOB_CANCELLED ? "it was cancelled"
@@ -227,23 +228,24 @@ static bool change_job(int64_t job_id, struct order *order, struct error *error)
     /* The place first: Slurm checks new amounts against the place that the job has. */
     job_desc_msg_t update;
     init_update(job_id, &update);
-    if (job_id == report->job_id) {
+    if (job_id == report->job.job_id) {
         update.begin_time = (wall_ms() + next->delay_ms) / SECOND_MS + requeue_delay_s() + 1;
-        update.exc_nodes = if_changed(report->place.excluded, next->place.excluded);
+        update.exc_nodes = if_changed(report->request.place.excluded, next->place.excluded);
     }
-    update.partition = if_changed(report->place.partition, next->place.partition);
-    update.qos = if_changed(report->place.qos, next->place.qos);
-    update.features = if_changed(report->place.constraint, next->place.constraint);
+    update.partition = if_changed(report->request.place.partition, next->place.partition);
+    update.qos = if_changed(report->request.place.qos, next->place.qos);
+    update.features = if_changed(report->request.place.constraint, next->place.constraint);
     if (!send_update(&update, order, error) || order->is_refused)
         return order->is_refused;
 
     init_update(job_id, &update);
-    if (next->amounts[RESOURCE_MEM] > max64(0, report->mem_mb))
+    if (next->amounts[RESOURCE_MEM] > max64(0, report->request.mem_mb))
         update.pn_min_memory = memory_request(next);
     /* Even if unchanged: a requeue forgets a limit that came from a QOS or an admin. */
-    if (next->amounts[RESOURCE_TIME] > (job_id == report->job_id ? 0 : report->time_limit_s))
+    if (next->amounts[RESOURCE_TIME] >
+        (job_id == report->job.job_id ? 0 : report->request.time_limit_s))
         update.time_limit = (uint32_t)(next->amounts[RESOURCE_TIME] / 60);
-    if (next->amounts[RESOURCE_CPUS] > max64(1, report->cpus_per_task)) {
+    if (next->amounts[RESOURCE_CPUS] > max64(1, report->request.cpus_per_task)) {
         update.cpus_per_task = (uint16_t)next->amounts[RESOURCE_CPUS];
         update.pn_min_cpus = update.cpus_per_task;
         update.min_cpus = task_count(report) * update.cpus_per_task;
@@ -254,7 +256,7 @@ static bool change_job(int64_t job_id, struct order *order, struct error *error)
 static bool apply(void *data, struct error *error)
 {
     struct order *order = data;
-    return change_job(order->report->job_id, order, error);
+    return change_job(order->report->job.job_id, order, error);
 }
 
 enum requeue_outcome requeue_apply(const struct report *report, const struct next_attempt *next,
@@ -267,9 +269,9 @@ enum requeue_outcome requeue_apply(const struct report *report, const struct nex
 static bool has_less(const slurm_job_info_t *job, const struct report *report,
                      const struct next_attempt *next)
 {
-    bool memory_grew = next->amounts[RESOURCE_MEM] > max64(0, report->mem_mb);
-    bool time_grew = next->amounts[RESOURCE_TIME] > max64(0, report->time_limit_s);
-    bool cpus_grew = next->amounts[RESOURCE_CPUS] > max64(1, report->cpus_per_task);
+    bool memory_grew = next->amounts[RESOURCE_MEM] > max64(0, report->request.mem_mb);
+    bool time_grew = next->amounts[RESOURCE_TIME] > max64(0, report->request.time_limit_s);
+    bool cpus_grew = next->amounts[RESOURCE_CPUS] > max64(1, report->request.cpus_per_task);
     const int64_t gains[] = {
         memory_grew ? (int64_t)(memory_request(next) & ~MEM_PER_CPU) -
                           (int64_t)(job->pn_min_memory & ~MEM_PER_CPU)
@@ -285,13 +287,13 @@ static bool raise_siblings(void *data, struct error *error)
     struct order *order = data;
     const struct report *report = order->report;
     job_info_msg_t *found = NULL;
-    if (slurm_load_job(&found, JOB_ARGUMENT((uint32_t)report->array_job_id), SHOW_HERE) !=
+    if (slurm_load_job(&found, JOB_ARGUMENT((uint32_t)report->job.array_job_id), SHOW_HERE) !=
         SLURM_SUCCESS)
         return fail_with_slurm_error(error);
     /* Tasks that have never started share one record, but for the few that Slurm has split off. */
     for (uint32_t i = 0; i < found->record_count && order->raised < SIBLING_RECORDS_MAX; i++) {
         const slurm_job_info_t *job = &found->job_array[i];
-        if (job->job_state != JOB_PENDING || job->job_id == report->job_id ||
+        if (job->job_state != JOB_PENDING || job->job_id == report->job.job_id ||
             !has_less(job, report, order->next))
             continue;
         order->is_refused = false;

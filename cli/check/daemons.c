@@ -26,7 +26,7 @@ static bool check_local(const struct config *config)
     struct error error;
     json_auto_t *request = json_pack("{s:s}", "op", "status");
     json_auto_t *status = wire_call(config->socket, request, CHECK_DEADLINE_MS, &error);
-    if (!status && config->hub_host[0] && access(RUN_FOLDER, F_OK) < 0) {
+    if (!status && config->hub.host[0] && access(RUN_FOLDER, F_OK) < 0) {
         found(FINE, "no daemon runs here, and a submit host needs none");
         return true;
     }
@@ -76,8 +76,8 @@ static bool check_hub(const struct config *config)
     const json_t *nodes = json_object_get(status, "nodes");
     const json_t *odd = json_object_get(nodes, "odd");
     int faults = findings_count_faults();
-    found(FINE, "the hub answers at %s:%s, and has heard from %lld nodes", config->hub_host,
-          config->hub_port, number(nodes, "count"));
+    found(FINE, "the hub answers at %s:%s, and has heard from %lld nodes", config->hub.host,
+          config->hub.port, number(nodes, "count"));
     check_likeness("this host", PACKAGE_VERSION, text(status, "release"),
                    (asked_ms + wall_ms()) / 2 - number(status, "time_ms"));
     for (size_t i = 0; i < json_array_size(odd); i++) {
@@ -95,5 +95,5 @@ bool check_daemons(const struct config *config)
     if (config->admin_group[0] && !getgrnam(config->admin_group))
         found(FAULT, "admin-group: there is no group '%s'", config->admin_group);
     bool answers = check_local(config);
-    return (!config->hub_host[0] || check_hub(config)) && answers;
+    return (!config->hub.host[0] || check_hub(config)) && answers;
 }

@@ -3,32 +3,10 @@
 #include "common/text.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
 #define FACTOR_MAX 1000
-
-const char *const resource_names[RESOURCE_COUNT] = {"mem", "time", "cpus"};
-
-bool resource_parse(enum resource resource, const char *text, int64_t *amount, struct error *error)
-{
-    bool parsed = resource == RESOURCE_MEM    ? parse_size_mb(text, amount, error)
-                  : resource == RESOURCE_TIME ? parse_duration_ms(text, MINUTE_MS, amount, error)
-                                              : parse_count(text, CPUS_MAX, amount, error);
-    if (parsed && resource == RESOURCE_TIME)
-        *amount = divide_up(*amount, MINUTE_MS) * 60;
-    return parsed && (*amount > 0 || FAIL(error, "'%.60s' is not above 0", text));
-}
-
-struct label resource_format(enum resource resource, int64_t amount)
-{
-    if (resource != RESOURCE_CPUS)
-        return resource == RESOURCE_MEM ? format_size(amount) : format_clock(amount);
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%" PRId64, amount);
-    return label;
-}
 
 static bool parse_ladder(enum resource resource, char *text, struct growth *growth,
                          struct error *error)
@@ -87,7 +65,7 @@ static bool parse_name(const char *text, const char *punctuation, char name[PLAC
 static bool parse_setting(const char *key, char *value, struct change *change, struct error *error)
 {
     bool is_max = strncasecmp(key, "max-", 4) == 0;
-    int resource = TEXT_FIND(is_max ? key + 4 : key, resource_names);
+    int resource = resource_find(is_max ? key + 4 : key);
     if (resource >= 0 && is_max)
         return resource_parse((enum resource)resource, value, &change->max[resource], error);
     if (resource >= 0)
@@ -141,7 +119,7 @@ bool change_parse(const char *text, struct change *change, struct error *error)
     }
     for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
         if (change->same && change->growth[resource].kind != GROW_NOT)
-            return FAIL(error, "'same' does not go with %s=", resource_names[resource]);
+            return FAIL(error, "'same' does not go with %s=", resources[resource].name);
     if (change->never && words > 1)
         return FAIL(error, "'never' takes nothing else");
     return words > 0 || FAIL(error, "say what to change");

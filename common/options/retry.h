@@ -1,24 +1,12 @@
 /* The grammar of --retry-REASON=: what to change before the next attempt. Pure. */
 #pragma once
 
-#include "common/units.h"
+#include "common/resources.h"
 
 #define RETRIES_DEFAULT 3
 #define RETRIES_MAX 1000
 #define RUNGS_MAX 16
-#define CPUS_MAX 65000
 #define PLACE_NAME_SIZE 128
-
-/* Amounts are MiB, seconds and CPUs for each task. */
-enum resource {
-    RESOURCE_MEM,
-    RESOURCE_TIME,
-    RESOURCE_CPUS,
-    RESOURCE_COUNT
-};
-
-/* As keys: mem, time, cpus. */
-extern const char *const resource_names[RESOURCE_COUNT];
 
 enum growth_kind {
     GROW_NOT,
@@ -50,7 +38,3 @@ struct change {
 };
 
 bool change_parse(const char *text, struct change *change, struct error *error);
-
-/* An amount above 0. A time is rounded up to Slurm's whole minutes. */
-bool resource_parse(enum resource resource, const char *text, int64_t *amount, struct error *error);
-struct label resource_format(enum resource resource, int64_t amount);

@@ -20,25 +20,29 @@ static bool look_up(struct node_failure *failure, int64_t job_id)
     agent_request_init(&agent_request, AGENT_EPILOG, job_id);
     if (!controller_find_job(job_id, UNSET, &job.facts, &failure->error))
         return false;
-    agent_request.uid = job.facts.report.uid;
+    agent_request.uid = job.facts.job.uid;
     agent_request.gid = job.facts.gid;
-    job.report = job.facts.report;
+    report_init(&job.report);
+    job.report.job = job.facts.job;
+    job.report.request = job.facts.request;
+    job.report.outcome = job.facts.outcome;
     return true;
 }
 
 static bool deliver(struct node_failure *failure)
 {
-    TEXT_COPY(job.report.role, ROLE_PRESUMED);
+    job.report.role = ROLE_PRESUMED;
     return job_deliver(&job) || FAIL(&failure->error, "%s", job.error.text);
 }
 
 static bool conclude_and_retry(struct node_failure *failure)
 {
-    TEXT_COPY(job.report.role, ROLE_PRESUMED);
+    job.report.role = ROLE_PRESUMED;
     job_update(&job, job_mark_end);
-    const char *dead = snapshot_first_down(failure->nodes, job.report.nodes);
-    if (state_is(&job.report, "REQUEUED") || state_is(&job.report, "NODE_FAIL")) {
-        merge_node_failure(&job.report, &job.facts, dead ? dead : job.report.node);
+    const char *dead = snapshot_first_down(failure->nodes, job.report.request.nodes);
+    if (job.report.outcome.slurm_state == STATE_REQUEUED ||
+        job.report.outcome.slurm_state == STATE_NODE_FAIL) {
+        merge_node_failure(&job.report, &job.facts, dead ? dead : job.report.job.node);
         retry_after_end(&job);
     }
     return deliver(failure);
@@ -46,16 +50,16 @@ static bool conclude_and_retry(struct node_failure *failure)
 
 bool node_failure_announced(struct node_failure *failure, const struct report *started)
 {
-    if (!look_up(failure, started->job_id))
+    if (!look_up(failure, started->job.job_id))
         return false;
-    job.facts.exists &= job.facts.report.uid == started->uid;
+    job.facts.exists &= job.facts.job.uid == started->job.uid;
     job.report = *started;
-    agent_request.uid = started->uid;
+    agent_request.uid = started->job.uid;
     /* The hub may have been away since. */
-    if (job.facts.exists && job.facts.report.restart_count > started->restart_count)
-        job.report.end_ms = max64(started->start_ms, job.facts.submit_ms);
+    if (job.facts.exists && job.facts.job.restart_count > started->job.restart_count)
+        job.report.outcome.end_ms = max64(started->job.start_ms, job.facts.submit_ms);
     else if (job.facts.exists && job.facts.is_finished)
-        job.report.end_ms = max64(started->start_ms, job.facts.report.end_ms);
+        job.report.outcome.end_ms = max64(started->job.start_ms, job.facts.outcome.end_ms);
     return conclude_and_retry(failure);
 }
 
@@ -63,7 +67,7 @@ bool node_failure_failed(struct node_failure *failure, int64_t job_id)
 {
     if (!look_up(failure, job_id))
         return false;
-    TEXT_COPY(job.report.node, job.facts.first_node);
+    TEXT_COPY(job.report.job.node, job.facts.first_node);
     return !job.facts.exists || conclude_and_retry(failure);
 }
 
@@ -81,10 +85,10 @@ static bool deliver_untold(struct node_failure *failure, int64_t restart_count, 
 {
     struct report *report = &job.report;
     report_init(report);
-    report->restart_count = restart_count;
-    report->batch = 1;
-    report->start_ms = report->end_ms = end_ms;
-    TEXT_COPY(report->node, node);
+    report->job.restart_count = restart_count;
+    report->job.batch = 1;
+    report->job.start_ms = report->outcome.end_ms = end_ms;
+    TEXT_COPY(report->job.node, node);
     job_update(&job, NULL);
     merge_node_failure(report, &job.facts, node);
     return deliver(failure);

@@ -40,8 +40,8 @@ static bool look_at_attempt(struct round *round, const json_t *row)
         return true;
     if (!know_jobs(round))
         return false;
-    const struct job_summary *job = snapshot_find_job(round->jobs, started.job_id);
-    return (job && job->is_running && job->restart_count == started.restart_count) ||
+    const struct job_summary *job = snapshot_find_job(round->jobs, started.job.job_id);
+    return (job && job->is_running && job->restart_count == started.job.restart_count) ||
            node_failure_announced(&round->failure, &started);
 }
 

@@ -51,12 +51,12 @@ static void record_as_node_failure(struct service *service, const json_t *row, i
 {
     struct report report;
     struct error logged;
-    if (!row_report(row, &report, &logged) || report.start_ms >= boot_ms ||
-        job_state_exists(report.job_id))
+    if (!row_report(row, &report, &logged) || report.job.start_ms >= boot_ms ||
+        job_state_exists(report.job.job_id))
         return;
-    TEXT_COPY(report.role, ROLE_PRESUMED);
-    TEXT_COPY(report.failed_node, report.node);
-    TEXT_COPY(report.slurm_state, "NODE_FAIL");
+    report.role = ROLE_PRESUMED;
+    TEXT_COPY(report.outcome.failed_node, report.job.node);
+    report.outcome.slurm_state = STATE_NODE_FAIL;
     json_auto_t *object = report_to_json(&report);
     service_record(service, object, &logged);
 }

@@ -32,8 +32,8 @@ static bool record(struct service *service, const struct report *report, const c
     if (!record_report(service->store, report, text, is_news, error) ||
         (*is_news && service->forwards && !outbox_add(service->store, text, error)))
         return false;
-    if (!report->role[0])
-        start_slots_release(report->uid, report->job_id, steady_us());
+    if (report->role == ROLE_ATTEMPT)
+        start_slots_release(report->job.uid, report->job.job_id, steady_us());
     return true;
 }
 
@@ -45,12 +45,12 @@ static bool record_and_log(struct service *service, const struct report *report,
     AUTO_FREE char *text = json_dumps(object, JSON_COMPACT);
     if (!record(service, report, text, &is_news, error))
         return false;
-    if (is_news && (!report->role[0] || report_has_role(report, ROLE_PRESUMED))) {
+    if (is_news && (report->role == ROLE_ATTEMPT || report->role == ROLE_PRESUMED)) {
         struct verdict verdict;
-        diagnose(report, &verdict);
+        diagnose(EVIDENCE_OF(report), &verdict);
         log_line(LOG_INFO, "job %s of uid %" PRId64 ", attempt %" PRId64 ": %s",
-                 report_job_label(report).text, report->uid, max64(0, report->restart_count) + 1,
-                 reason_names[verdict.reason]);
+                 job_label(&report->job).text, report->job.uid,
+                 max64(0, report->job.restart_count) + 1, reason_names[verdict.reason]);
     }
     return true;
 }

@@ -12,11 +12,11 @@
 
 static void bind_key(sqlite3_stmt *statement, const struct report *report)
 {
-    sql_bind_text(statement, ":cluster", report->cluster);
-    sql_bind_number(statement, ":job_id", report->job_id);
-    sql_bind_number(statement, ":start_ms", report->start_ms);
-    sql_bind_text(statement, ":node", report->node);
-    sql_bind_text(statement, ":role", report->role);
+    sql_bind_text(statement, ":cluster", report->job.cluster);
+    sql_bind_number(statement, ":job_id", report->job.job_id);
+    sql_bind_number(statement, ":start_ms", report->job.start_ms);
+    sql_bind_text(statement, ":node", report->job.node);
+    sql_bind_text(statement, ":role", role_names[report->role]);
     sql_bind_number(statement, ":revision", max64(0, report->revision));
 }
 
@@ -40,8 +40,8 @@ static bool merge_stored(struct store *store, struct report *report, json_t *hea
             continue;
         merge(report, &fragment);
         has_merged = true;
-        if (heard && fragment.checked_ms != UNSET)
-            json_object_set_new(heard, fragment.node, json_integer(fragment.checked_ms));
+        if (heard && fragment.usage.checked_ms != UNSET)
+            json_object_set_new(heard, fragment.job.node, json_integer(fragment.usage.checked_ms));
     }
     return has_merged;
 }
@@ -62,8 +62,9 @@ static char *rewritten(const struct report *report, const char *text)
 
 static int64_t core_seconds(const struct report *report)
 {
-    double amount = (double)max64(0, report->elapsed_s) * (double)max64(1, report->cpus) *
-                    (double)max64(1, report->node_count);
+    double amount = (double)max64(0, report->outcome.elapsed_s) *
+                    (double)max64(1, report->request.cpus) *
+                    (double)max64(1, report->request.node_count);
     return amount < (double)INT32_MAX * 1000 ? (int64_t)amount : (int64_t)INT32_MAX * 1000;
 }
 
@@ -71,7 +72,7 @@ static void bind_run(sqlite3_stmt *statement, const struct report *report,
                      const struct verdict *verdict)
 {
     struct run run;
-    sql_bind_number(statement, ":tells_size", run_from_attempt(report, verdict, &run));
+    sql_bind_number(statement, ":tells_size", run_from_attempt(EVIDENCE_OF(report), verdict, &run));
     sql_bind_number(statement, ":had_mb", run.memory.had);
     sql_bind_number(statement, ":used_mb", run.memory.used);
     sql_bind_number(statement, ":wanted_mb", run.memory.wanted);
@@ -85,7 +86,7 @@ static void bind_run(sqlite3_stmt *statement, const struct report *report,
 static void write_attempt(struct store *store, const struct report *report, const char *text)
 {
     struct verdict verdict;
-    diagnose(report, &verdict);
+    diagnose(EVIDENCE_OF(report), &verdict);
     json_auto_t *verdict_object = verdict_to_json(&verdict);
     AUTO_FREE char *verdict_text = json_dumps(verdict_object, JSON_COMPACT);
     AUTO_STATEMENT sqlite3_stmt *statement = sql_write(
@@ -101,17 +102,18 @@ static void write_attempt(struct store *store, const struct report *report, cons
         "  :tells_size, :had_mb, :used_mb, :wanted_mb, :memory_cpus, :had_s, :used_s, :wanted_s,"
         "  :report, :verdict)");
     bind_key(statement, report);
-    sql_bind_number(statement, ":array_job_id", report->array_job_id);
-    sql_bind_number(statement, ":array_task_id", report->array_task_id);
-    sql_bind_number(statement, ":het_job_id", report->het_job_id);
-    sql_bind_number(statement, ":het_offset", report->het_offset);
-    sql_bind_number(statement, ":uid", report->uid);
-    sql_bind_text(statement, ":name", report->name);
-    sql_bind_text(statement, ":key", report->retry_key);
+    sql_bind_number(statement, ":array_job_id", report->job.array_job_id);
+    sql_bind_number(statement, ":array_task_id", report->job.array_task_id);
+    sql_bind_number(statement, ":het_job_id", report->job.het_job_id);
+    sql_bind_number(statement, ":het_offset", report->job.het_offset);
+    sql_bind_number(statement, ":uid", report->job.uid);
+    sql_bind_text(statement, ":name", report->job.name);
+    sql_bind_text(statement, ":key", report->policy.retry_key);
     sql_bind_text(statement, ":reason", reason_names[verdict.reason]);
-    sql_bind_number(statement, ":end_ms", max64(report->start_ms, report->end_ms));
-    sql_bind_text(statement, ":blamed_node", report_blamed_node(report));
-    sql_bind_text(statement, ":several_nodes", report->node_count > 1 ? report->nodes : NULL);
+    sql_bind_number(statement, ":end_ms", max64(report->job.start_ms, report->outcome.end_ms));
+    sql_bind_text(statement, ":blamed_node", blamed_node(EVIDENCE_OF(report)));
+    sql_bind_text(statement, ":several_nodes",
+                  report->request.node_count > 1 ? report->request.nodes : NULL);
     sql_bind_number(statement, ":core_s", core_seconds(report));
     sql_bind_text(statement, ":report", text);
     sql_bind_text(statement, ":verdict", verdict_text);
@@ -152,7 +154,7 @@ static char *find_whole(struct store *store, const struct report *fragment, cons
     while (sql_next_row(store, rows))
         if (read_report(sql_text(rows, 0), whole) &&
             (merge_belongs(whole, fragment) ||
-             (!report_has_role(fragment, ROLE_NODE_RECORD) && merge_belongs(fragment, whole))))
+             (fragment->role != ROLE_NODE_RECORD && merge_belongs(fragment, whole))))
             return strdup(sql_text(rows, 0));
     return NULL;
 }
@@ -199,10 +201,10 @@ static bool record_fragment(struct store *store, const struct report *report, co
     AUTO_FREE char *whole_text = find_whole(
         store, report, "SELECT report FROM attempts WHERE job_id = :job_id ORDER BY start_ms DESC",
         &whole);
-    if (report_has_role(report, ROLE_RUNNING))
-        return !(whole_text && whole.start_ms == report->start_ms) &&
+    if (report->role == ROLE_RUNNING)
+        return !(whole_text && whole.job.start_ms == report->job.start_ms) &&
                put_fragment(store, report, text);
-    bool is_presumed = report_has_role(report, ROLE_PRESUMED);
+    bool is_presumed = report->role == ROLE_PRESUMED;
     if (is_presumed)
         forget_running(store, report);
     if (!put_fragment(store, report, text))
@@ -220,7 +222,7 @@ static bool record_fragment(struct store *store, const struct report *report, co
 bool record_report(struct store *store, const struct report *report, const char *text,
                    bool *is_news, struct error *error)
 {
-    *is_news = (report->role[0] ? record_fragment : record_whole)(store, report, text);
+    *is_news = (report->role != ROLE_ATTEMPT ? record_fragment : record_whole)(store, report, text);
     return sql_succeeded(store, error);
 }
 

@@ -41,20 +41,21 @@ static int64_t accumulate_memory(struct accumulated *accumulated, const struct u
     accumulated->most_mapped_kb = max64(accumulated->most_mapped_kb, now->process_mapped_kb);
     int64_t living_kb = process_need_kb(accumulated, now, now->process_peak_kb);
     int64_t spike_kb = max64(cgroup_spike_kb(&accumulated->last, now),
-                             living_kb > report->process_peak_kb ? living_kb : 0);
-    report->process_peak_kb = max64(max64(report->process_peak_kb, living_kb),
-                                    process_need_kb(accumulated, now, now->ended_peak_kb));
-    report->peak_shared_kb = max64(report->peak_shared_kb, now->shared_kb);
-    int mode = TEXT_FIND(report->guard_mode, guard_mode_names);
+                             living_kb > report->usage.process_peak_kb ? living_kb : 0);
+    report->usage.process_peak_kb = max64(max64(report->usage.process_peak_kb, living_kb),
+                                          process_need_kb(accumulated, now, now->ended_peak_kb));
+    report->usage.peak_shared_kb = max64(report->usage.peak_shared_kb, now->shared_kb);
+    enum guard_mode mode = report->request.guard_mode;
     if (mode == GUARD_ULIMIT || mode == GUARD_VMEM)
-        report->process_capped_kb =
-            max64(report->process_capped_kb,
+        report->usage.process_capped_kb =
+            max64(report->usage.process_capped_kb,
                   mode == GUARD_VMEM ? now->process_address_kb : now->process_data_kb);
-    report->heap_limit_mb = max64(report->heap_limit_mb, now->heap_limit_mb);
+    report->usage.heap_limit_mb = max64(report->usage.heap_limit_mb, now->heap_limit_mb);
 
-    add(&report->memory_kb, now->need_kb - accumulated->last.need_kb);
-    int64_t most_kb = report->memory_kb + max64(0, spike_kb - now->need_kb);
-    report->peak_kb = max64(max64(report->peak_kb, most_kb), report->process_peak_kb);
+    add(&report->usage.memory_kb, now->need_kb - accumulated->last.need_kb);
+    int64_t most_kb = report->usage.memory_kb + max64(0, spike_kb - now->need_kb);
+    report->usage.peak_kb =
+        max64(max64(report->usage.peak_kb, most_kb), report->usage.process_peak_kb);
     return most_kb;
 }
 
@@ -73,9 +74,9 @@ void accumulate_usage(struct accumulated *accumulated, const struct usage *now,
         [SERIES_MAJOR_FAULTS] = max64(0, now->major_faults - last->major_faults),
     };
     if (now->is_paused)
-        timeline_skip_to(&report->timeline, now->time_ms);
+        timeline_skip_to(&report->usage.timeline, now->time_ms);
     else
-        timeline_add(&report->timeline, last->time_ms, now->time_ms, amounts);
+        timeline_add(&report->usage.timeline, last->time_ms, now->time_ms, amounts);
     accumulated->last = *now;
 }
 
@@ -84,15 +85,15 @@ void accumulate_oom(struct accumulated *accumulated, struct oom_count count,
 {
     if (count.kills == UNSET)
         return;
-    if (count.kills > 0 && !report->oom_step[0]) {
-        TEXT_COPY(report->oom_step, launch->step_name);
-        report->oom_step_mem_mb = launch->step_mem_mb;
+    if (count.kills > 0 && !report->usage.oom_step[0]) {
+        TEXT_COPY(report->usage.oom_step, launch->step_name);
+        report->usage.oom_step_mem_mb = launch->step_mem_mb;
     }
     /* The kernel drops all the cache that it can before it kills. */
     if (count.kills > accumulated->oom_kills && count.at_limit == 1)
-        report->peak_kb = max64(report->peak_kb, accumulated->last.cgroup_peak_kb);
-    report->oom_at_limit = max64(report->oom_at_limit, count.at_limit);
-    add(&report->oom_kills, count.kills - accumulated->oom_kills);
+        report->usage.peak_kb = max64(report->usage.peak_kb, accumulated->last.cgroup_peak_kb);
+    report->usage.oom_at_limit = max64(report->usage.oom_at_limit, count.at_limit);
+    add(&report->usage.oom_kills, count.kills - accumulated->oom_kills);
     accumulated->oom_kills = count.kills;
 }
 
@@ -101,18 +102,18 @@ void accumulate_witness(struct accumulated *accumulated, const struct witness_en
 {
     const struct witness_entry *before = &accumulated->witnessed;
     bool is_news = entry->refusals > before->refusals || entry->deaths > before->deaths;
-    if (is_news && report->refusal_deaths <= 0) {
-        report->refused_kb = (int64_t)(entry->bytes / KIB);
-        TEXT_COPY(report->refused_program, entry->program);
+    if (is_news && report->usage.refusal_deaths <= 0) {
+        report->usage.refused_kb = (int64_t)(entry->bytes / KIB);
+        TEXT_COPY(report->usage.refused_program, entry->program);
     }
-    add(&report->refusals, (int64_t)(entry->refusals - before->refusals));
-    add(&report->refusal_failures, (int64_t)(entry->failures - before->failures));
-    add(&report->refusal_deaths, (int64_t)(entry->deaths - before->deaths));
+    add(&report->usage.refusals, (int64_t)(entry->refusals - before->refusals));
+    add(&report->usage.refusal_failures, (int64_t)(entry->failures - before->failures));
+    add(&report->usage.refusal_deaths, (int64_t)(entry->deaths - before->deaths));
     accumulated->witnessed = *entry;
 }
 
 void accumulate_close(struct accumulated *accumulated, struct report *report)
 {
-    add(&report->memory_kb, -accumulated->last.need_kb);
+    add(&report->usage.memory_kb, -accumulated->last.need_kb);
     accumulated->last.need_kb = 0;
 }

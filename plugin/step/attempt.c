@@ -60,25 +60,27 @@ void attempt_describe(spank_t spank, const struct request *request,
     int argc = 0;
     char **argv;
     spank_get_item(spank, S_JOB_ARGV, &argc, &argv);
-    report->script_words = argc;
-    report->submission = start->submission;
-    report->first_mem_mb = start->history.first_mem_mb;
-    launch_read_text(spank, "SLURM_SUBMIT_DIR", report->submit_dir, sizeof report->submit_dir);
-    launch_read_text(spank, NOTE_COMMAND, report->submit_command, sizeof report->submit_command);
+    report->submission.script_words = argc;
+    report->submission.id = start->submission;
+    report->request.first_mem_mb = start->history.first_mem_mb;
+    launch_read_text(spank, "SLURM_SUBMIT_DIR", report->submission.submit_dir,
+                     sizeof report->submission.submit_dir);
+    launch_read_text(spank, NOTE_COMMAND, report->submission.submit_command,
+                     sizeof report->submission.submit_command);
 
     const struct site *site = &request->site;
-    report->site_max_retries = site->max_retries;
-    memcpy(report->site_max, site->max_retry_amounts, sizeof report->site_max);
+    report->policy.site_max_retries = site->max_retries;
+    memcpy(report->policy.site_max, site->max_retry_amounts, sizeof report->policy.site_max);
     if (!options_want_retries(&request->job))
         return;
     char line[OPTIONS_LINE_SIZE];
     options_to_line(&request->job, line);
-    TEXT_COPY(report->retry_options, line);
-    report->retry_is_default = !request->asks_for_retries;
-    report->preemptions = start->history.preemptions;
-    report->knows_own_excluded = start->history.first_restart_count == 0;
-    TEXT_COPY(report->own_excluded, start->history.first_excluded);
-    report->site_retry_rate = site->retries_per_minute;
+    TEXT_COPY(report->policy.retry_options, line);
+    report->policy.retry_is_default = !request->asks_for_retries;
+    report->policy.preemptions = start->history.preemptions;
+    report->policy.knows_own_excluded = start->history.first_restart_count == 0;
+    TEXT_COPY(report->policy.own_excluded, start->history.first_excluded);
+    report->policy.site_retry_rate = site->retries_per_minute;
 }
 
 /* Leaves a file that Slurm has already written to: its complaint matters more than tidiness. */

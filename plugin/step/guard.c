@@ -82,12 +82,12 @@ void guard_plan(spank_t spank, const struct launch *launch, const struct request
 
 void guard_describe(const struct guard *guard, const struct request *request, struct report *report)
 {
-    if (guard->mode == GUARD_OFF || report->guard_mb != UNSET)
+    if (guard->mode == GUARD_OFF || report->request.guard_mb != UNSET)
         return;
-    TEXT_COPY(report->guard_mode, guard_mode_names[guard->mode]);
-    TEXT_COPY(report->guard_flags, guard_flags(&request->step.guard).text);
-    report->guard_mb = guard->limit_mb;
-    report->guard_fixed = request->step.guard.amount.size_mb == guard->limit_mb;
+    report->request.guard_mode = guard->mode;
+    TEXT_COPY(report->request.guard_flags, guard_flags(&request->step.guard).text);
+    report->request.guard_mb = guard->limit_mb;
+    report->request.guard_fixed = request->step.guard.amount.size_mb == guard->limit_mb;
 }
 
 void guard_limit_task(spank_t spank, const struct guard *guard)

@@ -33,9 +33,9 @@ void peers_announce(struct report *report, int64_t age_ms)
     if (peers.is_announced || !peers.launch->is_batch || age_ms < ANNOUNCE_AT_AGE_MS ||
         !peers.page || peers.page->restart_count == UNSET)
         return;
-    report->restart_count = peers.page->restart_count;
+    report->job.restart_count = peers.page->restart_count;
     json_t *started = report_to_json(report);
-    json_object_set_new(started, "role", json_string(ROLE_RUNNING));
+    json_object_set_new(started, "role", json_string(role_names[ROLE_RUNNING]));
     /* These say little of the job by the time that its node dies. */
     static const char *const stale[] = {"peak_kb", "process_peak_kb", "timeline.slot_ms"};
     for (size_t i = 0; i < ARRAY_LENGTH(stale); i++)

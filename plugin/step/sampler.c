@@ -62,10 +62,10 @@ static void signal_processes(int signal)
 static void stop_stalled(enum stop_scope scope, int64_t limit_ms, struct report *report)
 {
     AUTO_PID_LIST struct pid_list processes = processes_list(&sampler.cgroup, &sampler.tasks);
-    waits_describe(&processes, report->waiting_on, sizeof report->waiting_on);
-    report->stalled_s = limit_ms / SECOND_MS;
+    waits_describe(&processes, report->usage.waiting_on, sizeof report->usage.waiting_on);
+    report->usage.stalled_s = limit_ms / SECOND_MS;
     if (scope == STOP_JOB)
-        TEXT_COPY(report->stopped_by, option_specs[OPTION_STALL_LIMIT].name);
+        TEXT_COPY(report->usage.stopped_by, option_specs[OPTION_STALL_LIMIT].name);
     sampler.stopped = scope;
     sampler.has_failure = true;
     sampler.kill_from_ms = steady_ms() + STALL_GRACE_MS;
@@ -74,8 +74,8 @@ static void stop_stalled(enum stop_scope scope, int64_t limit_ms, struct report 
 
 static void note_progress(struct report *report, int64_t steady_time_ms)
 {
-    report->checked_ms = wall_ms();
-    report->progress_ms = report->checked_ms - (steady_ms() - steady_time_ms);
+    report->usage.checked_ms = wall_ms();
+    report->usage.progress_ms = report->usage.checked_ms - (steady_ms() - steady_time_ms);
 }
 
 /* The job's limit is on all of its steps together, and a step's own on that step alone. */
@@ -86,14 +86,15 @@ static void enforce_stall_limits(const struct usage *now, struct report *report)
     const struct usage *last = &sampler.accumulated.last;
     if (sampler.stopped != STOP_NOTHING)
         return;
-    bool is_idle = job_ms > 0 && stall_update(&report->quiet, job_ms, last, now);
+    bool is_idle = job_ms > 0 && stall_update(&report->usage.quiet, job_ms, last, now);
     if (job_ms > 0)
-        note_progress(report, report->quiet.since_ms);
+        note_progress(report, report->usage.quiet.since_ms);
     bool has_peers = sampler.launch->job_node_count > 1;
     sampler.is_idle_here = is_idle && has_peers && sampler.launch->is_batch;
     sampler.is_idle_everywhere &= is_idle;
-    if (is_idle && !report->stopped_by[0] &&
-        (has_peers ? sampler.is_idle_everywhere : sampler.launch->is_batch || report->batch != 1))
+    if (is_idle && !report->usage.stopped_by[0] &&
+        (has_peers ? sampler.is_idle_everywhere
+                   : sampler.launch->is_batch || report->job.batch != 1))
         stop_stalled(STOP_JOB, job_ms, report);
     else if (own_ms > 0 && own_ms != job_ms && stall_update(&sampler.own_idle, own_ms, last, now))
         stop_stalled(STOP_STEP, own_ms, report);
@@ -122,16 +123,16 @@ static void sample(bool is_last)
         accumulate_witness(&sampler.accumulated, &witnessed, &report);
     if (sampler.oom.kills > 0 || sampler.accumulated.witnessed.deaths > 0)
         sampler.has_failure = true;
-    if (report.cause_ms == UNSET &&
+    if (report.usage.cause_ms == UNSET &&
         (sampler.oom.kills > 0 || sampler.accumulated.witnessed.deaths > 0))
-        report.cause_ms = wall_ms();
-    if (sampler.stopped == STOP_JOB && !report.stopped_by[0])
-        TEXT_COPY(report.stopped_by, option_specs[OPTION_MEM_GUARD].name);
+        report.usage.cause_ms = wall_ms();
+    if (sampler.stopped == STOP_JOB && !report.usage.stopped_by[0])
+        TEXT_COPY(report.usage.stopped_by, option_specs[OPTION_MEM_GUARD].name);
     if (is_last)
         accumulate_close(&sampler.accumulated, &report);
     /* Between the steps of an allocation nobody is watching, so that time is no stall. */
-    if (is_last && report.batch != 1) {
-        report.quiet.since_ms = UNSET;
+    if (is_last && report.job.batch != 1) {
+        report.usage.quiet.since_ms = UNSET;
         if (sampler.request->job.stall_limit_ms > 0)
             note_progress(&report, steady_ms());
     }

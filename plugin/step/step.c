@@ -66,16 +66,16 @@ static struct agent_answer run_agent(const char *verb, int64_t step_id)
 
 static void record_start(spank_t spank, struct report *report)
 {
-    if (report->start_ms == UNSET)
-        report->start_ms = wall_ms();
+    if (report->job.start_ms == UNSET)
+        report->job.start_ms = wall_ms();
     launch_describe(spank, &step.launch, report);
     guard_describe(&step.guard, &step.request, report);
     if (step.launch.is_batch)
         attempt_describe(spank, &step.request, &step.attempt, report);
     if (step.request.job.given[OPTION_RETRY_KEY])
-        TEXT_COPY(report->retry_key, step.request.job.text[OPTION_RETRY_KEY]);
-    TEXT_COPY(report->node, getenv("SLURMD_NODENAME"));
-    step.in_batch_job = report->batch == 1;
+        TEXT_COPY(report->policy.retry_key, step.request.job.text[OPTION_RETRY_KEY]);
+    TEXT_COPY(report->job.node, getenv("SLURMD_NODENAME"));
+    step.in_batch_job = report->job.batch == 1;
 }
 
 /* Only a step that has asked for something that depends on the answer waits for it. */
@@ -162,8 +162,8 @@ static pid_t task_pid(spank_t spank)
 static void forget_guard(spank_t spank, struct report *report)
 {
     (void)spank;
-    report->guard_mode[0] = '\0';
-    report->guard_mb = UNSET;
+    report->request.guard_mode = GUARD_OFF;
+    report->request.guard_mb = UNSET;
 }
 
 void step_adopt_task(spank_t spank)
@@ -219,15 +219,17 @@ void step_start_task(spank_t spank)
 static void record_end(spank_t spank, struct report *report)
 {
     (void)spank;
-    if (step.page && report->jitter_ms == UNSET && (step.launch.is_batch || !step.in_batch_job))
-        report->jitter_ms = step.page->jitter_ms;
+    if (step.page && report->request.jitter_ms == UNSET &&
+        (step.launch.is_batch || !step.in_batch_job))
+        report->request.jitter_ms = step.page->jitter_ms;
     if (!launch_ends_job(&step.launch))
         return;
-    report->end_ms = wall_ms();
-    report->exit_code = WIFEXITED(step.worst_status) ? WEXITSTATUS(step.worst_status) : UNSET;
-    report->signal = WIFSIGNALED(step.worst_status) ? WTERMSIG(step.worst_status) : UNSET;
+    report->outcome.end_ms = wall_ms();
+    report->outcome.exit_code =
+        WIFEXITED(step.worst_status) ? WEXITSTATUS(step.worst_status) : UNSET;
+    report->outcome.signal = WIFSIGNALED(step.worst_status) ? WTERMSIG(step.worst_status) : UNSET;
     if (step.page)
-        report->restart_count = step.page->restart_count;
+        report->job.restart_count = step.page->restart_count;
 }
 
 /* srun has not heard yet, and its stderr is still open. */

@@ -10,9 +10,6 @@
 /* Nodes of one kind report slightly different memory. */
 #define KIND_TOLERANCE_PERCENT 5
 
-static const char *const nouns[RESOURCE_COUNT] = {"memory", "time", "CPUs"};
-static const int64_t largest[RESOURCE_COUNT] = {MAX_SIZE_MB, MAX_DURATION_MS / SECOND_MS, CPUS_MAX};
-
 struct situation {
     const struct report *report;
     const struct change *change;
@@ -23,18 +20,18 @@ struct situation {
 
 static int64_t tasks_per_node(const struct report *report)
 {
-    return max64(1, report->cpus / max64(1, report->cpus_per_task));
+    return max64(1, report->request.cpus / max64(1, report->request.cpus_per_task));
 }
 
 int64_t next_node_cpus(const struct report *report, const struct next_attempt *next)
 {
-    return max64(report->cpus, tasks_per_node(report) * next->amounts[RESOURCE_CPUS]);
+    return max64(report->request.cpus, tasks_per_node(report) * next->amounts[RESOURCE_CPUS]);
 }
 
 static int64_t next_node_mb(const struct situation *now)
 {
-    int64_t own_mb = max64(now->limits->own_node_mb, now->report->mem_mb);
-    int64_t best_mb = largest[RESOURCE_MEM];
+    int64_t own_mb = max64(now->limits->own_node_mb, now->report->request.mem_mb);
+    int64_t best_mb = resources[RESOURCE_MEM].largest;
     for (size_t i = 0; i < now->limits->kind_count; i++)
         if (now->limits->kinds[i].mem_mb * 100 > own_mb * (100 + KIND_TOLERANCE_PERCENT))
             best_mb = min64(best_mb, now->limits->kinds[i].mem_mb);
@@ -50,7 +47,9 @@ static int64_t wanted_amount(const struct situation *now, enum resource resource
     size_t rung = 0;
     switch (growth->kind) {
     case GROW_TIMES:
-        product = product < (double)largest[resource] ? product : (double)largest[resource];
+        product = product < (double)resources[resource].largest
+                      ? product
+                      : (double)resources[resource].largest;
         return max64(need, (int64_t)product + (product > (double)(int64_t)product));
     case GROW_BY:
         return max64(need, current + growth->amounts[0]);
@@ -83,9 +82,9 @@ static struct ceiling ceiling_of(const struct situation *now, enum resource reso
 {
     int64_t share = resource == RESOURCE_CPUS ? now->tasks : 1;
     const struct ceiling *slurms = &now->limits->ceilings[resource];
-    struct ceiling ceiling = {largest[resource], "the most that Slurm takes"};
-    ceiling_lower(&ceiling, now->change->max[resource], "max-%s", resource_names[resource]);
-    ceiling_lower(&ceiling, now->report->site_max[resource], "the site's ceiling");
+    struct ceiling ceiling = {resources[resource].largest, "the most that Slurm takes"};
+    ceiling_lower(&ceiling, now->change->max[resource], "max-%s", resources[resource].name);
+    ceiling_lower(&ceiling, now->report->policy.site_max[resource], "the site's ceiling");
     if (slurms->amount > 0)
         ceiling_lower(&ceiling, max64(1, slurms->amount / share), "%s", slurms->source);
     if (resource == RESOURCE_MEM)
@@ -94,7 +93,8 @@ static struct ceiling ceiling_of(const struct situation *now, enum resource reso
     if (resource != RESOURCE_TIME)
         ceiling_lower(
             &ceiling,
-            most_on_a_node(now, resource, resource == RESOURCE_MEM ? cpus : now->report->mem_mb) /
+            most_on_a_node(now, resource,
+                           resource == RESOURCE_MEM ? cpus : now->report->request.mem_mb) /
                 share,
             "the most that a node it can use has");
     return ceiling;
@@ -104,7 +104,7 @@ static struct ceiling ceiling_of(const struct situation *now, enum resource reso
 static void limit_cpus_by_memory(const struct situation *now, int64_t wanted,
                                  struct ceiling *ceiling)
 {
-    int64_t task_mb = now->report->mem_per_cpu_mb * now->tasks;
+    int64_t task_mb = now->report->request.mem_per_cpu_mb * now->tasks;
     while (task_mb > 0 && wanted > 1) {
         struct ceiling memory =
             ceiling_of(now, RESOURCE_MEM, min64(wanted, ceiling->amount) * now->tasks);
@@ -123,24 +123,26 @@ static bool grow(const struct situation *now, enum resource resource, struct nex
     int64_t current = next->amounts[resource];
     if (now->change->growth[resource].kind == GROW_NOT)
         return false;
-    if (current <= 0 || (resource == RESOURCE_MEM && report->mem_per_gpu == 1))
-        return FAIL(why_not, "its %s is not set in a way that can be raised", nouns[resource]);
+    if (current <= 0 || (resource == RESOURCE_MEM && report->request.mem_per_gpu == 1))
+        return FAIL(why_not, "its %s is not set in a way that can be raised",
+                    resources[resource].noun);
 
     int64_t cpus = max64(1, next_node_cpus(report, next));
-    int64_t wanted = wanted_amount(now, resource, current,
-                                   resource == RESOURCE_MEM ? memory_needed_mb(report) : 0);
+    int64_t wanted =
+        wanted_amount(now, resource, current,
+                      resource == RESOURCE_MEM ? memory_needed_mb(EVIDENCE_OF(report)) : 0);
     struct ceiling ceiling = ceiling_of(now, resource, cpus);
     if (resource == RESOURCE_CPUS)
         limit_cpus_by_memory(now, wanted, &ceiling);
-    /* Slurm counts in whole minutes, and --mem-per-cpu in whole MiB for each CPU. */
-    int64_t step = resource == RESOURCE_TIME                                ? 60
-                   : resource == RESOURCE_MEM && report->mem_per_cpu_mb > 0 ? cpus
-                                                                            : 1;
+    /* Slurm takes --mem-per-cpu in whole MiB for each CPU. */
+    int64_t step = resource == RESOURCE_MEM && report->request.mem_per_cpu_mb > 0
+                       ? cpus
+                       : resources[resource].step;
     next->amounts[resource] =
         max64(current, min64(divide_up(wanted, step), ceiling.amount / step) * step);
     return next->amounts[resource] > current ||
-           FAIL(why_not, "its %s cannot rise above %s, %s", nouns[resource],
-                resource_format(resource, current).text,
+           FAIL(why_not, "its %s cannot rise above %s, %s", resources[resource].noun,
+                resources[resource].format(current).text,
                 wanted <= current ? "the top of its ladder" : ceiling.source);
 }
 
@@ -167,7 +169,7 @@ static bool grow_all(const struct situation *now, struct next_attempt *next, str
         next->amounts[RESOURCE_MEM] =
             max64(next->amounts[RESOURCE_MEM], next->mem_per_cpu_mb * cpus);
     }
-    return has_grown || !should_grow || has_moved(&now->report->place, &next->place);
+    return has_grown || !should_grow || has_moved(&now->report->request.place, &next->place);
 }
 
 /* A new place may not take even what the job had. */
@@ -179,8 +181,8 @@ static bool fits(const struct situation *now, const struct next_attempt *next,
         const struct ceiling *ceiling = &now->limits->ceilings[resource];
         int64_t amount = resource == RESOURCE_CPUS ? cpus : next->amounts[resource];
         if (ceiling->amount > 0 && amount > ceiling->amount)
-            return FAIL(why_not, "its %s of %s is over %s", nouns[resource],
-                        resource_format(resource, amount).text, ceiling->source);
+            return FAIL(why_not, "its %s of %s is over %s", resources[resource].noun,
+                        resources[resource].format(amount).text, ceiling->source);
     }
     if (!now->limits->knows_nodes ||
         limits_count_nodes(now->limits, next->amounts[RESOURCE_MEM], cpus, false) >= now->nodes)
@@ -191,12 +193,12 @@ static bool fits(const struct situation *now, const struct next_attempt *next,
 
 static void keep_off_node(const struct situation *now, struct next_attempt *next)
 {
-    const char *node = report_blamed_node(now->report);
+    const char *node = blamed_node(EVIDENCE_OF(now->report));
     char *excluded = next->place.excluded;
     bool has_others = limits_count_nodes(now->limits, next->amounts[RESOURCE_MEM],
                                          next_node_cpus(now->report, next), true) >= now->nodes;
     size_t length = strlen(excluded);
-    if (has_others && !now->report->required_nodes[0] &&
+    if (has_others && !now->report->request.required_nodes[0] &&
         length + strlen(node) + 2 < sizeof next->place.excluded)
         text_append(excluded, sizeof next->place.excluded, "%s%s", *excluded ? "," : "", node);
     next->avoids_node = strlen(excluded) > length;
@@ -216,7 +218,7 @@ bool decide(const struct report *report, const struct policy *policy, const stru
             double random_fraction, struct next_attempt *next, struct error *why_not)
 {
     const struct situation now = {report, &policy->change, limits, tasks_per_node(report),
-                                  max64(1, report->node_count)};
+                                  max64(1, report->request.node_count)};
     if (!grow_all(&now, next, why_not) || !fits(&now, next, why_not))
         return false;
     if (policy->change.other_node)
@@ -228,27 +230,27 @@ bool decide(const struct report *report, const struct policy *policy, const stru
 void describe_change(const struct report *report, const struct next_attempt *next, char *text,
                      size_t size)
 {
-    const int64_t before[RESOURCE_COUNT] = {report->mem_mb, report->time_limit_s,
-                                            max64(1, report->cpus_per_task)};
+    const int64_t before[RESOURCE_COUNT] = {report->request.mem_mb, report->request.time_limit_s,
+                                            max64(1, report->request.cpus_per_task)};
     char parts[1024] = "";
     for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
         if (next->amounts[resource] > max64(0, before[resource]))
-            TEXT_APPEND(parts, ", %s %s -> %s", nouns[resource],
-                        resource_format(resource, before[resource]).text,
-                        resource_format(resource, next->amounts[resource]).text);
+            TEXT_APPEND(parts, ", %s %s -> %s", resources[resource].noun,
+                        resources[resource].format(before[resource]).text,
+                        resources[resource].format(next->amounts[resource]).text);
     const struct {
         const char *noun, *before, *after;
     } moves[] = {
-        {"partition", report->place.partition, next->place.partition},
-        {"QOS", report->place.qos, next->place.qos},
-        {"constraint", report->place.constraint, next->place.constraint},
+        {"partition", report->request.place.partition, next->place.partition},
+        {"QOS", report->request.place.qos, next->place.qos},
+        {"constraint", report->request.place.constraint, next->place.constraint},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(moves); i++)
         if (strcmp(moves[i].before, moves[i].after) != 0)
             TEXT_APPEND(parts, ", %s %s", moves[i].noun, moves[i].after);
     if (next->avoids_node == 1)
-        TEXT_APPEND(parts, ", not on %s", report_blamed_node(report));
-    else if (strcmp(report->place.excluded, next->place.excluded) != 0)
-        TEXT_APPEND(parts, ", allowed again on %s", report->place.excluded);
+        TEXT_APPEND(parts, ", not on %s", blamed_node(EVIDENCE_OF(report)));
+    else if (strcmp(report->request.place.excluded, next->place.excluded) != 0)
+        TEXT_APPEND(parts, ", allowed again on %s", report->request.place.excluded);
     text_copy(text, size, parts[0] ? parts + 2 : "the same again");
 }

@@ -27,7 +27,7 @@ static bool narrow(const struct report *report, const struct next_attempt *refus
         if (limits->kinds[i].mem_mb < refused->amounts[RESOURCE_MEM])
             smaller_mb = max64(smaller_mb, limits->kinds[i].mem_mb);
     }
-    if (has_excluded || smaller_mb < report->mem_mb)
+    if (has_excluded || smaller_mb < report->request.mem_mb)
         return has_excluded;
     ceiling_lower(&limits->ceilings[RESOURCE_MEM], smaller_mb, "as Slurm refuses more: %s",
                   refusal->text);
@@ -66,14 +66,14 @@ enum plan_outcome plan_retry(const struct report *report, const struct verdict *
     if (!policy_for(report, verdict, options, retries_used, &policy, &plan->why_not) ||
         !policy_place(report, &policy, &placed, &plan->why_not))
         return PLAN_STOP;
-    plan->raises_siblings = policy.change.siblings && report->array_job_id != UNSET;
+    plan->raises_siblings = policy.change.siblings && report->job.array_job_id != UNSET;
     enum plan_outcome outcome = plan_in_place(report, &policy, &placed, owner, plan);
     bool is_cornered = outcome == PLAN_STOP || (outcome == PLAN_RETRY && policy.change.other_node &&
                                                 plan->next.avoids_node != 1);
-    if (!is_cornered || report->knows_own_excluded != 1 ||
-        strcmp(report->own_excluded, placed.place.excluded) == 0)
+    if (!is_cornered || report->policy.knows_own_excluded != 1 ||
+        strcmp(report->policy.own_excluded, placed.place.excluded) == 0)
         return outcome;
     /* The nodes that earlier retries kept it off may be all that is left. */
-    TEXT_COPY(placed.place.excluded, report->own_excluded);
+    TEXT_COPY(placed.place.excluded, report->policy.own_excluded);
     return plan_in_place(report, &policy, &placed, owner, plan);
 }

@@ -39,10 +39,10 @@ bool policy_for(const struct report *report, const struct verdict *verdict,
                 const struct options *options, int64_t retries_used, struct policy *policy,
                 struct error *why_not)
 {
-    if (state_is(report, "CANCELLED"))
+    if (report->outcome.slurm_state == STATE_CANCELLED)
         return FAIL(why_not, "it was cancelled");
-    if (verdict->reason == REASON_PREEMPTED || state_is(report, "REQUEUED") ||
-        state_is(report, "PREEMPTED") || report->preempted == 1)
+    if (verdict->reason == REASON_PREEMPTED || report->outcome.slurm_state == STATE_REQUEUED ||
+        report->outcome.slurm_state == STATE_PREEMPTED || report->outcome.preempted == 1)
         return FAIL(why_not, "a job that is preempted or requeued is left to Slurm");
     if (!reasons[verdict->reason].by_default)
         return FAIL(why_not, "it %s", reason_phrases[verdict->reason]);
@@ -61,8 +61,9 @@ bool policy_for(const struct report *report, const struct verdict *verdict,
             "the program's own failure would only repeat (--retry-error=same tries anyway)");
 
     int64_t budget = options->given[OPTION_RETRY] ? options->retries : RETRIES_DEFAULT;
-    bool is_sites = report->site_max_retries != UNSET && report->site_max_retries < budget;
-    budget = is_sites ? report->site_max_retries : budget;
+    bool is_sites =
+        report->policy.site_max_retries != UNSET && report->policy.site_max_retries < budget;
+    budget = is_sites ? report->policy.site_max_retries : budget;
     return retries_used < budget ||
            FAIL(why_not, "it has used the %" PRId64 " retr%s that %s allows", budget,
                 budget == 1 ? "y" : "ies", is_sites ? "the site" : "--retry");
@@ -72,7 +73,7 @@ bool policy_place(const struct report *report, const struct policy *policy,
                   struct next_attempt *next, struct error *why_not)
 {
     const struct change *change = &policy->change;
-    *next = next_attempt_unchanged(report);
+    *next = next_attempt_unchanged(&report->request);
     if (change->partition[0])
         TEXT_COPY(next->place.partition, change->partition);
     if (change->qos[0])

@@ -11,12 +11,12 @@
 
 static void note(json_t *tasks, const struct report *report)
 {
-    json_object_set_new(tasks, report_job_label(report).text, json_true());
+    json_object_set_new(tasks, job_label(&report->job).text, json_true());
 }
 
 static int64_t amount_of(const struct report *report, enum reason reason)
 {
-    return reason == REASON_OOM ? report->mem_mb : report->time_limit_s;
+    return reason == REASON_OOM ? report->request.mem_mb : report->request.time_limit_s;
 }
 
 bool siblings_need_more(const struct report *failed, enum reason reason, const json_t *rows)
@@ -31,7 +31,7 @@ bool siblings_need_more(const struct report *failed, enum reason reason, const j
         struct verdict verdict;
         struct error not_ours;
         const json_t *row = json_array_get(rows, i);
-        if (!row_report(row, &report, &not_ours) || report.submission != failed->submission)
+        if (!row_report(row, &report, &not_ours) || report.submission.id != failed->submission.id)
             continue;
         verdict_from_json(json_object_get(row, "verdict"), &verdict);
         if (verdict.reason == reason)

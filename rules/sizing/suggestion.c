@@ -24,18 +24,22 @@ static int64_t at_least(double amount)
 }
 
 /* The allocation whose guard would have held it: the default guard's, and the one that it had. */
-static int64_t memory_used_mb(const struct report *report)
+static int64_t memory_used_mb(const struct evidence *evidence)
 {
     double default_share = GUARD_DEFAULT_PERCENT / 100.0;
-    bool has_share = report->guard_mb > 0 && report->mem_mb > 0 && report->guard_fixed != 1;
-    double share = has_share ? (double)report->guard_mb / (double)report->mem_mb : default_share;
-    bool caps_sum = TEXT_FIND(report->guard_mode, guard_mode_names) == GUARD_CGROUP &&
-                    !strstr(report->guard_flags, "per-task");
+    bool has_share = evidence->request->guard_mb > 0 && evidence->request->mem_mb > 0 &&
+                     evidence->request->guard_fixed != 1;
+    double share = has_share
+                       ? (double)evidence->request->guard_mb / (double)evidence->request->mem_mb
+                       : default_share;
+    bool caps_sum = evidence->request->guard_mode == GUARD_CGROUP &&
+                    !strstr(evidence->request->guard_flags, "per-task");
     int64_t capped_kb =
-        caps_sum ? report->peak_kb : max64(report->process_peak_kb, report->process_capped_kb);
-    if (report->peak_kb <= 0)
+        caps_sum ? evidence->usage->peak_kb
+                 : max64(evidence->usage->process_peak_kb, evidence->usage->process_capped_kb);
+    if (evidence->usage->peak_kb <= 0)
         return UNSET;
-    return max64(at_least((double)report->peak_kb / KIB / default_share),
+    return max64(at_least((double)evidence->usage->peak_kb / KIB / default_share),
                  at_least((double)capped_kb / KIB / share));
 }
 
@@ -44,20 +48,25 @@ static int64_t if_positive(int64_t amount)
     return amount > 0 ? amount : UNSET;
 }
 
-bool run_from_attempt(const struct report *report, const struct verdict *verdict, struct run *run)
+bool run_from_attempt(const struct evidence *evidence, const struct verdict *verdict,
+                      struct run *run)
 {
     enum reason reason = verdict->reason;
-    int64_t wanted_mb =
-        reason == REASON_OOM ? max64(verdict->wanted_mb, report->mem_mb) : verdict->wanted_mb;
+    int64_t wanted_mb = reason == REASON_OOM
+                            ? max64(verdict->ask.amounts[RESOURCE_MEM], evidence->request->mem_mb)
+                            : verdict->ask.amounts[RESOURCE_MEM];
     *run = (struct run){
-        .memory = {if_positive(report->mem_mb), memory_used_mb(report), if_positive(wanted_mb)},
-        .time = {if_positive(report->time_limit_s), report->elapsed_s,
-                 reason == REASON_TIMEOUT ? if_positive(2 * report->time_limit_s) : UNSET},
-        .memory_cpus = report->mem_per_cpu_mb > 0
-                           ? if_positive(report->mem_mb / report->mem_per_cpu_mb)
-                           : UNSET,
+        .memory = {if_positive(evidence->request->mem_mb), memory_used_mb(evidence),
+                   if_positive(wanted_mb)},
+        .time = {if_positive(evidence->request->time_limit_s), evidence->outcome->elapsed_s,
+                 reason == REASON_TIMEOUT ? if_positive(2 * evidence->request->time_limit_s)
+                                          : UNSET},
+        .memory_cpus =
+            evidence->request->mem_per_cpu_mb > 0
+                ? if_positive(evidence->request->mem_mb / evidence->request->mem_per_cpu_mb)
+                : UNSET,
     };
-    if (report->mem_per_gpu == 1)
+    if (evidence->request->mem_per_gpu == 1)
         run->memory = (struct reading){UNSET, UNSET, UNSET};
     return reason == REASON_OK || run->memory.wanted != UNSET || run->time.wanted != UNSET;
 }
@@ -67,20 +76,20 @@ static bool has_finished(const struct run *run)
     return run->memory.wanted == UNSET && run->time.wanted == UNSET;
 }
 
-struct evidence {
+struct readings {
     const struct run *runs;
     size_t count;
     const struct reading *(*of)(const struct run *run);
 };
 
 /* What a run that ran out calls for, given the runs that finished. */
-static int64_t floor_after(const struct evidence *evidence, size_t failed)
+static int64_t floor_after(const struct readings *readings, size_t failed)
 {
-    const struct reading *failure = evidence->of(&evidence->runs[failed]);
+    const struct reading *failure = readings->of(&readings->runs[failed]);
     int64_t floor = failure->wanted;
-    for (size_t i = 0; i < evidence->count; i++) {
-        const struct reading *other = evidence->of(&evidence->runs[i]);
-        if (!has_finished(&evidence->runs[i]))
+    for (size_t i = 0; i < readings->count; i++) {
+        const struct reading *other = readings->of(&readings->runs[i]);
+        if (!has_finished(&readings->runs[i]))
             continue;
         if (other->used > failure->had)
             return failure->had + 1;
@@ -90,25 +99,25 @@ static int64_t floor_after(const struct evidence *evidence, size_t failed)
     return floor;
 }
 
-static int64_t amount_to_ask(const struct evidence *evidence, int64_t (*pad)(double estimate))
+static int64_t amount_to_ask(const struct readings *readings, int64_t (*pad)(double estimate))
 {
     double measured[ESTIMATE_WINDOW];
     size_t count = 0;
     int64_t floor = UNSET;
     int64_t most_had = UNSET;
     int64_t most_used = UNSET;
-    for (size_t i = 0; i < evidence->count; i++) {
-        const struct reading *reading = evidence->of(&evidence->runs[i]);
+    for (size_t i = 0; i < readings->count; i++) {
+        const struct reading *reading = readings->of(&readings->runs[i]);
         most_had = max64(most_had, reading->had);
         most_used = max64(most_used, reading->used);
-        if (has_finished(&evidence->runs[i]) && reading->used != UNSET)
+        if (has_finished(&readings->runs[i]) && reading->used != UNSET)
             measured[count++] = (double)reading->used;
-        else if (i + RUNS_THAT_BOUND >= evidence->count)
+        else if (i + RUNS_THAT_BOUND >= readings->count)
             floor =
-                max64(floor, reading->wanted == UNSET ? reading->used : floor_after(evidence, i));
+                max64(floor, reading->wanted == UNSET ? reading->used : floor_after(readings, i));
     }
     if (count == 0)
-        return max64(floor, evidence->of(&evidence->runs[evidence->count - 1])->had);
+        return max64(floor, readings->of(&readings->runs[readings->count - 1])->had);
     int64_t amount = pad(estimate_next(measured, count));
     /* A margin alone must not take it past what was granted, which may be a partition's limit. */
     return max64(floor, most_had >= most_used ? min64(amount, most_had) : amount);
@@ -141,25 +150,19 @@ struct suggestion suggest(const struct run *runs, size_t count)
         return suggestion;
     for (size_t i = 0; i < count; i++)
         suggestion.lower_bounds += !has_finished(&runs[i]);
-    suggestion.mem_mb = amount_to_ask(&(struct evidence){runs, count, memory_of}, pad_memory);
-    int64_t time_s = amount_to_ask(&(struct evidence){runs, count, time_of}, pad_time);
+    suggestion.mem_mb = amount_to_ask(&(struct readings){runs, count, memory_of}, pad_memory);
+    int64_t time_s = amount_to_ask(&(struct readings){runs, count, time_of}, pad_time);
     suggestion.time_limit_s = time_s > 0 ? divide_up(time_s, 60) * 60 : UNSET;
     if (suggestion.mem_mb > 0 && runs[count - 1].memory_cpus > 0)
         suggestion.mem_per_cpu_mb = divide_up(suggestion.mem_mb, runs[count - 1].memory_cpus);
     return suggestion;
 }
 
-struct suggested_options suggestion_options(const struct suggestion *suggestion)
+struct ask suggestion_ask(const struct suggestion *suggestion)
 {
-    struct suggested_options options = {"", "", ""};
-    if (suggestion->mem_per_cpu_mb > 0)
-        TEXT_APPEND(options.memory, "--mem-per-cpu=%s",
-                    format_size_option(suggestion->mem_per_cpu_mb).text);
-    else if (suggestion->mem_mb > 0)
-        TEXT_APPEND(options.memory, "--mem=%s", format_size_option(suggestion->mem_mb).text);
-    if (suggestion->time_limit_s > 0)
-        TEXT_APPEND(options.time, "--time=%s", format_clock(suggestion->time_limit_s).text);
-    TEXT_APPEND(options.both, "%s%s%s", options.memory,
-                options.memory[0] && options.time[0] ? " " : "", options.time);
-    return options;
+    return (struct ask){
+        .amounts =
+            {[RESOURCE_MEM] = suggestion->mem_mb, [RESOURCE_TIME] = suggestion->time_limit_s},
+        .mem_per_cpu_mb = suggestion->mem_per_cpu_mb,
+    };
 }

@@ -1,7 +1,7 @@
 /* The memory and time to ask for, from the runs of one kind of job. Pure. */
 #pragma once
 
-#include "common/records/report.h"
+#include "common/records/evidence.h"
 #include "rules/verdict/verdict.h"
 
 /* What one run says of one resource: MiB on each node, or seconds. Each may be UNSET. */
@@ -18,7 +18,8 @@ struct run {
 };
 
 /* False if the attempt says nothing of sizes, as when it was cancelled or had a bug. */
-bool run_from_attempt(const struct report *report, const struct verdict *verdict, struct run *run);
+bool run_from_attempt(const struct evidence *evidence, const struct verdict *verdict,
+                      struct run *run);
 
 /* Amounts that are not known are UNSET. */
 struct suggestion {
@@ -34,9 +35,4 @@ extern const struct field suggestion_fields[];
 /* runs are oldest first, and at most ESTIMATE_WINDOW. */
 struct suggestion suggest(const struct run *runs, size_t count);
 
-struct suggested_options {
-    char memory[48]; /* "--mem=6G", or "" */
-    char time[48];
-    char both[96];
-};
-struct suggested_options suggestion_options(const struct suggestion *suggestion);
+struct ask suggestion_ask(const struct suggestion *suggestion);

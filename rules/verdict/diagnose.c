@@ -9,190 +9,197 @@
 #include <signal.h>
 
 static const struct {
-    const char *state;
+    enum slurm_state state;
     enum reason reason;
     const char *evidence;
 } slurm_endings[] = {
-    {"CANCELLED", REASON_CANCELLED, "Slurm recorded the job as cancelled."},
-    {"PREEMPTED", REASON_PREEMPTED, "Slurm preempted the job."},
-    {"REQUEUED", REASON_PREEMPTED, "The job was put back in the queue while it ran."},
-    {"NODE_FAIL", REASON_NODE_FAIL, "Slurm recorded that one of its nodes failed."},
-    {"BOOT_FAIL", REASON_NODE_FAIL, "Slurm recorded that one of its nodes did not boot."},
-    {"DEADLINE", REASON_TIMEOUT, "It reached its --deadline."},
+    {STATE_CANCELLED, REASON_CANCELLED, "Slurm recorded the job as cancelled."},
+    {STATE_PREEMPTED, REASON_PREEMPTED, "Slurm preempted the job."},
+    {STATE_REQUEUED, REASON_PREEMPTED, "The job was put back in the queue while it ran."},
+    {STATE_NODE_FAIL, REASON_NODE_FAIL, "Slurm recorded that one of its nodes failed."},
+    {STATE_BOOT_FAIL, REASON_NODE_FAIL, "Slurm recorded that one of its nodes did not boot."},
+    {STATE_DEADLINE, REASON_TIMEOUT, "It reached its --deadline."},
 };
 
-static bool lost_its_node(const struct report *report, struct verdict *verdict)
+static bool lost_its_node(const struct evidence *evidence, struct verdict *verdict)
 {
-    if (!report->failed_node[0])
+    if (!evidence->outcome->failed_node[0])
         return false;
-    verdict_cite(verdict, "Its node %s went down while it ran.", report->failed_node);
-    advise_other_node(report, "The job did nothing wrong.", verdict);
-    return conclude(verdict, REASON_NODE_FAIL, true, NULL);
+    verdict_cite(verdict, "Its node %s went down while it ran.", evidence->outcome->failed_node);
+    advise(verdict, "The job did nothing wrong.");
+    advise_other_node(evidence, verdict);
+    return conclude(verdict, REASON_NODE_FAIL, true);
 }
 
-static bool ended_by_slurm(const struct report *report, struct verdict *verdict)
+static bool ended_by_slurm(const struct evidence *evidence, struct verdict *verdict)
 {
     /* Under a grace time, the job is signalled while it still counts as running. */
-    if (report->preempted == 1 && (has_failed(report) || state_is(report, "TIMEOUT"))) {
+    if (evidence->outcome->preempted == 1 &&
+        (has_failed(evidence) || evidence->outcome->slurm_state == STATE_TIMEOUT)) {
         verdict_cite(verdict, "Slurm had told the job to make way for another.");
-        return conclude(verdict, REASON_PREEMPTED, true, NULL);
+        return conclude(verdict, REASON_PREEMPTED, true);
     }
     for (size_t i = 0; i < ARRAY_LENGTH(slurm_endings); i++) {
-        if (state_is(report, slurm_endings[i].state)) {
+        if (evidence->outcome->slurm_state == slurm_endings[i].state) {
             verdict_cite(verdict, "%s", slurm_endings[i].evidence);
-            return conclude(verdict, slurm_endings[i].reason, true, NULL);
+            return conclude(verdict, slurm_endings[i].reason, true);
         }
     }
     return false;
 }
 
-static bool stalled(const struct report *report, struct verdict *verdict)
+static bool stalled(const struct evidence *evidence, struct verdict *verdict)
 {
-    if (report->stalled_s <= 0)
+    if (evidence->usage->stalled_s <= 0)
         return false;
     verdict_cite(
         verdict, "%s made no CPU or I/O progress for %s, so --stall-limit stopped it.",
-        report->stopped_by[0] ? "It" : "One of its steps",
-        format_duration(min64(report->stalled_s, MAX_DURATION_MS / SECOND_MS) * SECOND_MS).text);
-    if (report->waiting_on[0])
-        verdict_cite(verdict, "Waiting were: %s.", report->waiting_on);
-    if (last_words(report) == OUTPUT_NETWORK)
-        cite_output(report, verdict);
-    advise_other_node(report, "Check what it was waiting on.", verdict);
-    return conclude(verdict, REASON_STALL, true, NULL);
+        evidence->usage->stopped_by[0] ? "It" : "One of its steps",
+        format_duration(min64(evidence->usage->stalled_s, MAX_DURATION_MS / SECOND_MS) * SECOND_MS)
+            .text);
+    if (evidence->usage->waiting_on[0])
+        verdict_cite(verdict, "Waiting were: %s.", evidence->usage->waiting_on);
+    if (last_words(evidence) == OUTPUT_NETWORK)
+        cite_output(evidence, verdict);
+    advise(verdict, "Check what it was waiting on.");
+    advise_other_node(evidence, verdict);
+    return conclude(verdict, REASON_STALL, true);
 }
 
-/* Cites what held the job up, advises on it, and returns the hint. */
-static const char *explain_slowness(const struct report *report, struct verdict *verdict)
+/* Cites what held the job up, and says what to ask for. */
+static void explain_slowness(const struct evidence *evidence, struct activity activity,
+                             struct verdict *verdict)
 {
-    struct activity activity = activity_of(report);
     struct label span = format_duration(activity.span_ms);
     switch (activity.kind) {
-    case ACTIVITY_CPU_BOUND:
+    case HINT_CPU_BOUND:
         verdict_cite(verdict, "For its last %s it was busy on %.1f of its %" PRId64 " CPU%s.",
-                     span.text, activity.busy_cpus, max64(1, report->cpus),
-                     report->cpus > 1 ? "s" : "");
-        advise_time(report, verdict);
-        return "cpu-bound";
-    case ACTIVITY_TOO_FEW_CPUS:
-        verdict_cite(
-            verdict, "For its last %s, %.0f threads wanted to run on its %" PRId64 " CPU%s.",
-            span.text, activity.runnable_threads, report->cpus, report->cpus > 1 ? "s" : "");
-        advise_cpus(report, activity.runnable_threads, verdict);
-        return "too-few-cpus";
-    case ACTIVITY_IO_WAIT:
+                     span.text, activity.busy_cpus, max64(1, evidence->request->cpus),
+                     evidence->request->cpus > 1 ? "s" : "");
+        advise_time(evidence, verdict);
+        break;
+    case HINT_TOO_FEW_CPUS:
+        verdict_cite(verdict,
+                     "For its last %s, %.0f threads wanted to run on its %" PRId64 " CPU%s.",
+                     span.text, activity.runnable_threads, evidence->request->cpus,
+                     evidence->request->cpus > 1 ? "s" : "");
+        advise_cpus(evidence, activity.runnable_threads, verdict);
+        break;
+    case HINT_IO_WAIT:
         verdict_cite(verdict,
                      "For its last %s it mostly waited for I/O, and moved %.1f MiB a second.",
                      span.text, activity.io_kb_per_s / 1024);
-        TEXT_COPY(verdict->advice, "Faster or node-local storage would help; more CPUs would not.");
-        advise_time(report, verdict);
-        return "io-wait";
-    case ACTIVITY_MEMORY_PRESSURE:
+        advise_time(evidence, verdict);
+        break;
+    case HINT_MEMORY_PRESSURE:
         verdict_cite(
             verdict,
             "For its last %s it was short of memory, and went to disk for it %.0f times a second.",
             span.text, activity.faults_per_s);
-        cite_peak(report, verdict);
-        TEXT_COPY(verdict->advice, "It needs more memory, not more time.");
-        advise_memory(report, LIMIT_ALLOCATION, UNSET, verdict);
-        return "memory-pressure";
-    case ACTIVITY_IDLE:
+        cite_peak(evidence, verdict);
+        advise_memory(evidence, LIMIT_ALLOCATION, UNSET, verdict);
+        break;
+    case HINT_IDLE:
         verdict_cite(verdict, "For its last %s it used almost no CPU and did almost no I/O.",
                      span.text);
-        advise_other_node(
-            report, "More time may not help; --stall-limit would stop such a wait early.", verdict);
-        return "idle";
+        advise_other_node(evidence, verdict);
+        break;
     default:
-        advise_time(report, verdict);
-        return NULL;
+        advise_time(evidence, verdict);
+        break;
     }
 }
 
-static bool timed_out(const struct report *report, struct verdict *verdict)
+static bool timed_out(const struct evidence *evidence, struct verdict *verdict)
 {
-    if (!state_is(report, "TIMEOUT"))
+    if (evidence->outcome->slurm_state != STATE_TIMEOUT)
         return false;
     verdict_cite(verdict, "It reached its time limit of %s.",
-                 format_clock(report->time_limit_s).text);
-    return conclude(verdict, REASON_TIMEOUT, true, explain_slowness(report, verdict));
+                 format_clock(evidence->request->time_limit_s).text);
+    struct activity activity = activity_of(evidence);
+    if (activity.kind == HINT_NONE)
+        conclude(verdict, REASON_TIMEOUT, true);
+    else
+        conclude_with_hint(verdict, activity.kind, true);
+    explain_slowness(evidence, activity, verdict);
+    return true;
 }
 
 /* Slurm sends these signals for a time limit and for scancel alike. */
-static bool controller_was_silent(const struct report *report, struct verdict *verdict)
+static bool controller_was_silent(const struct evidence *evidence, struct verdict *verdict)
 {
-    bool may_be_slurms = report->signal == SIGTERM || report->signal == SIGKILL;
-    if (report->slurm_state[0] || !may_be_slurms)
+    bool may_be_slurms =
+        evidence->outcome->signal == SIGTERM || evidence->outcome->signal == SIGKILL;
+    if (evidence->outcome->slurm_state != STATE_UNKNOWN || !may_be_slurms)
         return false;
-    cite_exit(report, verdict);
+    cite_exit(evidence, verdict);
     verdict_cite(verdict, "The controller could not be asked why.");
-    return conclude(verdict, REASON_UNKNOWN, false, NULL);
+    return conclude(verdict, REASON_UNKNOWN, false);
 }
 
-static const struct {
-    enum output_kind kind;
-    enum reason reason;
-    const char *advice;
-} named_failures[] = {
-    {OUTPUT_GPU_MEMORY, REASON_ERROR,
-     "The GPU ran out of memory, so more --mem will not help. Use smaller batches, or a GPU with "
-     "more memory."},
-    {OUTPUT_DISK_FULL, REASON_ERROR,
-     "A disk is full, or a quota is exceeded. Free some space, or write elsewhere."},
-    {OUTPUT_NETWORK, REASON_NETWORK, "Check that the other end is up."},
+/* Failures that the program's last words are enough to tell. */
+static const enum hint named_failures[OUTPUT_KIND_COUNT] = {
+    [OUTPUT_GPU_MEMORY] = HINT_GPU_MEMORY,
+    [OUTPUT_DISK_FULL] = HINT_DISK_FULL,
 };
 
-static bool named_its_failure(const struct report *report, struct verdict *verdict)
+static bool named_its_failure(const struct evidence *evidence, struct verdict *verdict)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(named_failures) && has_failed(report); i++) {
-        enum reason reason = named_failures[i].reason;
-        if (last_words(report) != named_failures[i].kind)
-            continue;
-        cite_output(report, verdict);
-        cite_exit(report, verdict);
-        const char *advice =
-            report->output_advice[0] ? report->output_advice : named_failures[i].advice;
-        if (reason == REASON_NETWORK)
-            advise_other_node(report, advice, verdict);
-        else
-            TEXT_COPY(verdict->advice, advice);
-        return conclude(verdict, reason, false,
-                        reason == REASON_ERROR ? report->output_kind : NULL);
-    }
-    return false;
+    enum hint hint = named_failures[last_words(evidence)];
+    if (!has_failed(evidence) || hint == HINT_NONE)
+        return false;
+    cite_output(evidence, verdict);
+    cite_exit(evidence, verdict);
+    advise(verdict, evidence->output->advice);
+    return conclude_with_hint(verdict, hint, false);
 }
 
-static bool failed_by_itself(const struct report *report, struct verdict *verdict)
+static bool lost_a_connection(const struct evidence *evidence, struct verdict *verdict)
 {
-    if (!has_failed(report))
+    if (!has_failed(evidence) || last_words(evidence) != OUTPUT_NETWORK)
         return false;
-    cite_exit(report, verdict);
-    if (last_words(report) == OUTPUT_ERROR) {
-        cite_output(report, verdict);
-        TEXT_COPY(verdict->advice, report->output_advice);
+    cite_output(evidence, verdict);
+    cite_exit(evidence, verdict);
+    advise(verdict, evidence->output->advice[0] ? evidence->output->advice
+                                                : "Check that the other end is up.");
+    advise_other_node(evidence, verdict);
+    return conclude(verdict, REASON_NETWORK, false);
+}
+
+static bool failed_by_itself(const struct evidence *evidence, struct verdict *verdict)
+{
+    if (!has_failed(evidence))
+        return false;
+    cite_exit(evidence, verdict);
+    if (last_words(evidence) == OUTPUT_ERROR) {
+        cite_output(evidence, verdict);
+        TEXT_COPY(verdict->advice, evidence->output->advice);
     }
-    if (report->refusals > 0)
+    if (evidence->usage->refusals > 0)
         verdict_cite(verdict, "The kernel had refused %s an allocation of %s, but it went on.",
-                     report->refused_program, format_size(max64(1, report->refused_kb / KIB)).text);
-    bool looks_like_oom = report->signal == SIGKILL || report->exit_code == 128 + SIGKILL;
+                     evidence->usage->refused_program,
+                     format_size(max64(1, evidence->usage->refused_kb / KIB)).text);
+    bool looks_like_oom =
+        evidence->outcome->signal == SIGKILL || evidence->outcome->exit_code == 128 + SIGKILL;
     if (looks_like_oom) {
-        verdict_cite(verdict, report->oom_kills == 0
+        verdict_cite(verdict, evidence->usage->oom_kills == 0
                                   ? "The kernel killed nothing in it for memory."
                                   : "This node does not count a job's kills for memory.");
-        cite_peak(report, verdict);
+        cite_peak(evidence, verdict);
     }
-    return conclude(verdict, REASON_ERROR, !looks_like_oom || report->oom_kills == 0, NULL);
+    return conclude(verdict, REASON_ERROR, !looks_like_oom || evidence->usage->oom_kills == 0);
 }
 
-static bool succeeded(const struct report *report, struct verdict *verdict)
+static bool succeeded(const struct evidence *evidence, struct verdict *verdict)
 {
-    if (report->exit_code != 0)
+    if (evidence->outcome->exit_code != 0)
         return false;
-    cite_exit(report, verdict);
-    return conclude(verdict, REASON_OK, report->slurm_state[0] != '\0', NULL);
+    cite_exit(evidence, verdict);
+    return conclude(verdict, REASON_OK, evidence->outcome->slurm_state != STATE_UNKNOWN);
 }
 
 /* In order of cause: the first that holds is the verdict. */
-static bool (*const rules[])(const struct report *report, struct verdict *verdict) = {
+static bool (*const rules[])(const struct evidence *evidence, struct verdict *verdict) = {
     killed_by_kernel,
     killed_by_polling,
     killed_on_other_node,
@@ -204,16 +211,17 @@ static bool (*const rules[])(const struct report *report, struct verdict *verdic
     controller_was_silent,
     filled_own_heap,
     named_its_failure,
+    lost_a_connection,
     failed_by_itself,
     succeeded_despite_refusal,
     succeeded,
 };
 
-void diagnose(const struct report *report, struct verdict *verdict)
+void diagnose(const struct evidence *evidence, struct verdict *verdict)
 {
     *verdict = (struct verdict){.reason = REASON_UNKNOWN};
     for (size_t i = 0; i < ARRAY_LENGTH(rules); i++)
-        if (rules[i](report, verdict))
+        if (rules[i](evidence, verdict))
             return;
     verdict_cite(verdict, "No node saw how the job ended.");
 }

@@ -1,7 +1,7 @@
 /* From evidence to verdict. Pure, and defined for every report. */
 #pragma once
 
-#include "common/records/report.h"
+#include "common/records/evidence.h"
 #include "rules/verdict/verdict.h"
 
-void diagnose(const struct report *report, struct verdict *verdict);
+void diagnose(const struct evidence *evidence, struct verdict *verdict);

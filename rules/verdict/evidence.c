@@ -9,62 +9,69 @@
 /* A program that dies of an error prints little more. */
 #define LAST_WORDS_LINES 8
 
-bool state_is(const struct report *report, const char *slurm_state)
+bool has_failed(const struct evidence *evidence)
 {
-    /* A requeue just before the time limit stands in for it. */
-    bool was_at_limit = report->action.at_time_limit == 1 &&
-                        strcmp(report->slurm_state, "RUNNING") == 0 &&
-                        strcmp(report->action.state, ACTION_STOPPED) != 0;
-    return strcmp(was_at_limit ? "TIMEOUT" : report->slurm_state, slurm_state) == 0;
+    return evidence->outcome->exit_code > 0 || evidence->outcome->signal > 0 ||
+           evidence->outcome->slurm_state == STATE_FAILED;
 }
 
-bool has_failed(const struct report *report)
+enum output_kind last_words(const struct evidence *evidence)
 {
-    return report->exit_code > 0 || report->signal > 0 || state_is(report, "FAILED");
+    return evidence->output->lines_after <= LAST_WORDS_LINES ? evidence->output->kind
+                                                             : OUTPUT_IGNORE;
 }
 
-enum output_kind last_words(const struct report *report)
+void cite_exit(const struct evidence *evidence, struct verdict *verdict)
 {
-    return report->output_lines_after <= LAST_WORDS_LINES ? signatures_kind(report) : OUTPUT_IGNORE;
-}
-
-void cite_exit(const struct report *report, struct verdict *verdict)
-{
-    if (report->signal > 0)
-        verdict_cite(verdict, "It was ended by signal %" PRId64 " (%s).", report->signal,
-                     strsignal((int)min64(report->signal, NSIG)));
-    else if (report->exit_code == 127)
+    if (evidence->outcome->signal > 0)
+        verdict_cite(verdict, "It was ended by signal %" PRId64 " (%s).", evidence->outcome->signal,
+                     strsignal((int)min64(evidence->outcome->signal, NSIG)));
+    else if (evidence->outcome->exit_code == 127)
         verdict_cite(verdict, "It exited with code 127: a command was not found.");
-    else if (report->exit_code > 128 && report->exit_code < 128 + 32)
-        verdict_cite(
-            verdict,
-            "It exited with code %" PRId64 ", as a shell does after signal %" PRId64 " (%s).",
-            report->exit_code, report->exit_code - 128, strsignal((int)report->exit_code - 128));
-    else if (report->exit_code >= 0)
-        verdict_cite(verdict, "It exited with code %" PRId64 ".", report->exit_code);
-    else if (state_is(report, "FAILED"))
+    else if (evidence->outcome->exit_code > 128 && evidence->outcome->exit_code < 128 + 32)
+        verdict_cite(verdict,
+                     "It exited with code %" PRId64 ", as a shell does after signal %" PRId64
+                     " (%s).",
+                     evidence->outcome->exit_code, evidence->outcome->exit_code - 128,
+                     strsignal((int)evidence->outcome->exit_code - 128));
+    else if (evidence->outcome->exit_code >= 0)
+        verdict_cite(verdict, "It exited with code %" PRId64 ".", evidence->outcome->exit_code);
+    else if (evidence->outcome->slurm_state == STATE_FAILED)
         verdict_cite(verdict, "Slurm recorded the job as failed.");
 }
 
-void cite_output(const struct report *report, struct verdict *verdict)
+void cite_output(const struct evidence *evidence, struct verdict *verdict)
 {
     verdict_cite(verdict, "%s said: %s",
-                 report->output_source[0] ? report->output_source : "Its output",
-                 report->output_line);
+                 evidence->output->source[0] ? evidence->output->source : "Its output",
+                 evidence->output->line);
 }
 
-void cite_peak(const struct report *report, struct verdict *verdict)
+void cite_peak(const struct evidence *evidence, struct verdict *verdict)
 {
-    if (report->peak_kb != UNSET && report->mem_mb != UNSET)
+    if (evidence->usage->peak_kb != UNSET && evidence->request->mem_mb != UNSET)
         verdict_cite(verdict, "Its memory peaked at %s of %s.",
-                     format_size(divide_up(report->peak_kb, KIB)).text,
-                     format_size(report->mem_mb).text);
+                     format_size(divide_up(evidence->usage->peak_kb, KIB)).text,
+                     format_size(evidence->request->mem_mb).text);
 }
 
-bool conclude(struct verdict *verdict, enum reason reason, bool certain, const char *hint)
+void advise(struct verdict *verdict, const char *sentence)
+{
+    if (sentence && *sentence)
+        TEXT_APPEND(verdict->advice, "%s%s", verdict->advice[0] ? " " : "", sentence);
+}
+
+bool conclude(struct verdict *verdict, enum reason reason, bool certain)
 {
     verdict->reason = reason;
     verdict->certain = certain;
-    TEXT_COPY(verdict->hint, hint);
     return true;
+}
+
+bool conclude_with_hint(struct verdict *verdict, enum hint hint, bool certain)
+{
+    verdict->hint = hint;
+    if (!verdict->advice[0])
+        advise(verdict, hints[hint].advice);
+    return conclude(verdict, hints[hint].reason, certain);
 }

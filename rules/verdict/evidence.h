@@ -1,19 +1,23 @@
 /* Questions and sentences about a report that several of diagnose()'s rules share. Pure. */
 #pragma once
 
-#include "common/records/report.h"
+#include "common/records/evidence.h"
 #include "rules/verdict/signatures.h"
 #include "rules/verdict/verdict.h"
 
-bool state_is(const struct report *report, const char *slurm_state);
-bool has_failed(const struct report *report);
+bool has_failed(const struct evidence *evidence);
 
 /* The kind of the output's telling line, if little was printed after it; else OUTPUT_IGNORE. */
-enum output_kind last_words(const struct report *report);
+enum output_kind last_words(const struct evidence *evidence);
 
-void cite_exit(const struct report *report, struct verdict *verdict);
-void cite_output(const struct report *report, struct verdict *verdict);
-void cite_peak(const struct report *report, struct verdict *verdict);
+void cite_exit(const struct evidence *evidence, struct verdict *verdict);
+void cite_output(const struct evidence *evidence, struct verdict *verdict);
+void cite_peak(const struct evidence *evidence, struct verdict *verdict);
 
-/* Returns true, so that a rule can end with it. hint may be NULL. */
-bool conclude(struct verdict *verdict, enum reason reason, bool certain, const char *hint);
+/* Adds a sentence to the advice. It may be NULL. */
+void advise(struct verdict *verdict, const char *sentence);
+
+/* These return true, so that a rule can end with them. */
+bool conclude(struct verdict *verdict, enum reason reason, bool certain);
+/* The reason is the hint's. So is the advice, unless some has been given. */
+bool conclude_with_hint(struct verdict *verdict, enum hint hint, bool certain);

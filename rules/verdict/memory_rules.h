@@ -3,9 +3,9 @@
 
 #include "rules/verdict/evidence.h"
 
-bool killed_by_kernel(const struct report *report, struct verdict *verdict);
-bool killed_by_polling(const struct report *report, struct verdict *verdict);
-bool killed_on_other_node(const struct report *report, struct verdict *verdict);
-bool failed_on_refusal(const struct report *report, struct verdict *verdict);
-bool filled_own_heap(const struct report *report, struct verdict *verdict);
-bool succeeded_despite_refusal(const struct report *report, struct verdict *verdict);
+bool killed_by_kernel(const struct evidence *evidence, struct verdict *verdict);
+bool killed_by_polling(const struct evidence *evidence, struct verdict *verdict);
+bool killed_on_other_node(const struct evidence *evidence, struct verdict *verdict);
+bool failed_on_refusal(const struct evidence *evidence, struct verdict *verdict);
+bool filled_own_heap(const struct evidence *evidence, struct verdict *verdict);
+bool succeeded_despite_refusal(const struct evidence *evidence, struct verdict *verdict);

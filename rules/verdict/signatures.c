@@ -9,11 +9,6 @@
 #define LINE_BYTES_MATCHED 600
 #define SIGNATURES_MAX 256
 
-const char *const output_kind_names[OUTPUT_KIND_COUNT] = {
-    "memory",    "memory-maybe", "heap",  "slurm-memory", "gpu-memory",
-    "disk-full", "network",      "error", "ignore",
-};
-
 struct matcher {
     size_t count;
     const struct signature *signatures[SIGNATURES_MAX];
@@ -85,7 +80,8 @@ static void take_last_line(char *text, size_t *length, char line[LINE_BYTES_MATC
     text[*length] = '\0';
 }
 
-bool signatures_scan(char *text, const struct signature *site_signatures, struct report *report)
+bool signatures_scan(char *text, const struct signature *site_signatures, bool has_several_nodes,
+                     struct job_output *output)
 {
     /* Kept, as they take far longer to compile than to match. */
     static struct matcher known;
@@ -109,22 +105,16 @@ bool signatures_scan(char *text, const struct signature *site_signatures, struct
             continue;
         if (has_found && signature->kind != OUTPUT_MEMORY && signature->kind != OUTPUT_SLURM_MEMORY)
             continue;
-        TEXT_COPY(report->output_kind, output_kind_names[signature->kind]);
-        TEXT_COPY(report->output_source, signature->source);
-        TEXT_COPY(report->output_advice, signature->advice);
-        TEXT_COPY(report->output_line, text_trim(line));
-        report->output_lines_after = lines_after;
-        report->output_asked_kb = signature->kind == OUTPUT_MEMORY ? size_named_kb(line) : UNSET;
+        output->kind = signature->kind;
+        TEXT_COPY(output->source, signature->source);
+        TEXT_COPY(output->advice, signature->advice);
+        TEXT_COPY(output->line, text_trim(line));
+        output->lines_after = lines_after;
+        output->asked_kb = signature->kind == OUTPUT_MEMORY ? size_named_kb(line) : UNSET;
         has_found = true;
         /* A rank loses its connection when its peer on another node has died of something else. */
-        if (signature->kind != OUTPUT_NETWORK || report->node_count <= 1)
+        if (signature->kind != OUTPUT_NETWORK || !has_several_nodes)
             break;
     }
     return has_found;
-}
-
-enum output_kind signatures_kind(const struct report *report)
-{
-    int kind = TEXT_FIND(report->output_kind, output_kind_names);
-    return kind < 0 ? OUTPUT_IGNORE : (enum output_kind)kind;
 }

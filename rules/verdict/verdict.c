@@ -5,28 +5,13 @@
 #include <stdarg.h>
 #include <string.h>
 
-const char *const reason_names[REASON_COUNT] = {
-    "OK",        "OOM",       "TIMEOUT",   "STALL", "NETWORK",
-    "NODE_FAIL", "PREEMPTED", "CANCELLED", "ERROR", "UNKNOWN",
-};
-
-const char *const reason_phrases[REASON_COUNT] = {
-    [REASON_OK] = "succeeded",
-    [REASON_OOM] = "ran out of memory",
-    [REASON_TIMEOUT] = "ran out of time",
-    [REASON_STALL] = "stalled",
-    [REASON_NETWORK] = "lost a connection",
-    [REASON_NODE_FAIL] = "was failed by its node",
-    [REASON_PREEMPTED] = "was preempted or requeued",
-    [REASON_CANCELLED] = "was cancelled",
-    [REASON_ERROR] = "failed",
-    [REASON_UNKNOWN] = "ended for an unknown reason",
-};
-
-static const struct field text_fields[] = {
-    TEXT_FIELD(struct verdict, hint),
+static const struct field advice_fields[] = {
     TEXT_FIELD(struct verdict, advice),
-    TEXT_FIELD(struct verdict, ask),
+    AMOUNTS_FIELD(struct verdict, ask.amounts),
+    NUMBER_FIELD(struct verdict, ask.mem_per_cpu_mb),
+    FIELD_NAMED("ask.guard", struct verdict, ask.guard.text, FIELD_IS_TEXT),
+    TEXT_FIELD(struct verdict, ask.exclude),
+    FIELD_NAMED("ask", struct verdict, ask.as_stored.text, FIELD_IS_TEXT),
     {NULL},
 };
 
@@ -60,7 +45,11 @@ json_t *verdict_evidence_json(const struct verdict *verdict)
 
 json_t *verdict_to_json(const struct verdict *verdict)
 {
-    json_t *object = fields_to_json(text_fields, verdict);
+    struct verdict stored = *verdict;
+    stored.ask.as_stored = ask_format(&verdict->ask);
+    json_t *object = fields_to_json(advice_fields, &stored);
+    if (verdict->hint != HINT_NONE)
+        json_object_set_new(object, "hint", json_string(hints[verdict->hint].name));
     json_object_set_new(object, "reason", json_string(reason_names[verdict->reason]));
     json_object_set_new(object, "confidence", json_string(verdict_confidence(verdict)));
     json_object_set_new(object, "evidence", verdict_evidence_json(verdict));
@@ -72,13 +61,15 @@ void verdict_from_json(const json_t *object, struct verdict *verdict)
     struct error left_empty;
     const char *reason = "";
     const char *confidence = "";
+    const char *hint = "";
     json_t *evidence = NULL;
     *verdict = (struct verdict){REASON_UNKNOWN};
-    fields_from_json(text_fields, object, verdict, &left_empty);
-    json_unpack((json_t *)object, "{s?s, s?s, s?o}", "reason", &reason, "confidence", &confidence,
-                "evidence", &evidence);
+    fields_from_json(advice_fields, object, verdict, &left_empty);
+    json_unpack((json_t *)object, "{s?s, s?s, s?s, s?o}", "reason", &reason, "hint", &hint,
+                "confidence", &confidence, "evidence", &evidence);
     if (TEXT_FIND(reason, reason_names) >= 0)
         verdict->reason = (enum reason)TEXT_FIND(reason, reason_names);
+    verdict->hint = hint_find(hint);
     verdict->certain = strcmp(confidence, "certain") == 0;
     for (size_t i = 0; i < EVIDENCE_MAX; i++)
         TEXT_COPY(verdict->evidence[i], json_string_value(json_array_get(evidence, i)));

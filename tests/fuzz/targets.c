@@ -107,10 +107,9 @@ static void fuzz_output(char *text, size_t size)
     static const struct signature none[1];
     struct report report;
     report_init(&report);
-    report.node_count = (int64_t)(size % 2) + 1;
     for (char *end = text; (end = strchr(end, '~'));)
         *end = '\n';
-    signatures_scan(text, none, &report);
+    signatures_scan(text, none, size % 2, &report.output);
 }
 
 /* Reports reach diagnosis, folding, sizing and the store through this. */

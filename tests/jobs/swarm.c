@@ -76,7 +76,7 @@ static void prepare(struct node *node, long index, long nodes, long reports, siz
 static char *exchange(const char *line)
 {
     struct sockaddr_in hub = {
-        AF_INET, htons((uint16_t)strtoul(config.hub_port, NULL, 10)), {htonl(INADDR_LOOPBACK)}};
+        AF_INET, htons((uint16_t)strtoul(config.hub.port, NULL, 10)), {htonl(INADDR_LOOPBACK)}};
     AUTO_CLOSE int fd = socket(AF_INET, SOCK_STREAM, 0);
     if (connect(fd, (struct sockaddr *)&hub, sizeof hub) < 0)
         return NULL;

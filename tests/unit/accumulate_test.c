@@ -20,8 +20,8 @@ TEST(steps_add_up_only_while_they_overlap)
     add(&steps[1], holding(50), &report);
     accumulate_close(&steps[0], &report);
     add(&steps[2], holding(70), &report);
-    ck_assert_int_eq(report.peak_kb, 150);
-    ck_assert_int_eq(report.memory_kb, 120);
+    ck_assert_int_eq(report.usage.peak_kb, 150);
+    ck_assert_int_eq(report.usage.memory_kb, 120);
 }
 
 TEST(a_spike_between_readings_counts)
@@ -32,7 +32,7 @@ TEST(a_spike_between_readings_counts)
         &report);
     add(&accumulated, (struct usage){.need_kb = 10, .cgroup_cache_kb = 20, .cgroup_peak_kb = 520},
         &report);
-    ck_assert_int_eq(report.peak_kb, 500);
+    ck_assert_int_eq(report.usage.peak_kb, 500);
 }
 
 TEST(cache_does_not_count_even_if_it_comes_and_goes_between_readings)
@@ -43,13 +43,13 @@ TEST(cache_does_not_count_even_if_it_comes_and_goes_between_readings)
         &report);
     add(&accumulated,
         (struct usage){.need_kb = 10, .cgroup_peak_kb = 900, .written_bytes = 600 * KIB}, &report);
-    ck_assert_int_eq(report.peak_kb, 10);
+    ck_assert_int_eq(report.usage.peak_kb, 10);
 }
 
 TEST(a_timeline_loses_nothing_as_it_grows)
 {
     struct report report = report_with("");
-    struct timeline *timeline = &report.timeline;
+    struct timeline *timeline = &report.usage.timeline;
     int64_t now_ms = 5000;
     int64_t cpu_ms = 0;
     int64_t most_kb = 0;
@@ -74,7 +74,7 @@ TEST(a_timeline_loses_nothing_as_it_grows)
 /* The second at which a limit of a minute is reached, or 0. */
 static int64_t stall_second(struct usage each_second, int64_t paused_until_s)
 {
-    struct idle_period idle = report_with("").quiet;
+    struct idle_period idle = report_with("").usage.quiet;
     struct usage last = {0};
     for (int64_t second = 1; second < 1000; second++) {
         struct usage now = {.time_ms = second * 1000,

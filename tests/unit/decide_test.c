@@ -102,11 +102,11 @@ static void random_policy(char line[256], const int64_t max[RESOURCE_COUNT], int
 static void check_step(const struct report *before, const struct next_attempt *next,
                        const int64_t max[RESOURCE_COUNT], const struct limits *limits)
 {
-    const int64_t amounts[RESOURCE_COUNT] = {before->mem_mb, before->time_limit_s,
-                                             before->cpus_per_task};
+    const int64_t amounts[RESOURCE_COUNT] = {before->request.mem_mb, before->request.time_limit_s,
+                                             before->request.cpus_per_task};
     int64_t cpus = next_node_cpus(before, next);
     for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
-        int64_t ceiling = min64(max[resource], before->site_max[resource]);
+        int64_t ceiling = min64(max[resource], before->policy.site_max[resource]);
         ck_assert_int_ge(next->amounts[resource], amounts[resource]);
         ck_assert_int_le(next->amounts[resource], max64(amounts[resource], ceiling));
         ck_assert_int_le(resource == RESOURCE_CPUS ? cpus : next->amounts[resource],
@@ -115,8 +115,8 @@ static void check_step(const struct report *before, const struct next_attempt *n
     ck_assert(memcmp(amounts, next->amounts, sizeof amounts) != 0);
     ck_assert_int_ge(limits_count_nodes(limits, next->amounts[RESOURCE_MEM], cpus, false), 1);
     ck_assert_int_eq(next->amounts[RESOURCE_TIME] % 60, 0);
-    if (before->mem_per_cpu_mb > 0) {
-        ck_assert_int_ge(next->mem_per_cpu_mb, before->mem_per_cpu_mb);
+    if (before->request.mem_per_cpu_mb > 0) {
+        ck_assert_int_ge(next->mem_per_cpu_mb, before->request.mem_per_cpu_mb);
         ck_assert_int_eq(next->mem_per_cpu_mb * cpus, next->amounts[RESOURCE_MEM]);
     }
 }
@@ -133,7 +133,7 @@ TEST(retries_always_end_never_pass_a_ceiling_and_never_lower_a_resource)
         static const int64_t scales[RESOURCE_COUNT] = {1000, 60, 1};
         for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
             max[resource] = random_between(1, 100) * scales[resource];
-            report.site_max[resource] = random_between(1, 100) * scales[resource];
+            report.policy.site_max[resource] = random_between(1, 100) * scales[resource];
             ceiling_lower(&limits.ceilings[resource], random_between(4, 100) * scales[resource],
                           "a QOS");
         }
@@ -147,12 +147,12 @@ TEST(retries_always_end_never_pass_a_ceiling_and_never_lower_a_resource)
         char line[256];
         random_policy(line, max, budget);
         for (int64_t used = 0;; used++, steps++) {
-            report.mem_mb = next.amounts[RESOURCE_MEM];
-            report.mem_per_cpu_mb = next.mem_per_cpu_mb;
-            report.time_limit_s = next.amounts[RESOURCE_TIME];
-            report.cpus_per_task = next.amounts[RESOURCE_CPUS];
-            report.cpus = tasks * report.cpus_per_task;
-            report.output_asked_kb = random_between(0, 9) ? UNSET : random_between(0, 100000000);
+            report.request.mem_mb = next.amounts[RESOURCE_MEM];
+            report.request.mem_per_cpu_mb = next.mem_per_cpu_mb;
+            report.request.time_limit_s = next.amounts[RESOURCE_TIME];
+            report.request.cpus_per_task = next.amounts[RESOURCE_CPUS];
+            report.request.cpus = tasks * report.request.cpus_per_task;
+            report.output.asked_kb = random_between(0, 9) ? UNSET : random_between(0, 100000000);
             if (!decide_with(&report, REASON_OOM, line, used, &limits, &next))
                 break;
             ck_assert_int_lt(used, budget);

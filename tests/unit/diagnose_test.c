@@ -73,10 +73,10 @@ TABLE_TEST(evidence_leads_to_its_verdict, ARRAY_LENGTH(cases))
 {
     struct report report = report_with(cases[_i].evidence);
     struct verdict verdict;
-    diagnose(&report, &verdict);
+    diagnose(EVIDENCE_OF(&report), &verdict);
     ck_assert_str_eq(reason_names[verdict.reason], reason_names[cases[_i].reason]);
     ck_assert_int_eq(verdict.certain, cases[_i].certain);
-    ck_assert_str_eq(verdict.ask, cases[_i].ask);
+    ck_assert_str_eq(ask_format(&verdict.ask).text, cases[_i].ask);
 }
 
 /* What a job with 2 CPUs and 1000M uses each second, after five minutes of hard work. */
@@ -100,13 +100,13 @@ TABLE_TEST(a_timeouts_hint_and_advice_follow_how_it_ended, ARRAY_LENGTH(slow_end
     struct report report = report_with("'slurm_state':'TIMEOUT', 'time_limit_s':600, "
                                        "'mem_mb':1000, 'cpus':2, 'cpus_per_task':2, 'node':'n7'");
     for (int64_t second = 0; second < 600; second++)
-        timeline_add(&report.timeline, second * 1000, (second + 1) * 1000,
+        timeline_add(&report.usage.timeline, second * 1000, (second + 1) * 1000,
                      second < 300 ? slow_endings[0].amounts : slow_endings[_i].amounts);
     struct verdict verdict;
-    diagnose(&report, &verdict);
+    diagnose(EVIDENCE_OF(&report), &verdict);
     ck_assert_int_eq(verdict.reason, REASON_TIMEOUT);
-    ck_assert_str_eq(verdict.hint, slow_endings[_i].hint);
-    ck_assert_str_eq(verdict.ask, slow_endings[_i].ask);
+    ck_assert_str_eq(hints[verdict.hint].name, slow_endings[_i].hint);
+    ck_assert_str_eq(ask_format(&verdict.ask).text, slow_endings[_i].ask);
 }
 
 /* Any numbers at all, with words that the rules know. */
@@ -143,26 +143,27 @@ TEST(every_verdict_rests_on_evidence)
     for (int i = 0; i < 4 * PROPERTY_RUNS; i++) {
         struct report report = random_report();
         struct verdict verdict;
-        diagnose(&report, &verdict);
-        bool slurm_says_oom = strcmp(report.slurm_state, "OUT_OF_MEMORY") == 0;
+        diagnose(EVIDENCE_OF(&report), &verdict);
+        bool slurm_says_oom = report.outcome.slurm_state == STATE_OUT_OF_MEMORY;
         ck_assert_str_ne(verdict.evidence[0], "");
         if (verdict.reason == REASON_OK)
-            ck_assert(report.exit_code == 0 && report.oom_kills <= 0);
-        if (report.oom_kills > 0)
+            ck_assert(report.outcome.exit_code == 0 && report.usage.oom_kills <= 0);
+        if (report.usage.oom_kills > 0)
             ck_assert_int_eq(verdict.reason,
-                             verdict.reason == REASON_NODE_FAIL && report.oom_at_limit == 0
+                             verdict.reason == REASON_NODE_FAIL && report.usage.oom_at_limit == 0
                                  ? REASON_NODE_FAIL
                                  : REASON_OOM);
         if (verdict.reason == REASON_OOM && verdict.certain)
-            ck_assert(report.oom_kills > 0 || slurm_says_oom || report.refusal_deaths > 0 ||
-                      (report.refusal_failures > 0 && report.output_kind[0]));
+            ck_assert(report.usage.oom_kills > 0 || slurm_says_oom ||
+                      report.usage.refusal_deaths > 0 ||
+                      (report.usage.refusal_failures > 0 && report.output.kind != OUTPUT_IGNORE));
         /* Where the kernel was watched and did nothing, words alone prove nothing. */
-        if (report.oom_kills == 0 && report.refusals == 0 && report.refusal_deaths <= 0 &&
-            report.node_count <= 1 && !slurm_says_oom && report.slurm_polls_memory != 1 &&
-            strcmp(report.output_kind, "heap") != 0)
+        if (report.usage.oom_kills == 0 && report.usage.refusals == 0 &&
+            report.usage.refusal_deaths <= 0 && report.request.node_count <= 1 && !slurm_says_oom &&
+            report.request.slurm_polls_memory != 1 && report.output.kind != OUTPUT_HEAP)
             ck_assert_int_ne(verdict.reason, REASON_OOM);
-        if (verdict.reason != REASON_OOM && strstr(verdict.ask, "--mem"))
-            ck_assert(strcmp(verdict.hint, "memory-pressure") == 0 ||
-                      strcmp(verdict.hint, "refused-allocation") == 0);
+        if (verdict.reason != REASON_OOM && strstr(ask_format(&verdict.ask).text, "--mem"))
+            ck_assert(strcmp(hints[verdict.hint].name, "memory-pressure") == 0 ||
+                      strcmp(hints[verdict.hint].name, "refused-allocation") == 0);
     }
 }

@@ -67,8 +67,8 @@ TABLE_TEST(the_hub_is_one_host_and_perhaps_a_port, ARRAY_LENGTH(hubs))
 {
     static struct config config;
     config_load(temporary_file(hubs[_i].text), &config, NULL);
-    ck_assert_str_eq(config.hub_host, hubs[_i].host);
-    ck_assert_str_eq(config.hub_port, hubs[_i].port);
+    ck_assert_str_eq(config.hub.host, hubs[_i].host);
+    ck_assert_str_eq(config.hub.port, hubs[_i].port);
 }
 
 TEST(no_two_starts_of_a_pool_are_closer_than_its_interval)

@@ -10,12 +10,12 @@ TEST(any_bytes_survive_as_valid_json_text)
         struct report sent = report_with("");
         struct report received;
         random_text(bytes, sizeof bytes, "a\"\\\n\xc3\xa9\xe2\x82\xac\xf0\x9f\xed\xa0\x80");
-        TEXT_COPY(sent.oom_step, bytes);
-        sent.peak_kb = random_between(UNSET, 3);
+        TEXT_COPY(sent.usage.oom_step, bytes);
+        sent.usage.peak_kb = random_between(UNSET, 3);
         json_auto_t *object = report_to_json(&sent);
         ck_assert(report_from_json(object, &received, &error));
-        ck_assert_str_eq(received.oom_step, sent.oom_step);
-        ck_assert_int_eq(received.peak_kb, sent.peak_kb);
+        ck_assert_str_eq(received.usage.oom_step, sent.usage.oom_step);
+        ck_assert_int_eq(received.usage.peak_kb, sent.usage.peak_kb);
     }
 }
 
@@ -46,14 +46,18 @@ TEST(a_report_with_a_wrong_field_is_refused_by_name)
 
 TEST(a_field_from_a_later_release_is_passed_over)
 {
-    ck_assert_int_eq(report_with("'not_yet_invented':[{}], 'cpus':3").cpus, 3);
+    ck_assert_int_eq(report_with("'not_yet_invented':[{}], 'cpus':3").request.cpus, 3);
 }
 
 static struct report merged(const char *on_node, const char *at_controller)
 {
     struct report report = report_with(on_node);
-    struct job_facts facts = {
-        .exists = true, .has_started = true, .report = report_with(at_controller)};
+    struct report known = report_with(at_controller);
+    struct job_facts facts = {.exists = true,
+                              .has_started = true,
+                              .job = known.job,
+                              .request = known.request,
+                              .outcome = known.outcome};
     merge_controller_facts(&report, &facts);
     return report;
 }
@@ -63,15 +67,16 @@ TEST(the_node_knows_the_exit_and_the_controller_knows_the_state)
     struct report report =
         merged("'batch':1, 'exit_code':0, 'mem_mb':100, 'name':'forged'",
                "'slurm_state':'TIMEOUT', 'signal':15, 'mem_mb':200, 'name':'real'");
-    ck_assert(report.exit_code == 0 && report.signal == UNSET && report.mem_mb == 100);
-    ck_assert_str_eq(report.slurm_state, "TIMEOUT");
-    ck_assert_str_eq(report.name, "real");
+    ck_assert(report.outcome.exit_code == 0 && report.outcome.signal == UNSET &&
+              report.request.mem_mb == 100);
+    ck_assert_int_eq(report.outcome.slurm_state, STATE_TIMEOUT);
+    ck_assert_str_eq(report.job.name, "real");
 }
 
 TEST(a_requeued_job_is_not_described_by_its_next_attempt)
 {
     struct report report = merged("'batch':1, 'restart_count':0",
                                   "'slurm_state':'PENDING', 'restart_count':1, 'cpus':8");
-    ck_assert_str_eq(report.slurm_state, "REQUEUED");
-    ck_assert(report.restart_count == 0 && report.cpus == UNSET);
+    ck_assert_int_eq(report.outcome.slurm_state, STATE_REQUEUED);
+    ck_assert(report.job.restart_count == 0 && report.request.cpus == UNSET);
 }

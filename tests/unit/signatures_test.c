@@ -50,9 +50,10 @@ TABLE_TEST(the_last_line_that_tells_of_a_failure_counts, ARRAY_LENGTH(outputs))
 {
     struct report report = report_with("");
     AUTO_FREE char *text = strdup(outputs[_i].output);
-    signatures_scan(text, &(struct signature){0}, &report);
-    ck_assert_str_eq(report.output_kind, outputs[_i].kind);
-    ck_assert_int_eq(report.output_asked_kb, outputs[_i].asked_kb);
+    signatures_scan(text, &(struct signature){0}, false, &report.output);
+    ck_assert_str_eq(report.output.kind ? output_kind_names[report.output.kind] : "",
+                     outputs[_i].kind);
+    ck_assert_int_eq(report.output.asked_kb, outputs[_i].asked_kb);
 }
 
 TEST(every_known_pattern_compiles)

@@ -67,10 +67,10 @@ TABLE_TEST(a_suggestion_measures_what_finished_and_exceeds_what_ran_out, ARRAY_L
     for (const char *const *text = histories[_i].reports; *text; text++) {
         struct report report = report_with(*text);
         struct verdict verdict;
-        diagnose(&report, &verdict);
-        count += run_from_attempt(&report, &verdict, &runs[count]);
+        diagnose(EVIDENCE_OF(&report), &verdict);
+        count += run_from_attempt(EVIDENCE_OF(&report), &verdict, &runs[count]);
     }
     struct suggestion suggestion = suggest(runs, count);
-    struct suggested_options options = suggestion_options(&suggestion);
-    ck_assert_str_eq(options.both, histories[_i].options);
+    struct ask ask = suggestion_ask(&suggestion);
+    ck_assert_str_eq(ask_format(&ask).text, histories[_i].options);
 }

@@ -68,7 +68,7 @@ static int64_t exit_code_of(const json_t *jobs, size_t job, size_t index)
 {
     struct attempt attempt;
     attempt_from_row(json_array_get(json_array_get(jobs, job), index), &attempt);
-    return attempt.report.exit_code;
+    return attempt.report.outcome.exit_code;
 }
 
 TEST(the_history_is_the_same_in_whatever_order_reports_arrive)
@@ -124,7 +124,7 @@ TEST(the_first_cause_wins_in_whatever_order_nodes_report)
     };
     for (int run = 0; run < 50; run++) {
         struct attempt attempt = sole_attempt(reports, ARRAY_LENGTH(reports));
-        ck_assert(attempt.verdict.reason == REASON_OOM && attempt.report.peak_kb == 30);
+        ck_assert(attempt.verdict.reason == REASON_OOM && attempt.report.usage.peak_kb == 30);
         assert_contains(attempt.verdict.evidence[0], "2 processes of step  on n3");
     }
 }
@@ -142,8 +142,8 @@ TEST(a_nodes_own_report_replaces_what_was_presumed_but_keeps_its_cause)
         PRESUMED, "'node':'n1', 'batch':1, 'slurm_state':'RUNNING', 'exit_code':3"};
     for (int run = 0; run < 20; run++) {
         struct attempt attempt = sole_attempt(cut_off, 2);
-        ck_assert(attempt.verdict.reason == REASON_NODE_FAIL && attempt.report.peak_kb == 7);
-        ck_assert_str_eq(attempt.report.action.state, ACTION_RETRIED);
+        ck_assert(attempt.verdict.reason == REASON_NODE_FAIL && attempt.report.usage.peak_kb == 7);
+        ck_assert_int_eq(attempt.report.action.state, ACTION_RETRIED);
         ck_assert(sole_attempt(had_ended, 2).verdict.reason == REASON_ERROR);
     }
 }

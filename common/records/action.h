@@ -1,0 +1,52 @@
+/* What --retry did after the attempt. rules/retry/machine.c writes it. */
+#pragma once
+
+#include "common/records/request.h"
+
+struct next_attempt {
+    int64_t amounts[RESOURCE_COUNT]; /* memory is for each node; 0 where the job has no limit */
+    int64_t mem_per_cpu_mb;
+    struct place place;
+    int64_t avoids_node; /* 1 if the place now excludes the node that it went wrong on */
+    int64_t delay_ms;
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a path of members */
+#define NEXT_ATTEMPT_FIELDS(owner, at)                                        \
+    AMOUNTS_FIELD(owner, at.amounts), NUMBER_FIELD(owner, at.mem_per_cpu_mb), \
+        PLACE_FIELDS(owner, at.place), NUMBER_FIELD(owner, at.avoids_node),   \
+        NUMBER_FIELD(owner, at.delay_ms)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+struct next_attempt next_attempt_unchanged(const struct job_request *request);
+
+enum action_state {
+    ACTION_NONE,
+    ACTION_PLANNED,  /* Slurm has confirmed nothing yet */
+    ACTION_REQUEUED, /* it has confirmed the requeue, but not the change */
+    ACTION_RETRIED,
+    ACTION_STOPPED,
+    ACTION_STATE_COUNT
+};
+
+struct action {
+    enum action_state state;
+    char text[400];
+    int64_t raises_siblings; /* 1 if the array's waiting tasks are to learn from this one */
+    struct next_attempt next;
+};
+
+extern const struct field action_fields[];
+
+bool action_has_requeued(const struct action *action);
+bool action_is_unfinished(const struct action *action);
+
+struct action_text {
+    char text[512];
+};
+
+/* For a table or for JSON: "memory 4G -> 8G". A change that is not confirmed says so. */
+struct action_text action_summary(const struct action *action);
+
+/* What became of the job after the attempt with that number; "" if it had no retries. */
+struct action_text action_sentence(const struct action *action, int64_t attempt);

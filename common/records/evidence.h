@@ -1,0 +1,23 @@
+/* The records that say what happened in an attempt: all that a diagnosis may look at. */
+#pragma once
+
+#include "common/records/outcome.h"
+#include "common/records/output.h"
+#include "common/records/request.h"
+#include "common/records/usage.h"
+
+struct evidence {
+    const struct job_identity *job;
+    const struct job_request *request;
+    const struct job_usage *usage;
+    const struct outcome *outcome;
+    const struct job_output *output;
+};
+
+/* The node where it went wrong, as far as is known. */
+static inline const char *blamed_node(const struct evidence *evidence)
+{
+    if (evidence->outcome->failed_node[0])
+        return evidence->outcome->failed_node;
+    return evidence->usage->cause_node[0] ? evidence->usage->cause_node : evidence->job->node;
+}

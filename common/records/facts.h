@@ -1,0 +1,35 @@
+/* What the controller says of a job, as it is at that moment. */
+#pragma once
+
+#include "common/records/outcome.h"
+#include "common/records/request.h"
+
+struct job_facts {
+    bool exists;
+    bool has_started;
+    bool is_completing;
+    bool is_finished;
+    bool is_overdue; /* still running, past its time limit */
+    bool is_cron;
+    bool may_requeue;     /* the job's own setting */
+    bool site_requeues;   /* JobRequeue */
+    bool site_has_filter; /* a job_submit plugin, which may rewrite a change */
+    bool script_is_file;
+    int64_t gid;
+    int64_t limit_ms;  /* on the wall clock: when a running job reaches its time limit */
+    int64_t submit_ms; /* a requeue sets it anew */
+    int64_t begin_ms;  /* before which a waiting job will not start */
+    char first_node[NODE_NAME_SIZE]; /* where the script runs, or would */
+    struct job_identity job;
+    struct job_request request;
+    struct outcome outcome;
+};
+
+/* Of a job that the controller does not know. */
+static inline void facts_init(struct job_facts *facts)
+{
+    *facts = (struct job_facts){0};
+    fields_clear(identity_fields, &facts->job);
+    fields_clear(request_fields, &facts->request);
+    fields_clear(outcome_fields, &facts->outcome);
+}

@@ -1,0 +1,32 @@
+/* Which attempt of which job a report is about. The plugin writes it as the job starts. */
+#pragma once
+
+#include "common/fields.h"
+
+#define JOB_NAME_SIZE 1025
+#define NODE_NAME_SIZE 128
+
+struct job_identity {
+    /* These four are a report's key. The start tells apart jobs whose ids wrapped or were reset. */
+    char cluster[128];
+    int64_t job_id;
+    char node[NODE_NAME_SIZE];
+    int64_t start_ms;
+
+    int64_t batch; /* 1 if the batch script ran on this node */
+    int64_t restart_count;
+    int64_t array_job_id;
+    int64_t array_task_id;
+    int64_t het_job_id;
+    int64_t het_offset;
+    int64_t uid;
+    char name[JOB_NAME_SIZE];
+};
+
+extern const struct field identity_fields[];
+
+/* As users name it: 4242, 4242_7 or 4242+1. */
+struct label job_label(const struct job_identity *job);
+
+/* 1 for the first. */
+int64_t attempt_number(const struct job_identity *job);

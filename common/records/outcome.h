@@ -1,0 +1,40 @@
+/*
+ * How the attempt ended. The plugin writes the exit status, and rules/controller_facts.c adds the
+ * controller's word.
+ */
+#pragma once
+
+#include "common/records/identity.h"
+
+/* Slurm's base states, and REQUEUED for an attempt that was ended to be run again. */
+enum slurm_state {
+    STATE_UNKNOWN,
+    STATE_PENDING,
+    STATE_RUNNING,
+    STATE_SUSPENDED,
+    STATE_COMPLETED,
+    STATE_CANCELLED,
+    STATE_FAILED,
+    STATE_TIMEOUT,
+    STATE_NODE_FAIL,
+    STATE_PREEMPTED,
+    STATE_BOOT_FAIL,
+    STATE_DEADLINE,
+    STATE_OUT_OF_MEMORY,
+    STATE_REQUEUED,
+    STATE_COUNT
+};
+
+extern const char *const slurm_state_names[STATE_COUNT];
+
+struct outcome {
+    int64_t end_ms;
+    int64_t elapsed_s;
+    int64_t exit_code;
+    int64_t signal;
+    enum slurm_state slurm_state;     /* RUNNING if the job ended by itself */
+    int64_t preempted;                /* 1 if it had been told to make way */
+    char failed_node[NODE_NAME_SIZE]; /* that died under it */
+};
+
+extern const struct field outcome_fields[];

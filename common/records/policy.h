@@ -1,0 +1,19 @@
+/* What the job and the site have said about retries. The plugin writes it as the script starts. */
+#pragma once
+
+#include "common/fields.h"
+#include "common/resources.h"
+
+struct retry_policy {
+    char retry_key[256];
+    char retry_options[3072];   /* as a line of options; "" if it has no retries */
+    int64_t retry_is_default;   /* 1 if they are only the site's */
+    int64_t preemptions;        /* earlier restarts that used no retry */
+    int64_t knows_own_excluded; /* 1 if the first attempt is known, and with it the next member */
+    char own_excluded[1024];    /* without the nodes that retries have added */
+    int64_t site_max_retries;
+    int64_t site_max[RESOURCE_COUNT];
+    int64_t site_retry_rate;
+};
+
+extern const struct field policy_fields[];

@@ -1,0 +1,52 @@
+#include "common/records/request.h"
+
+#include "common/text.h"
+
+#define NUMBER(member) NUMBER_FIELD(struct job_request, member)
+#define TEXT(member) TEXT_FIELD(struct job_request, member)
+
+const struct field request_fields[] = {
+    TEXT(nodes),
+    PLACE_FIELDS(struct job_request, place),
+    TEXT(required_nodes),
+    TEXT(account),
+    TEXT(reservation),
+    TEXT(gres_per_node),
+    TEXT(gres_per_job),
+    NUMBER(association_id),
+    NUMBER(tasks),
+    NUMBER(mem_per_gpu),
+    NUMBER(mem_mb),
+    NUMBER(mem_per_cpu_mb),
+    NUMBER(cpus),
+    NUMBER(cpus_per_task),
+    NUMBER(node_count),
+    NUMBER(time_limit_s),
+    NUMBER(slurm_polls_memory),
+    WORD_FIELD(struct job_request, guard_mode, guard_mode_names),
+    TEXT(guard_flags),
+    NUMBER(guard_mb),
+    NUMBER(guard_fixed),
+    NUMBER(first_mem_mb),
+    NUMBER(jitter_ms),
+    {NULL},
+};
+
+int64_t request_amount(const struct job_request *request, enum resource resource)
+{
+    const int64_t amounts[RESOURCE_COUNT] = {
+        [RESOURCE_MEM] = max64(0, request->mem_mb),
+        [RESOURCE_TIME] = max64(0, request->time_limit_s),
+        [RESOURCE_CPUS] = max64(1, request->cpus_per_task),
+    };
+    return amounts[resource];
+}
+
+struct guard_text request_guard_text(const struct job_request *request, int64_t size_mb)
+{
+    struct guard_option guard = {GUARD_ULIMIT};
+    struct error left_as_default;
+    guard_option_parse(request->guard_flags, &guard, &left_as_default);
+    guard.mode = request->guard_mode;
+    return guard_with_size(&guard, size_mb);
+}

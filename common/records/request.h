@@ -1,0 +1,59 @@
+/*
+ * What the job asked of Slurm and of the guard. The plugin writes what the node is told, and
+ * rules/controller_facts.c adds what only the controller knows.
+ */
+#pragma once
+
+#include "common/fields.h"
+#include "common/options/guard.h"
+#include "common/options/retry.h"
+
+/* Where a job may run. */
+struct place {
+    char partition[PLACE_NAME_SIZE];
+    char qos[PLACE_NAME_SIZE];
+    char constraint[512];
+    char excluded[1024];
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a path of members */
+#define PLACE_FIELDS(owner, at)                                                                   \
+    TEXT_FIELD(owner, at.partition), TEXT_FIELD(owner, at.qos), TEXT_FIELD(owner, at.constraint), \
+        TEXT_FIELD(owner, at.excluded)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Memory and CPUs are this node's share. */
+struct job_request {
+    char nodes[2048];
+    struct place place;
+    char required_nodes[128];
+    char account[128];
+    char reservation[128];
+    char gres_per_node[128];
+    char gres_per_job[128];
+    int64_t association_id;
+    int64_t tasks;
+    int64_t mem_per_gpu; /* 1 if that is how it asked for memory */
+    int64_t mem_mb;
+    int64_t mem_per_cpu_mb;
+    int64_t cpus;
+    int64_t cpus_per_task;
+    int64_t node_count;
+    int64_t time_limit_s;       /* 0 for no limit */
+    int64_t slurm_polls_memory; /* 1 if the site has OverMemoryKill */
+
+    enum guard_mode guard_mode;
+    char guard_flags[24]; /* as they follow the mode: ",per-task" */
+    int64_t guard_mb;
+    int64_t guard_fixed;  /* 1 if given as a size, which a larger --mem would not raise */
+    int64_t first_mem_mb; /* as submitted: what such a size is a share of */
+    int64_t jitter_ms;
+};
+
+extern const struct field request_fields[];
+
+/* 0 where the job has no limit. */
+int64_t request_amount(const struct job_request *request, enum resource resource);
+
+/* Its --mem-guard, with another size. */
+struct guard_text request_guard_text(const struct job_request *request, int64_t size_mb);

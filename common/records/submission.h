@@ -1,0 +1,14 @@
+/* How a batch job was submitted, for `retryd retry`. The plugin writes it as the script starts. */
+#pragma once
+
+#include "common/fields.h"
+
+struct submission {
+    int64_t id;                /* a random number that its attempts share */
+    char submit_command[2048]; /* sbatch's arguments, as a JSON array */
+    char submit_dir[1024];
+    int64_t script_is_file;
+    int64_t script_words; /* the script and its arguments */
+};
+
+extern const struct field submission_fields[];

@@ -1,0 +1,47 @@
+/* What the job did on its node. The sampler writes it, and rules/merge.c joins several nodes'. */
+#pragma once
+
+#include "common/records/identity.h"
+#include "common/records/timeline.h"
+
+/* What a job has done since it last made progress. since_ms is on the node's steady clock. */
+struct idle_period {
+    int64_t since_ms;
+    int64_t cpu_ms;
+    int64_t read_bytes;
+    int64_t written_bytes;
+};
+
+struct job_usage {
+    /* Its progress. */
+    struct timeline timeline;
+    struct idle_period quiet;
+    int64_t progress_ms; /* on the wall clock, under --stall-limit: its last progress */
+    int64_t checked_ms;  /* and when that was last looked at */
+    int64_t stalled_s;   /* the --stall-limit that it, or a step, reached */
+    char waiting_on[300];
+    char stopped_by[16]; /* the option of ours that stopped it */
+
+    /* Memory, without page cache. */
+    int64_t memory_kb; /* now, summed over the steps that are running */
+    int64_t peak_kb;
+    int64_t process_peak_kb;   /* of the largest single process */
+    int64_t process_capped_kb; /* the most that one had of what its guard counts, touched or not */
+    int64_t peak_shared_kb;
+    int64_t heap_limit_mb; /* given to a JVM or Node; 0 if one ran without */
+    int64_t oom_kills;
+    int64_t oom_at_limit;            /* 0 if it was the node, not the job, that had no more */
+    char oom_step[16];               /* where the first kill was */
+    int64_t oom_step_mem_mb;         /* what that step had */
+    char cause_node[NODE_NAME_SIZE]; /* where the first cause was, if not on this node */
+    int64_t cause_ms;                /* when the first process was lost for memory */
+
+    /* From the kernel's witness, if it was watching: see struct witness_entry. */
+    int64_t refusals;
+    int64_t refusal_failures;
+    int64_t refusal_deaths;
+    int64_t refused_kb;
+    char refused_program[16];
+};
+
+extern const struct field usage_fields[];

@@ -1,0 +1,41 @@
+#include "common/settings.h"
+
+#include "common/text.h"
+#include "common/units.h"
+
+#include <string.h>
+#include <strings.h>
+
+const struct setting *settings_find(const struct setting *table, const char *key,
+                                    struct error *error)
+{
+    for (const struct setting *row = table; row->key; row++)
+        if (strcasecmp(key, row->key) == 0)
+            return row;
+    error_set(error, "no such setting; there are");
+    for (const struct setting *row = table; row->key; row++)
+        TEXT_APPEND(error->text, " %s", row->key);
+    return NULL;
+}
+
+bool setting_apply(const struct setting *setting, const char *value, void *settings,
+                   struct error *error)
+{
+    return setting->parse(value, (char *)settings + setting->offset, setting->size, error);
+}
+
+bool setting_switch(const char *value, void *member, size_t size, struct error *error)
+{
+    (void)size;
+    return parse_switch(value, member, error);
+}
+
+bool setting_path(const char *value, void *member, size_t size, struct error *error)
+{
+    if (value[0] != '/')
+        return FAIL(error, "'%s' is not an absolute path", value);
+    if (strlen(value) >= size)
+        return FAIL(error, "'%.60s' is longer than %zu bytes", value, size - 1);
+    text_copy(member, size, value);
+    return true;
+}

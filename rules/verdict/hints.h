@@ -1,0 +1,32 @@
+/* A hint says more than its reason does: one row each. */
+#pragma once
+
+#include "rules/verdict/reasons.h"
+
+enum hint {
+    HINT_NONE,
+    HINT_REFUSED_ALLOCATION,
+    HINT_SHARED_MEMORY,
+    HINT_HEAP_LIMIT,
+    HINT_NODE_MEMORY,
+    HINT_CPU_BOUND,
+    HINT_TOO_FEW_CPUS,
+    HINT_IO_WAIT,
+    HINT_MEMORY_PRESSURE,
+    HINT_IDLE,
+    HINT_GPU_MEMORY,
+    HINT_DISK_FULL,
+    HINT_COUNT
+};
+
+struct hint_spec {
+    const char *name;
+    enum reason reason; /* that it comes with, unless its rule knows better */
+    const char *advice; /* unless the program's signature has its own; may be NULL */
+    const char *retry;  /* the changes that --retry makes by default; NULL for the reason's */
+};
+
+extern const struct hint_spec hints[HINT_COUNT];
+
+/* HINT_NONE if no hint has that name. */
+enum hint hint_find(const char *name);

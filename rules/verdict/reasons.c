@@ -1,0 +1,19 @@
+#include "rules/verdict/reasons.h"
+
+const char *const reason_names[REASON_COUNT] = {
+    "OK",        "OOM",       "TIMEOUT",   "STALL", "NETWORK",
+    "NODE_FAIL", "PREEMPTED", "CANCELLED", "ERROR", "UNKNOWN",
+};
+
+const char *const reason_phrases[REASON_COUNT] = {
+    [REASON_OK] = "succeeded",
+    [REASON_OOM] = "ran out of memory",
+    [REASON_TIMEOUT] = "ran out of time",
+    [REASON_STALL] = "stalled",
+    [REASON_NETWORK] = "lost a connection",
+    [REASON_NODE_FAIL] = "was failed by its node",
+    [REASON_PREEMPTED] = "was preempted or requeued",
+    [REASON_CANCELLED] = "was cancelled",
+    [REASON_ERROR] = "failed",
+    [REASON_UNKNOWN] = "ended for an unknown reason",
+};

@@ -1,0 +1,121 @@
+#include "slurm/job_facts.h"
+
+#include "common/clock.h"
+#include "common/text.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+static const enum slurm_state states[] = {
+    [JOB_PENDING] = STATE_PENDING,     [JOB_RUNNING] = STATE_RUNNING,
+    [JOB_SUSPENDED] = STATE_SUSPENDED, [JOB_COMPLETE] = STATE_COMPLETED,
+    [JOB_CANCELLED] = STATE_CANCELLED, [JOB_FAILED] = STATE_FAILED,
+    [JOB_TIMEOUT] = STATE_TIMEOUT,     [JOB_NODE_FAIL] = STATE_NODE_FAIL,
+    [JOB_PREEMPTED] = STATE_PREEMPTED, [JOB_BOOT_FAIL] = STATE_BOOT_FAIL,
+    [JOB_DEADLINE] = STATE_DEADLINE,   [JOB_OOM] = STATE_OUT_OF_MEMORY,
+};
+
+static void copy_identity(const slurm_job_info_t *job, struct job_identity *identity)
+{
+    identity->job_id = job->job_id;
+    identity->uid = job->user_id;
+    identity->restart_count = job->restart_cnt;
+    TEXT_COPY(identity->name, job->name);
+    if (job->array_job_id && job->array_task_id != NO_VAL) {
+        identity->array_job_id = job->array_job_id;
+        identity->array_task_id = job->array_task_id;
+    }
+    if (job->het_job_id) {
+        identity->het_job_id = job->het_job_id;
+        identity->het_offset = job->het_job_offset;
+    }
+}
+
+static void copy_request(const slurm_job_info_t *job, struct job_request *request)
+{
+    TEXT_COPY(request->place.partition, job->partition);
+    /* A job that may use several has the one that it is in first. */
+    request->place.partition[strcspn(request->place.partition, ",")] = '\0';
+    TEXT_COPY(request->place.qos, job->qos);
+    TEXT_COPY(request->place.constraint, job->features);
+    TEXT_COPY(request->place.excluded, job->exc_nodes);
+    TEXT_COPY(request->required_nodes, job->req_nodes);
+    TEXT_COPY(request->account, job->account);
+    TEXT_COPY(request->reservation, job->resv_name);
+    TEXT_COPY(request->gres_per_node, job->tres_per_node);
+    TEXT_COPY(request->gres_per_job, job->tres_per_job);
+    request->association_id = job->assoc_id;
+    request->tasks = job->num_tasks && job->num_tasks < NO_VAL ? job->num_tasks : job->num_nodes;
+    request->mem_per_gpu = job->mem_per_tres && !job->pn_min_memory ? 1 : UNSET;
+}
+
+static void copy_allocation(const slurm_job_info_t *job, struct job_request *request)
+{
+    TEXT_COPY(request->nodes, job->nodes);
+    request->node_count = job->num_nodes;
+    request->cpus_per_task = job->cpus_per_task == NO_VAL16 ? UNSET : job->cpus_per_task;
+    request->time_limit_s = job->time_limit >= NO_VAL ? 0 : (int64_t)job->time_limit * 60;
+    if (job->num_nodes == 1)
+        request->cpus = job->num_cpus;
+    int64_t memory_mb = (int64_t)(job->pn_min_memory & ~MEM_PER_CPU);
+    if (memory_mb == 0 || memory_mb > MAX_SIZE_MB)
+        return;
+    if (job->pn_min_memory & MEM_PER_CPU)
+        request->mem_per_cpu_mb = memory_mb;
+    if (request->mem_per_cpu_mb == UNSET)
+        request->mem_mb = memory_mb;
+    else if (request->cpus != UNSET)
+        request->mem_mb = memory_mb * request->cpus;
+}
+
+static void copy_outcome(const slurm_job_info_t *job, struct job_facts *facts)
+{
+    struct outcome *outcome = &facts->outcome;
+    uint32_t state = job->job_state & JOB_STATE_BASE;
+    bool is_running = state == JOB_RUNNING || state == JOB_SUSPENDED;
+    outcome->slurm_state = state < ARRAY_LENGTH(states) ? states[state] : STATE_UNKNOWN;
+    outcome->preempted = job->preempt_time ? 1 : UNSET;
+    facts->is_completing = job->job_state & JOB_COMPLETING;
+    facts->is_finished = state > JOB_SUSPENDED;
+    facts->limit_ms = job->end_time * SECOND_MS;
+    facts->has_started = state != JOB_PENDING && facts->request.nodes[0];
+    if (!facts->has_started)
+        return;
+
+    int64_t end_s = is_running ? wall_ms() / SECOND_MS : job->end_time;
+    facts->is_overdue = is_running && job->end_time < end_s + 1;
+    facts->job.start_ms = job->start_time * SECOND_MS;
+    outcome->end_ms = end_s * SECOND_MS;
+    outcome->elapsed_s = max64(0, job->suspend_time ? job->pre_sus_time + end_s - job->suspend_time
+                                                    : end_s - job->start_time);
+    int status = (int)job->exit_code;
+    if (is_running || job->exit_code >= NO_VAL || (status & 0xff) == STATUS_OUT_OF_MEMORY)
+        return;
+    if (WIFSIGNALED(status))
+        outcome->signal = WTERMSIG(status);
+    else if (state == JOB_COMPLETE || state == JOB_FAILED)
+        outcome->exit_code = WEXITSTATUS(status);
+}
+
+void facts_from_slurm(const slurm_job_info_t *job, struct job_facts *facts)
+{
+    facts_init(facts);
+    TEXT_COPY(facts->job.cluster, slurm_conf.cluster_name);
+    facts->request.slurm_polls_memory = slurm_conf.job_acct_oom_kill ? 1 : UNSET;
+    facts->site_requeues = slurm_conf.job_requeue;
+    facts->site_has_filter = slurm_conf.job_submit_plugins && *slurm_conf.job_submit_plugins;
+    if (!job)
+        return;
+    facts->exists = true;
+    facts->gid = job->group_id;
+    facts->is_cron = job->bitflags & CRON_JOB;
+    facts->may_requeue = job->requeue;
+    facts->script_is_file = job->batch_flag && job->command && strcmp(job->command, "(null)") != 0;
+    facts->submit_ms = job->submit_time * SECOND_MS;
+    facts->begin_ms = job->eligible_time * SECOND_MS;
+    TEXT_COPY(facts->first_node, job->batch_host);
+    copy_identity(job, &facts->job);
+    copy_request(job, &facts->request);
+    copy_allocation(job, &facts->request);
+    copy_outcome(job, facts);
+}
