@@ -3,6 +3,7 @@ agentdir = $(libexecdir)/retryd
 confdir = $(sysconfdir)/retryd
 exampledir = $(datadir)/retryd
 completiondir = $(datadir)/bash-completion/completions
+sysusersdir = $(prefix)/lib/sysusers.d
 toolsdir = $(exampledir)/tools
 snakemakedir = $(toolsdir)/snakemake
 
@@ -11,27 +12,34 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) \
 	-DWITNESS_PATH='"$(agentdir)/retryd-witness"' \
 	-DPLUGIN_PATH='"$(plugindir)/spank_retryd.so"' \
 	-DCONFIG_PATH='"$(confdir)/retryd.conf"' \
-	$(SLURM_CFLAGS) $(JANSSON_CFLAGS) $(SYSTEMD_CFLAGS) $(SQLITE_CFLAGS) $(INIH_CFLAGS) $(MUNGE_CFLAGS)
+	$(SLURM_CFLAGS) $(JANSSON_CFLAGS) $(SYSTEMD_CFLAGS) $(SQLITE_CFLAGS) $(INIH_CFLAGS) $(MUNGE_CFLAGS) \
+	$(SMARTCOLS_CFLAGS)
 AM_CFLAGS = -std=c11 -fPIC -fstack-protector-strong -pthread $(WARNING_CFLAGS)
 ARFLAGS = cr
 
 noinst_LIBRARIES = libcommon.a librules.a libadapter.a libdaemon.a libcli.a libagent.a
 
 libcommon_a_SOURCES = \
+	common/agent_client.c common/agent_client.h \
 	common/agent_request.c common/agent_request.h \
 	common/cleanup.h \
 	common/clock.c common/clock.h \
 	common/config.c common/config.h \
+	common/daemon.h \
 	common/error.c common/error.h \
 	common/fields.c common/fields.h \
 	common/hub_client.c common/hub_client.h \
 	common/isolate.c common/isolate.h \
 	common/job_state_file.c common/job_state_file.h \
 	common/munge.c common/munge.h \
+	common/owner.h \
 	common/query.c common/query.h \
 	common/resources.c common/resources.h \
+	common/run_folder.h \
+	common/safe_file.c common/safe_file.h \
 	common/settings.c common/settings.h \
 	common/site.c common/site.h \
+	common/slot_request.c common/slot_request.h \
 	common/spool.c common/spool.h \
 	common/stamp.h \
 	common/text.c common/text.h \
@@ -43,6 +51,7 @@ libcommon_a_SOURCES = \
 	common/options/rate.c common/options/rate.h \
 	common/options/retry.c common/options/retry.h \
 	common/records/action.c common/records/action.h \
+	common/records/cluster.h \
 	common/records/evidence.h \
 	common/records/facts.h \
 	common/records/identity.c common/records/identity.h \
@@ -51,17 +60,25 @@ libcommon_a_SOURCES = \
 	common/records/policy.c common/records/policy.h \
 	common/records/report.c common/records/report.h \
 	common/records/request.c common/records/request.h \
+	common/records/retry.c common/records/retry.h \
 	common/records/submission.c common/records/submission.h \
 	common/records/timeline.c common/records/timeline.h \
 	common/records/usage.c common/records/usage.h
 
 librules_a_SOURCES = \
+	rules/back_off.h \
 	rules/controller_facts.c rules/controller_facts.h \
 	rules/merge.c rules/merge.h \
 	rules/summary.c rules/summary.h \
+	rules/retry/accounting_limits.c rules/retry/accounting_limits.h \
+	rules/retry/change.c rules/retry/change.h \
+	rules/retry/count.c rules/retry/count.h \
 	rules/retry/decide.c rules/retry/decide.h \
 	rules/retry/features.c rules/retry/features.h \
+	rules/retry/gres.c rules/retry/gres.h \
+	rules/retry/job_limits.c rules/retry/job_limits.h \
 	rules/retry/limits.c rules/retry/limits.h \
+	rules/retry/machine.c rules/retry/machine.h \
 	rules/retry/plan.c rules/retry/plan.h \
 	rules/retry/policy.c rules/retry/policy.h \
 	rules/retry/siblings.c rules/retry/siblings.h \
@@ -82,32 +99,43 @@ librules_a_SOURCES = \
 libadapter_a_SOURCES = \
 	slurm/accounting.c slurm/accounting.h \
 	slurm/call.c slurm/call.h \
+	slurm/cluster.c slurm/cluster.h \
 	slurm/controller.c slurm/controller.h \
 	slurm/hostlist.c slurm/hostlist.h \
 	slurm/job_facts.c slurm/job_facts.h \
-	slurm/job_limits.c slurm/job_limits.h \
+	slurm/job_fields.c slurm/job_fields.h \
 	slurm/releases.h \
 	slurm/requeue.c slurm/requeue.h \
-	slurm/snapshot.c slurm/snapshot.h
+	slurm/rows.c slurm/rows.h \
+	slurm/snapshot.c slurm/snapshot.h \
+	slurm/timeout.h
 
 libdaemon_a_SOURCES = \
+	daemon/child.c daemon/child.h \
+	daemon/history.c daemon/history.h \
+	daemon/late_facts.c daemon/late_facts.h \
 	daemon/log.c daemon/log.h \
+	daemon/munge_helper.c daemon/munge_helper.h \
 	daemon/serve.c \
-	daemon/hub/forwarder.c daemon/hub/forwarder.h \
+	daemon/user.c daemon/user.h \
+	daemon/watcher.c daemon/watcher.h \
+	daemon/hub/dead_nodes.c daemon/hub/dead_nodes.h \
 	daemon/hub/node_failure.c daemon/hub/node_failure.h \
 	daemon/hub/node_versions.c daemon/hub/node_versions.h \
 	daemon/hub/start_slots.c daemon/hub/start_slots.h \
-	daemon/hub/watcher.c daemon/hub/watcher.h \
 	daemon/server/access.c daemon/server/access.h \
 	daemon/server/channel.c daemon/server/channel.h \
 	daemon/server/connection_limits.c daemon/server/connection_limits.h \
 	daemon/server/connections.c daemon/server/connections.h \
 	daemon/server/fairness.c daemon/server/fairness.h \
+	daemon/server/forwarder.c daemon/server/forwarder.h \
 	daemon/server/listen.c daemon/server/listen.h \
 	daemon/server/maintenance.c daemon/server/maintenance.h \
 	daemon/server/offload.c daemon/server/offload.h \
+	daemon/server/role.c daemon/server/role.h \
 	daemon/server/service.c daemon/server/service.h \
 	daemon/server/timer.c daemon/server/timer.h \
+	daemon/store/awaiting.c daemon/store/awaiting.h \
 	daemon/store/outbox.c daemon/store/outbox.h \
 	daemon/store/record.c daemon/store/record.h \
 	daemon/store/schema.c daemon/store/schema.h \
@@ -128,6 +156,7 @@ libcli_a_SOURCES = \
 	cli/resubmit.c cli/resubmit.h \
 	cli/retry.c \
 	cli/retry_args.c cli/retry_args.h \
+	cli/serve.c \
 	cli/since.c cli/since.h \
 	cli/sizes.c cli/sizes.h \
 	cli/status.c \
@@ -142,12 +171,22 @@ libcli_a_SOURCES = \
 	cli/check/plugstack.c cli/check/plugstack.h
 
 libagent_a_SOURCES = \
+	agent/caller.c agent/caller.h \
+	agent/changes.c agent/changes.h \
+	agent/ending.c agent/ending.h \
+	agent/evidence.c agent/evidence.h \
+	agent/history.c agent/history.h \
 	agent/job.c agent/job.h \
+	agent/lock.c agent/lock.h \
 	agent/output.c agent/output.h \
 	agent/peers.c agent/peers.h \
+	agent/prompt_start.c agent/prompt_start.h \
 	agent/retry.c agent/retry.h \
-	agent/retry_rate.c agent/retry_rate.h \
-	agent/step_start.c agent/step_start.h
+	agent/slot_file.c agent/slot_file.h \
+	agent/step_start.c agent/step_start.h \
+	agent/stop.c agent/stop.h \
+	agent/stored_retry.c agent/stored_retry.h \
+	agent/time_limit.c agent/time_limit.h
 
 # Never unloaded, because its worker thread lives as long as slurmstepd does.
 plugin_PROGRAMS = spank_retryd.so
@@ -156,12 +195,16 @@ spank_retryd_so_LDADD = libcommon.a $(JANSSON_LIBS)
 spank_retryd_so_SOURCES = \
 	plugin/agent.c plugin/agent.h \
 	plugin/epilog.c plugin/epilog.h \
+	plugin/hook.c plugin/hook.h \
 	plugin/launch.c plugin/launch.h \
 	plugin/notice.c plugin/notice.h \
+	plugin/precedence.c plugin/precedence.h \
 	plugin/request.c plugin/request.h \
+	plugin/slurmd.c plugin/slurmd.h \
 	plugin/spank.c \
 	plugin/stepd_conf.h \
 	plugin/variables.c plugin/variables.h \
+	plugin/worker.c plugin/worker.h \
 	plugin/step/accumulate.c plugin/step/accumulate.h \
 	plugin/step/attempt.c plugin/step/attempt.h \
 	plugin/step/cgroup.c plugin/step/cgroup.h \
@@ -170,17 +213,19 @@ spank_retryd_so_SOURCES = \
 	plugin/step/java.c plugin/step/java.h \
 	plugin/step/kernel_file.c plugin/step/kernel_file.h \
 	plugin/step/oom.c plugin/step/oom.h \
+	plugin/step/oom_guard.c plugin/step/oom_guard.h \
 	plugin/step/peers.c plugin/step/peers.h \
 	plugin/step/processes.c plugin/step/processes.h \
 	plugin/step/rate.c plugin/step/rate.h \
 	plugin/step/sampler.c plugin/step/sampler.h \
+	plugin/step/signals.c plugin/step/signals.h \
 	plugin/step/stall.c plugin/step/stall.h \
 	plugin/step/step.c plugin/step/step.h \
+	plugin/step/success.c plugin/step/success.h \
 	plugin/step/time_limit.c plugin/step/time_limit.h \
 	plugin/step/usage.c plugin/step/usage.h \
 	plugin/step/waits.c plugin/step/waits.h \
 	plugin/step/witness.c plugin/step/witness.h \
-	plugin/step/worker.c plugin/step/worker.h \
 	plugin/submit/client.c plugin/submit/client.h \
 	plugin/submit/command_line.c plugin/submit/command_line.h \
 	plugin/task/jitter.c plugin/task/jitter.h \
@@ -189,18 +234,18 @@ spank_retryd_so_SOURCES = \
 
 bin_PROGRAMS = retryd
 retryd_SOURCES = cli/main.c
-retryd_LDADD = libcli.a libdaemon.a libagent.a libdaemon.a librules.a libadapter.a librules.a libcommon.a \
-	$(SLURM_LIBS) $(JANSSON_LIBS) $(SYSTEMD_LIBS) $(SQLITE_LIBS) $(INIH_LIBS) $(MUNGE_LIBS)
+retryd_LDADD = libcli.a libdaemon.a librules.a libadapter.a libcommon.a \
+	$(SMARTCOLS_LIBS) $(SLURM_LIBS) $(JANSSON_LIBS) $(SYSTEMD_LIBS) $(SQLITE_LIBS) $(INIH_LIBS) $(MUNGE_LIBS)
 
 agent_PROGRAMS = retryd-agent
 retryd_agent_SOURCES = agent/main.c
-retryd_agent_LDADD = libagent.a libdaemon.a librules.a libadapter.a librules.a libcommon.a \
+retryd_agent_LDADD = libagent.a librules.a libadapter.a libcommon.a \
 	$(SLURM_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) $(MUNGE_LIBS)
 
 if HAVE_WITNESS
 agent_PROGRAMS += retryd-witness
 endif
-retryd_witness_SOURCES = bpf/loader.c
+retryd_witness_SOURCES = bpf/loader.c bpf/witness_map.h
 retryd_witness_CPPFLAGS = $(AM_CPPFLAGS) $(BPF_CFLAGS)
 retryd_witness_LDADD = libcommon.a $(BPF_LIBS)
 
@@ -231,14 +276,17 @@ $(TEMPLATES): Makefile etc/plugstack.conf.in etc/retryd.service.in etc/tools/bat
 
 # The site's own copy is never overwritten, and never removed once it has been edited.
 install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(sysusersdir)"
+	$(INSTALL_DATA) $(srcdir)/etc/retryd.sysusers "$(DESTDIR)$(sysusersdir)/retryd.conf"
 	$(MKDIR_P) "$(DESTDIR)$(confdir)"
 	test -e "$(DESTDIR)$(confdir)/retryd.conf" || \
 		$(INSTALL_DATA) $(srcdir)/etc/retryd.conf "$(DESTDIR)$(confdir)"
 uninstall-local:
+	rm -f "$(DESTDIR)$(sysusersdir)/retryd.conf"
 	! cmp -s $(srcdir)/etc/retryd.conf "$(DESTDIR)$(confdir)/retryd.conf" || \
 		rm "$(DESTDIR)$(confdir)/retryd.conf"
 
 CLEANFILES = $(TEMPLATES) witness.bpf
-EXTRA_DIST = $(TEMPLATES:=.in) plugin/exports.map bpf/witness.bpf.c slurm-retryd.spec
+EXTRA_DIST = $(TEMPLATES:=.in) etc/retryd.sysusers plugin/exports.map bpf/witness.bpf.c slurm-retryd.spec
 
 include tests/tests.am

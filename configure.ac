@@ -17,6 +17,7 @@ PKG_CHECK_MODULES([SYSTEMD], [libsystemd >= 239])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.24])
 PKG_CHECK_MODULES([INIH], [inih])
 PKG_CHECK_MODULES([MUNGE], [munge])
+PKG_CHECK_MODULES([SMARTCOLS], [smartcols >= 2.31])
 AC_SEARCH_LIBS([getaddrinfo_a], [anl])
 PKG_CHECK_MODULES([CHECK], [check >= 0.12], [have_check=yes],
     [AC_MSG_WARN([the Check library is missing, so "make check" will fail])])

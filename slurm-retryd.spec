@@ -12,7 +12,7 @@ Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  gcc make clang pkgconfig systemd-rpm-macros slurm-devel
 BuildRequires:  pkgconfig(check) pkgconfig(inih) pkgconfig(jansson) pkgconfig(libbpf)
-BuildRequires:  pkgconfig(libsystemd) pkgconfig(munge) pkgconfig(sqlite3)
+BuildRequires:  pkgconfig(libsystemd) pkgconfig(munge) pkgconfig(smartcols) pkgconfig(sqlite3)
 Requires:       (slurm >= %{slurm_release} with slurm < %{slurm_release}.999)
 
 %description
@@ -33,6 +33,7 @@ tell why it ended, and retry it with the right resource raised.
 %make_build check
 
 %post
+systemd-sysusers %{_prefix}/lib/sysusers.d/retryd.conf || :
 %systemd_post retryd.socket retryd.service
 
 %preun
@@ -55,5 +56,6 @@ fi
 %{_datadir}/retryd
 %{_datadir}/bash-completion/completions/retryd
 %{_mandir}/man[157]/*retryd*
+%{_prefix}/lib/sysusers.d/retryd.conf
 %{_unitdir}/retryd.service
 %{_unitdir}/retryd.socket

@@ -1,54 +1,50 @@
-/* The job that the agent was sent for: its state file, the controller's view of it, and its
- * delivery.
- */
+/* The attempt that the agent was sent for: its state file, and the controller's view of it. */
 #pragma once
 
+#include "common/agent_request.h"
 #include "common/config.h"
-#include "common/query.h"
-#include "slurm/controller.h"
+#include "common/records/report.h"
+#include "common/records/retry.h"
+#include "rules/verdict/verdict.h"
 
 struct job {
-    const struct agent_request *agent_request;
-    int64_t patient_until_ms;
-    int state_fd;
-    bool daemon_is_away; /* it gets one deadline, however many revisions follow */
-    bool hub_is_away;
+    struct agent_request call;
+    struct agent_answer answer;
     const struct config *config;
+    int state_fd; /* -1 if there is no state file */
+
     struct report report;
     struct job_facts facts;
-    struct agent_answer answer;
+    struct verdict verdict; /* from evidence_judge() */
+    bool has_scanned_output;
+
+    struct retry retry;
+    bool is_stored;   /* the retry has a file of its own */
+    int64_t begin_ms; /* that its change gave the job, or 0 */
+    bool sent_change; /* by itself, not through another task's agent */
+
+    bool daemon_is_away; /* it gets one deadline, however many revisions follow */
+    bool hub_is_away;
     struct error error;
 };
+
+/* Opens the state file, so that it can be read even after the epilog has removed it. */
+void job_init(struct job *job, const struct agent_request *call, const struct config *config);
 
 /* No failure ends a request: this logs job->error if there is one, and returns its argument. */
 bool job_try(struct job *job, bool succeeded);
 
-/* After a request that got no answer: pauses, or returns false if the request's patience is out. */
-bool job_waits_for_controller(const struct job *job);
-
+/* Sets job->facts. */
 bool job_ask_controller(struct job *job);
 
-/*
- * Reads the state file as it is now into job->report, adds the controller's facts and the edit,
- * which may be NULL, and writes it back.
- */
-void job_update(struct job *job, void (*edit)(struct job *job));
+/* Reads the state file. False if no step of the job has run here. */
+bool job_load(struct job *job);
 
-/* An edit: fills in the report's key. */
+/* Takes what the job's steps have measured since. */
+void job_reload_usage(struct job *job);
+
+/* Makes a new revision, and writes to the state file all but the usage, which is the sampler's. */
+void job_save(struct job *job);
+
+/* Fills in the report's key. */
 void job_identify(struct job *job);
-
-/* An edit: fills in what a delivered report must have. */
-void job_mark_end(struct job *job);
-
-/* Takes the request. NULL if there is no hub, or it is away; the caller owns the answer. */
-json_t *job_call_hub(struct job *job, json_t *request);
-
-/* A page of the owner's attempts from the hub, and then one from this node. The caller owns the
- * rows. */
-json_t *job_find_attempts(struct job *job, struct query query);
-
-/* Straight to the hub, with that role. False unless the hub has it on disk. */
-bool job_send_to_hub(struct job *job, enum role role);
-
-/* To the daemon, or else to the spool. */
-bool job_deliver(struct job *job);

@@ -4,8 +4,8 @@
 
 #include "common/agent_request.h"
 #include "common/records/report.h"
-#include "rules/verdict/diagnose.h"
 #include "rules/verdict/signatures.h"
+#include "rules/verdict/verdict.h"
 
 /* Looks for a known failure in the end of what this attempt wrote. */
 bool output_scan(const struct agent_request *agent_request, const struct signature *site_signatures,

@@ -1,63 +1,52 @@
 #include "agent/peers.h"
 
+#include "agent/history.h"
 #include "common/clock.h"
 #include "rules/controller_facts.h"
-#include "rules/verdict/evidence.h"
+#include "slurm/cluster.h"
+#include "slurm/controller.h"
 #include "slurm/hostlist.h"
-#include "slurm/snapshot.h"
 
 #include <string.h>
 
 bool peers_share(struct job *job)
 {
-    job_update(job, job_identify);
-    return job_send_to_hub(job, ROLE_NODE_RECORD);
+    job_identify(job);
+    job_save(job);
+    return history_send_to_hub(job, ROLE_NODE_RECORD);
 }
 
 /* Returns the hub's answer, which the caller owns. */
-static json_t *ask_to_merge(struct job *job, struct report *report)
+static json_t *ask_to_merge(struct job *job)
 {
-    if (report->request.node_count <= 1)
+    if (job->report.request.node_count <= 1)
         return NULL;
     struct report merged;
-    json_t *answer =
-        job_call_hub(job, json_pack("{s:s, s:o}", "op", "fold", "report", report_to_json(report)));
-    if (answer &&
-        job_try(job, report_from_json(json_object_get(answer, "report"), &merged, &job->error)))
-        *report = merged;
+    json_auto_t *object = report_to_json(&job->report);
+    json_t *answer = history_call_hub(job, json_pack("{s:s, s:O}", "op", "fold", "report", object));
+    /* An older hub leaves out the keys that it does not know. */
+    if (json_object_update(object, json_object_get(answer, "report")) == 0 &&
+        job_try(job, report_from_json(object, &merged, &job->error))) {
+        job->report.usage = merged.usage;
+        job->report.outcome = merged.outcome;
+    }
     return answer;
-}
-
-void peers_merge(struct job *job, struct report *report)
-{
-    json_decref(ask_to_merge(job, report));
-}
-
-/* What the next edit writes. The state file is not kept locked while the hub is asked. */
-static struct report gathered;
-
-static void write_gathered(struct job *job)
-{
-    gathered.revision = job->report.revision;
-    job->report = gathered;
 }
 
 void peers_gather(struct job *job)
 {
-    if (job->report.request.node_count <= 1)
-        return;
-    gathered = job->report;
-    peers_merge(job, &gathered);
+    const struct outcome *outcome = &job->report.outcome;
+    json_decref(ask_to_merge(job));
     /* Slurm requeues a job that has lost a node just as it does one that it preempts. */
-    if (!gathered.outcome.failed_node[0] && (gathered.outcome.slurm_state == STATE_REQUEUED ||
-                                             gathered.outcome.slurm_state == STATE_NODE_FAIL)) {
-        const struct node_snapshot *nodes = snapshot_of_nodes(&job->error);
-        const char *dead =
-            job_try(job, nodes) ? snapshot_first_down(nodes, gathered.request.nodes) : NULL;
-        if (dead)
-            merge_node_failure(&gathered, &job->facts, dead);
-    }
-    job_update(job, write_gathered);
+    if (job->report.request.node_count <= 1 || outcome->failed_node[0] ||
+        (outcome->slurm_state != STATE_REQUEUED && outcome->slurm_state != STATE_NODE_FAIL))
+        return;
+    struct rows nodes = {0};
+    job_try(job, cluster_read_nodes(&nodes, &job->error));
+    const char *dead = first_node_down(&nodes, job->report.request.nodes);
+    if (dead)
+        merge_node_failure(&job->report, &job->facts, dead);
+    rows_free(&nodes);
 }
 
 struct vouching {
@@ -77,16 +66,15 @@ static void take_word_of(const char *node, void *context)
 void peers_judge_stall(struct job *job)
 {
     static char step_nodes[STEP_NODES_SIZE];
-    int64_t limit_ms = job->agent_request->stall_limit_ms;
-    job_update(job, job_identify);
-    json_auto_t *answer = ask_to_merge(job, &job->report);
+    int64_t limit_ms = job->call.stall_limit_ms;
+    job_identify(job);
+    json_auto_t *answer = ask_to_merge(job);
     /* By then the others will have spoken again. */
     int64_t due_ms =
         job->report.usage.progress_ms + limit_ms + limit_ms / AGENT_SHARES_PER_STALL_LIMIT;
     job->answer.come_back_ms = max64(due_ms, wall_ms() + limit_ms / AGENT_SHARES_PER_STALL_LIMIT);
     if (!answer || wall_ms() - job->report.usage.progress_ms < limit_ms ||
-        !job_try(job,
-                 controller_find_step_nodes(job->agent_request->job_id, step_nodes, &job->error)))
+        !job_try(job, controller_find_step_nodes(job->call.job_id, step_nodes, &job->error)))
         return;
     struct vouching vouching = {json_object_get(answer, "heard"), job->report.job.node, wall_ms()};
     hostlist_visit(step_nodes, take_word_of, &vouching);

@@ -3,14 +3,11 @@
 
 #include "agent/job.h"
 
-/* False unless the hub has this node's part. */
+/* False unless the hub has this node's record. */
 bool peers_share(struct job *job);
 
-/* Adds to the state file the others' evidence, and the node that died if one did. */
+/* Adds to the report the others' evidence, and the node that died if one did. */
 void peers_gather(struct job *job);
-
-/* The same evidence, added to a copy. */
-void peers_merge(struct job *job, struct report *report);
 
 /* Answers that the job has stalled only if every node that runs a step has vouched for that. */
 void peers_judge_stall(struct job *job);

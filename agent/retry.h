@@ -1,21 +1,15 @@
-/*
- * --retry on the node. The action goes from planned to requeued to retried, or to stopped. Each
- * state is in the state file and the history before the next step is taken, and each step is safe
- * to repeat, so the job's epilog finishes whatever an agent that was killed had begun.
- */
+/* Drives rules/retry/machine.c: carries out each step, and stores the state where it must be. */
 #pragma once
 
 #include "agent/job.h"
-
-/* For an attempt that has ended. Does nothing for a job that succeeded or asked for no retries. */
-void retry_after_end(struct job *job);
+#include "rules/retry/plan.h"
 
 /*
- * For a job that is about to reach its time limit, and would be retried: requeues it now, while it
- * is still running. Slurm would mark it finished first, and then sbatch --wait would return, and
- * an scancel would be ignored. Otherwise this answers when to come back, if at all.
+ * For an attempt that has ended: gathers its evidence, and takes job->retry to its end, however
+ * long the controller is away. The outcome is the report's action. The caller holds the job's lock.
  */
-void retry_at_time_limit(struct job *job);
+void retry_finish(struct job *job);
 
-/* Is there an action that still needs the controller? */
-bool retry_is_unfinished(const struct report *report);
+/* The parts of that, for a caller that must stop in between. */
+struct step_result retry_plan(struct job *job, struct plan *plan);
+void retry_advance(struct job *job, struct step_result result, const struct plan *plan);

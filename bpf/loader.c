@@ -2,8 +2,8 @@
  * retryd-witness on|off: puts the witness into the kernel, or takes it out. The plugin runs this as
  * slurmd starts. The witness is pinned, so it needs no process and outlives restarts.
  */
-#include "bpf/witness_map.h"
 #include "common/error.h"
+#include "common/run_folder.h"
 
 #include <bpf/libbpf.h>
 #include <errno.h>

@@ -6,10 +6,7 @@
 
 #include <linux/types.h>
 
-/* The number changes with the entry's layout, as running jobs keep the map that they opened. */
-#define WITNESS_FOLDER "/sys/fs/bpf/retryd-1"
-#define WITNESS_MAP_PATH WITNESS_FOLDER "/steps"
-
+/* A change to this needs a new number in WITNESS_FOLDER. */
 struct witness_entry {
     __u64 is_guarded;
     __u64 refusals;

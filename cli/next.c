@@ -31,12 +31,13 @@ static enum exit_status fetch_job(const char *text, json_t *attempts)
     return status;
 }
 
-static json_t *answer_json(const struct attempt *last, const struct plan *plan, bool retries)
+static json_t *answer_json(const struct attempt *last, const struct next_attempt *next,
+                           const struct step_result *result)
 {
-    const struct next_attempt *next = &plan->next;
+    bool retries = result->outcome == STEP_DONE;
     json_t *answer = json_pack("{s:s, s:s, s:b, s:s?}", "job", job_label(&last->report.job).text,
                                "reason", reason_names[last->verdict.reason], "retry", retries,
-                               "why_not", retries ? NULL : plan->why_not.text);
+                               "why_not", retries ? NULL : result->words.text);
     const struct {
         const char *key;
         int64_t value;
@@ -60,25 +61,25 @@ static enum exit_status advise(const json_t *attempts, const struct options *typ
 {
     static struct attempt last;
     static struct plan plan;
-    enum plan_outcome outcome = retry_args_plan(attempts, typed, &last, &plan);
-    if (outcome == PLAN_NO_CONTROLLER)
+    struct step_result result = retry_args_plan(attempts, typed, &last, &plan);
+    if (result.outcome == STEP_NO_ANSWER)
         return complain(EXIT_UNREACHABLE, "the cluster's limits are not known: %s",
-                        plan.why_not.text);
-    if (outcome == PLAN_RETRY && action_has_requeued(&last.report.action)) {
-        outcome = PLAN_STOP;
-        error_set(&plan.why_not, "--retry has put it back in the queue already");
+                        result.words.text);
+    if (result.outcome == STEP_DONE && action_has_requeued(&last.report.action)) {
+        result.outcome = STEP_REFUSED;
+        error_set(&result.words, "--retry has put it back in the queue already");
     }
-    json_t *answer = answer_json(&last, &plan, outcome == PLAN_RETRY);
-    if (!as_json && outcome == PLAN_RETRY)
+    json_t *answer = answer_json(&last, &plan.action.next, &result);
+    if (!as_json && result.outcome == STEP_DONE)
         print_words(json_object_get(answer, "options"));
     if (as_json)
         print_json(json_incref(answer));
     json_decref(answer);
-    if (outcome == PLAN_RETRY)
+    if (result.outcome == STEP_DONE)
         return EXIT_ANSWERED;
     return as_json ? EXIT_NO_RETRY
                    : complain(EXIT_NO_RETRY, "do not retry job %s: %s",
-                              job_label(&last.report.job).text, plan.why_not.text);
+                              job_label(&last.report.job).text, result.words.text);
 }
 
 static enum exit_status run(int argc, char **argv)

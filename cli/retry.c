@@ -1,13 +1,18 @@
 /* retryd retry: another attempt for a job that has already ended. */
 #include "cli/resubmit.h"
 #include "cli/retry_args.h"
+#include "common/clock.h"
 #include "common/text.h"
+#include "rules/retry/machine.h"
 #include "slurm/controller.h"
 #include "slurm/requeue.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+
+/* After this many requests with no answer, the user is told how far the retry has come. */
+#define SILENCES_MAX 3
 
 struct run {
     struct options typed;
@@ -45,27 +50,47 @@ static bool keep_output(const struct report *report, struct error *error)
     return true;
 }
 
-static void requeue_by_hand(struct run *run, const struct report *report,
-                            const struct next_attempt *next)
+/* The same machine as on the node, from the look and the plan that have been made. */
+static struct retry drive(const struct report *report, const struct plan *plan,
+                          struct job_facts *facts, struct error *silence)
 {
-    char change[SENTENCE_SIZE];
+    struct report attempt = *report;
+    fields_clear(action_fields, &attempt.action);
+    attempt.policy.retry_is_default = 0;
+    struct retry retry = retry_begin(&attempt);
+    for (int silences = 0; retry.step != RETRY_DONE && silences < SILENCES_MAX;) {
+        struct retry_event event = {retry.serial, {STEP_DONE}, facts, &plan->action};
+        if (retry.serial > 0 && retry.step != RETRY_PLAN)
+            event.result = requeue_take_step(&retry, &attempt, facts);
+        if (event.result.outcome == STEP_NO_ANSWER) {
+            *silence = event.result.words;
+            sleep_ms(++silences * SECOND_MS);
+        }
+        retry = retry_next(retry, &attempt, &event);
+    }
+    return retry;
+}
+
+static void requeue_by_hand(struct run *run, const struct report *report, const struct plan *plan,
+                            struct job_facts *facts)
+{
     struct error error;
-    describe_change(report, next, change, sizeof change);
-    enum requeue_outcome outcome = REQUEUE_DONE;
-    if (!run->is_dry)
-        outcome = keep_output(report, &error) ? requeue_job(report, NULL, &error) : REQUEUE_REFUSED;
-    if (outcome != REQUEUE_DONE) {
-        decline(run, report, outcome == REQUEUE_REFUSED ? EXIT_NO_RETRY : EXIT_UNREACHABLE,
-                error.text);
+    if (!run->is_dry && !keep_output(report, &error)) {
+        decline(run, report, EXIT_NO_RETRY, error.text);
         return;
     }
-    if (!run->is_dry && requeue_apply(report, next, NULL, &error) != REQUEUE_DONE)
-        run->failure = complain(EXIT_UNREACHABLE, "job %s is queued again, but unchanged: %s",
-                                job_label(&report->job).text, error.text);
-    else
+    struct action action = run->is_dry ? plan->action : drive(report, plan, facts, &error).action;
+    if (run->is_dry || action.state == ACTION_RETRIED) {
         printf("%s job %s: %s\n", run->is_dry ? "Would requeue" : "Requeued",
-               job_label(&report->job).text, text_defang(change));
-    run->retried++;
+               job_label(&report->job).text, text_defang(action.text));
+        run->retried++;
+    } else if (action.state == ACTION_STOPPED) {
+        complain(EXIT_NO_RETRY, "job %s is %s", job_label(&report->job).text, action.text);
+        run->failure = run->failure == EXIT_ANSWERED ? EXIT_NO_RETRY : run->failure;
+    } else {
+        run->failure = complain(EXIT_UNREACHABLE, "job %s may be queued again, but unchanged: %s",
+                                job_label(&report->job).text, error.text);
+    }
 }
 
 static void add_submission(struct run *run, const struct report *report, struct next_attempt next)
@@ -127,23 +152,22 @@ static void retry_one(struct run *run, const json_t *job, bool is_one_of_many)
                                             : "it is not a plain batch job or an array task");
         return;
     }
-    enum plan_outcome outcome =
-        controller_find_job(report->job.job_id, UNSET, &facts, &plan.why_not)
-            ? retry_args_plan(job, &run->typed, &last, &plan)
-            : PLAN_NO_CONTROLLER;
+    struct step_result result = {STEP_NO_ANSWER};
+    if (controller_find_job(report->job.job_id, UNSET, &facts, &result.words))
+        result = retry_args_plan(job, &run->typed, &last, &plan);
     bool is_known = facts.exists && facts.job.uid == report->job.uid;
     if (is_known && facts.job.restart_count > report->job.restart_count && !facts.is_finished)
         decline(run, report, EXIT_NOT_ENDED, "a later attempt is queued or running");
-    else if (outcome != PLAN_RETRY)
-        decline(run, report, outcome == PLAN_STOP ? EXIT_NO_RETRY : EXIT_UNREACHABLE,
-                plan.why_not.text);
+    else if (result.outcome != STEP_DONE)
+        decline(run, report, result.outcome == STEP_REFUSED ? EXIT_NO_RETRY : EXIT_UNREACHABLE,
+                result.words.text);
     else if (is_known && facts.job.restart_count > report->job.restart_count)
         decline(run, report, EXIT_NO_RETRY,
                 "a later attempt was cancelled, or its report has not arrived");
     else if (is_known && (facts.may_requeue || !facts.site_requeues))
-        requeue_by_hand(run, report, &plan.next);
+        requeue_by_hand(run, report, &plan, &facts);
     else
-        add_submission(run, report, plan.next);
+        add_submission(run, report, plan.action.next);
 }
 
 static enum exit_status run(int argc, char **argv)

@@ -1,6 +1,9 @@
 #include "cli/retry_args.h"
 
+#include "common/clock.h"
 #include "common/text.h"
+#include "rules/retry/count.h"
+#include "slurm/cluster.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -26,30 +29,37 @@ void retry_args_set_option(int option, const char *value, struct options *typed)
         exit((int)complain(EXIT_USAGE, "%s", error.text));
 }
 
-/* Since the last success. Restarts that left no report here count too. */
+/* The attempts of a key are several jobs, so there are more of them than the last one's restarts.
+ */
 static int64_t count_retries(const json_t *attempts, const struct report *last)
 {
     size_t earlier = json_array_size(attempts) - 1;
-    int64_t used = 0;
-    for (size_t i = 0; i < earlier; i++) {
+    AUTO_FREE enum reason *reasons = calloc(earlier + 1, sizeof *reasons);
+    for (size_t i = 0; reasons && i < earlier; i++) {
         struct attempt attempt;
         attempt_from_row(json_array_get(attempts, i), &attempt);
-        enum reason reason = attempt.verdict.reason;
-        used = reason == REASON_OK ? 0 : used + (reason != REASON_PREEMPTED);
+        reasons[i] = attempt.verdict.reason;
     }
-    return used + max64(0, last->job.restart_count - (int64_t)earlier);
+    return retries_used(max64((int64_t)earlier, last->job.restart_count),
+                        reasons ? free_restarts(reasons, earlier) : 0);
 }
 
-enum plan_outcome retry_args_plan(const json_t *attempts, const struct options *typed,
-                                  struct attempt *last, struct plan *plan)
+struct step_result retry_args_plan(const json_t *attempts, const struct options *typed,
+                                   struct attempt *last, struct plan *plan)
 {
     struct options options = *typed;
     struct options own = {0};
     job_latest_attempt(attempts, last);
-    options_from_line(&own, last->report.policy.retry_options, &plan->why_not);
+    struct error checked_at_start;
+    options_from_line(&own, last->report.policy.retry_options, &checked_at_start);
     options_fill(&options, &own);
-    return plan_retry(&last->report, &last->verdict, &options,
-                      count_retries(attempts, &last->report), NULL, plan);
+    struct plan_input input = {&last->report,
+                               &last->verdict,
+                               &options,
+                               count_retries(attempts, &last->report),
+                               (double)(steady_us() % 1000) / 1000,
+                               cluster_read};
+    return plan_retry(&input, plan);
 }
 
 json_t *retry_args_sbatch_options(const struct report *report, const struct next_attempt *next)

@@ -17,8 +17,8 @@ void retry_args_set_option(int option, const char *value, struct options *typed)
  * Plans what follows the last of the attempts, which are rows, oldest first. What was typed
  * overrides the job's own options.
  */
-enum plan_outcome retry_args_plan(const json_t *attempts, const struct options *typed,
-                                  struct attempt *last, struct plan *plan);
+struct step_result retry_args_plan(const json_t *attempts, const struct options *typed,
+                                   struct attempt *last, struct plan *plan);
 
 /* As sbatch options, in an array of strings that the caller owns. */
 json_t *retry_args_sbatch_options(const struct report *report, const struct next_attempt *next);

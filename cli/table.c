@@ -2,13 +2,16 @@
 
 #include "common/text.h"
 
+#include <libsmartcols.h>
+#include <locale.h>
 #include <stdarg.h>
 
 void table_row(struct table *table, ...)
 {
     if (!table->rows)
-        table->rows = json_array();
-    json_array_append_new(table->rows, json_array());
+        table->rows = scols_new_table();
+    table->row = scols_table_new_line(table->rows, NULL);
+    table->column = 0;
     va_list cells;
     va_start(cells, table);
     for (const char *cell; (cell = va_arg(cells, const char *));)
@@ -23,50 +26,52 @@ void table_cell(struct table *table, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    json_t *row = json_array_get(table->rows, json_array_size(table->rows) - 1);
-    size_t column = json_array_size(row);
-    if (column == TABLE_COLUMNS_MAX)
-        return;
-    json_array_append_new(row, json_string(text_defang(text)));
-    if (text_length(text) > table->widths[column])
-        table->widths[column] = text_length(text);
+    if (table->column == scols_table_get_ncols(table->rows))
+        scols_table_new_column(table->rows, "", 0, 0);
+    scols_line_set_data(table->row, table->column++, text_defang(text));
 }
 
-static void print_rows(struct table *table, const char *indent,
-                       void (*print_cell)(const char *text, int width, bool is_last))
+static const char *cell_text(const struct table *table, size_t row, size_t column)
 {
-    for (size_t i = 0; i < json_array_size(table->rows); i++) {
-        const json_t *row = json_array_get(table->rows, i);
-        fputs(indent, stdout);
-        for (size_t column = 0; column < json_array_size(row); column++)
-            print_cell(json_string_value(json_array_get(row, column)), table->widths[column],
-                       column + 1 == json_array_size(row));
-        putchar('\n');
-    }
-    json_decref(table->rows);
+    const char *text =
+        scols_cell_get_data(scols_line_get_cell(scols_table_get_line(table->rows, row), column));
+    return text ? text : "";
+}
+
+static void empty(struct table *table)
+{
+    scols_unref_table(table->rows);
     *table = (struct table){0};
-}
-
-static void print_padded(const char *text, int width, bool is_last)
-{
-    printf("%s%*s", text, is_last ? 0 : width - text_length(text) + 2, "");
-}
-
-static void print_escaped(const char *text, int width, bool is_last)
-{
-    (void)width;
-    for (; *text; text++)
-        printf(*text == '|' || *text == '\\' ? "\\%c" : "%c", *text);
-    if (!is_last)
-        putchar('|');
 }
 
 void table_print(struct table *table, const char *indent)
 {
-    print_rows(table, indent, print_padded);
+    if (!table->rows)
+        return;
+    for (size_t row = 0; *indent && row < scols_table_get_nlines(table->rows); row++) {
+        char text[4096] = "";
+        TEXT_APPEND(text, "%s%s", indent, cell_text(table, row, 0));
+        scols_line_set_data(scols_table_get_line(table->rows, row), 0, text);
+    }
+    /* The history is UTF-8, whatever the user's locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    scols_table_enable_noencoding(table->rows, 1);
+    scols_table_enable_noheadings(table->rows, 1);
+    scols_table_set_termforce(table->rows, SCOLS_TERMFORCE_NEVER);
+    scols_table_set_column_separator(table->rows, "  ");
+    scols_print_table(table->rows);
+    empty(table);
 }
 
 void table_print_parsable(struct table *table)
 {
-    print_rows(table, "", print_escaped);
+    size_t columns = table->rows ? scols_table_get_ncols(table->rows) : 0;
+    for (size_t row = 0; columns && row < scols_table_get_nlines(table->rows); row++) {
+        for (size_t column = 0; column < columns; column++) {
+            for (const char *text = cell_text(table, row, column); *text; text++)
+                printf(*text == '|' || *text == '\\' ? "\\%c" : "%c", *text);
+            putchar(column + 1 < columns ? '|' : '\n');
+        }
+    }
+    empty(table);
 }

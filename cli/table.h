@@ -1,16 +1,13 @@
-/* Columns of text, as wide as their widest cell. Cells lose their control characters. */
+/* Columns of text, laid out by libsmartcols. Cells lose their control characters. */
 #pragma once
 
 #include "common/cleanup.h"
 
-#include <jansson.h>
-
-#define TABLE_COLUMNS_MAX 24
-
 /* All zeros is an empty table. */
 struct table {
-    json_t *rows;
-    int widths[TABLE_COLUMNS_MAX];
+    struct libscols_table *rows;
+    struct libscols_line *row;
+    size_t column; /* of the next cell */
 };
 
 /* Starts a row, with the cells that are given. NULL ends them. */

@@ -1,30 +1,36 @@
 #include "common/agent_request.h"
 
-#include "common/text.h"
+const char *const agent_verb_names[AGENT_VERB_COUNT] = {
+    "",        "brief",      "describe", "share",  "stall",  "stop",
+    "explain", "time-limit", "close",    "epilog", "resume", "node-failure",
+};
 
 #define NUMBER(member) NUMBER_FIELD(struct agent_request, member)
-#define OUTPUT(index)                                                                    \
-    TEXT_FIELD(struct agent_request, outputs[index].path), NUMBER(outputs[index].inode), \
-        NUMBER(outputs[index].start)
+#define TEXT(member) TEXT_FIELD(struct agent_request, member)
+#define OWNER(member) FIELD_NAMED(#member, struct agent_request, owner.member, FIELD_IS_NUMBERS)
+#define OUTPUT(index) \
+    TEXT(outputs[index].path), NUMBER(outputs[index].inode), NUMBER(outputs[index].start)
 
-static const struct field agent_request_fields[] = {
-    TEXT_FIELD(struct agent_request, verb),
+const struct field agent_request_fields[] = {
+    WORD_FIELD(struct agent_request, verb, agent_verb_names),
     NUMBER(job_id),
     NUMBER(step_id),
-    NUMBER(timeout_ms),
+    NUMBER(deadline_ms),
+    NUMBER(ended_by_itself),
     NUMBER(is_part),
     NUMBER(has_script),
     NUMBER(stall_limit_ms),
     NUMBER(submission),
     NUMBER(array_job_id),
     NUMBER(rate.interval_us),
-    TEXT_FIELD(struct agent_request, rate.pool),
+    TEXT(rate.pool),
     NUMBER(longest_wait_ms),
-    NUMBER(uid),
-    NUMBER(gid),
-    NUMBER(groups),
+    OWNER(uid),
+    OWNER(gid),
+    OWNER(groups),
     OUTPUT(0),
     OUTPUT(1),
+    TEXT(config_path),
     {NULL},
 };
 
@@ -35,8 +41,8 @@ const struct field agent_answer_fields[] = {
     ANSWER(come_back_ms),
     ANSWER(is_stalled),
     ANSWER(has_hub),
-    ANSWER(slot_wait_ms),
-    ANSWER(slot_is_far),
+    FIELD_NAMED("turn_wait_ms", struct agent_answer, slot_wait_ms, FIELD_IS_NUMBERS),
+    FIELD_NAMED("turn_is_far", struct agent_answer, slot_is_far, FIELD_IS_NUMBERS),
     ANSWER(preemptions),
     ANSWER(last_restart_count),
     TEXT_FIELD(struct agent_answer, last_reason),
@@ -46,22 +52,9 @@ const struct field agent_answer_fields[] = {
     {NULL},
 };
 
-void agent_request_init(struct agent_request *agent_request, const char *verb, int64_t job_id)
+void agent_request_init(struct agent_request *request, enum agent_verb verb, int64_t job_id)
 {
-    fields_clear(agent_request_fields, agent_request);
-    TEXT_COPY(agent_request->verb, verb);
-    agent_request->job_id = job_id;
-}
-
-char *agent_request_encode(const struct agent_request *agent_request)
-{
-    json_auto_t *object = fields_to_json(agent_request_fields, agent_request);
-    return json_dumps(object, JSON_COMPACT);
-}
-
-bool agent_request_decode(const char *text, struct agent_request *agent_request,
-                          struct error *error)
-{
-    json_auto_t *object = json_loads(text, 0, NULL);
-    return fields_from_json(agent_request_fields, object, agent_request, error);
+    fields_clear(agent_request_fields, request);
+    request->verb = verb;
+    request->job_id = job_id;
 }

@@ -1,40 +1,44 @@
 /*
- * What the plugin asks of retryd-agent. Anything that can block or needs libslurm runs there, in a
- * process that can be killed, and never in slurmstepd.
+ * What the plugin or the daemon asks of retryd-agent. Anything that can block or needs libslurm
+ * runs there, and never in slurmstepd. A job that was running during an upgrade sends its own
+ * release's requests to the new agent, so the keys and the words never change.
  */
 #pragma once
 
 #include "common/fields.h"
 #include "common/options/rate.h"
+#include "common/owner.h"
 
 #include <limits.h>
 
-/* The agent finds the job's stderr on this descriptor. Its own goes to slurmd's log. */
+/* The request is JSON in this variable. In an argument, ps would show its paths to every user. */
+#define AGENT_REQUEST_VARIABLE "RETRYD_REQUEST"
+/* For AGENT_NODE_FAILURE: the attempt's report. */
+#define AGENT_REPORT_VARIABLE "RETRYD_REPORT"
+/* The agent finds the job's stderr on this descriptor. Its own goes to the caller's log. */
 #define AGENT_JOB_STDERR_FD 3
 
-/* As a step starts: answer with what the earlier attempts and the hub say. */
-#define AGENT_STEP_START "brief"
-/* Answer with the time limit. */
-#define AGENT_DESCRIBE "describe"
-/* Give the hub what this node has seen so far, for the script's node to ask for. */
-#define AGENT_SHARE "share"
-#define AGENT_SHARES_PER_STALL_LIMIT 4
-/* The script's node has been idle for the stall limit: have the others? */
-#define AGENT_STALL "stall"
-/* End the job, or just step_id, on every node. */
-#define AGENT_STOP "stop"
-/* Tell the user about a step's failure, though the job goes on. */
-#define AGENT_EXPLAIN "explain"
-/* A job with retries may be about to reach its time limit: this long before it. */
-#define AGENT_TIME_LIMIT "time-limit"
-#define AGENT_TIME_LIMIT_LEAD_MS 1000
-/* The script has ended: complete the report, tell the user, and deliver it. */
-#define AGENT_CLOSE "close"
-/* The job has ended: deliver the report, which no step has settled. */
-#define AGENT_EPILOG "epilog"
+enum agent_verb {
+    AGENT_NOTHING,
+    AGENT_STEP_START,   /* answer with what the earlier attempts and the hub say */
+    AGENT_DESCRIBE,     /* answer with the time limit */
+    AGENT_SHARE,        /* give the hub what this node has seen so far */
+    AGENT_STALL,        /* the script's node has been idle for the stall limit: have the others? */
+    AGENT_STOP,         /* end the job, or just step_id, on every node */
+    AGENT_EXPLAIN,      /* tell the user about a step's failure, though the job goes on */
+    AGENT_TIME_LIMIT,   /* a job with retries may be about to reach its time limit */
+    AGENT_CLOSE,        /* the script has ended: complete the report, retry, and tell the user */
+    AGENT_EPILOG,       /* the job has ended: do what no step has settled */
+    AGENT_RESUME,       /* finish the stored retries that no agent is working on */
+    AGENT_NODE_FAILURE, /* on the hub: retry an attempt whose node cannot */
+    AGENT_VERB_COUNT
+};
 
-/* A job with retries outlasts a restart of the controller. */
-#define AGENT_RETRY_PATIENCE_MS (100 * SECOND_MS)
+extern const char *const agent_verb_names[AGENT_VERB_COUNT];
+
+#define AGENT_SHARES_PER_STALL_LIMIT 4
+/* AGENT_TIME_LIMIT requeues a job this long before its limit. */
+#define AGENT_TIME_LIMIT_LEAD_MS 1000
 
 /* One of a batch job's output files, and where this attempt began in it. */
 struct output_file {
@@ -44,29 +48,26 @@ struct output_file {
 };
 
 struct agent_request {
-    char verb[16];
+    enum agent_verb verb;
     int64_t job_id;
     int64_t step_id;
-    int64_t timeout_ms; /* with a controller that does not answer */
-    int64_t is_part;    /* 1 on one of a job's several nodes, where no script runs */
-    int64_t has_script; /* 1 if that job has one, on another node */
+    int64_t deadline_ms;     /* on the steady clock: when the caller stops waiting */
+    int64_t ended_by_itself; /* 1 if Slurm never signalled the script */
+    int64_t is_part;         /* 1 on one of a job's several nodes, where no script runs */
+    int64_t has_script;      /* 1 if that job has one, on another node */
     int64_t stall_limit_ms;
     int64_t submission;      /* whose history to read */
     int64_t array_job_id;    /* whose other tasks may have raised this one */
     struct rate_option rate; /* at which to book a start */
     int64_t longest_wait_ms;
-    int64_t uid;
-    int64_t gid;
-    int64_t groups[1024];
+    struct owner owner;
     struct output_file outputs[2]; /* stderr, then stdout if it is another file */
+    char config_path[PATH_MAX];    /* the daemon's; "" for the installed one */
 };
 
-void agent_request_init(struct agent_request *agent_request, const char *verb, int64_t job_id);
+extern const struct field agent_request_fields[];
 
-/* As one argument of a command line. The caller frees it. */
-char *agent_request_encode(const struct agent_request *agent_request);
-bool agent_request_decode(const char *text, struct agent_request *agent_request,
-                          struct error *error);
+void agent_request_init(struct agent_request *request, enum agent_verb verb, int64_t job_id);
 
 /* The agent's answer: the line of its output that begins with a brace. */
 struct agent_answer {

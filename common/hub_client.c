@@ -66,19 +66,18 @@ static bool is_own_address(const struct addrinfo *address)
            (strcmp(from, to) == 0 || text_starts_with(to, "127."));
 }
 
-bool hub_is_here(const struct config *config)
+enum hub_place hub_find(const struct config *config, struct error *error)
 {
     char own[HOST_NAME_MAX + 1] = "";
-    struct error not_here;
     if (!config->hub.host[0])
-        return false;
+        return HUB_IS_ELSEWHERE;
     if (gethostname(own, sizeof own) == 0 && strcasecmp(own, config->hub.host) == 0)
-        return true;
-    AUTO_ADDRESSES struct addrinfo *addresses = resolve(config, OWN_LOOKUP_MS, &not_here);
+        return HUB_IS_HERE;
+    AUTO_ADDRESSES struct addrinfo *addresses = resolve(config, OWN_LOOKUP_MS, error);
     for (const struct addrinfo *address = addresses; address; address = address->ai_next)
         if (is_own_address(address))
-            return true;
-    return false;
+            return HUB_IS_HERE;
+    return addresses ? HUB_IS_ELSEWHERE : HUB_IS_UNKNOWN;
 }
 
 static int connect_to(const struct addrinfo *address, int64_t deadline_ms)

@@ -3,8 +3,16 @@
 
 #include "common/config.h"
 
-/* Is the hub this very host: by its name, or by an address that the name has? */
-bool hub_is_here(const struct config *config);
+/* Two clocks that differ by more than this are worth a word. */
+#define CLOCK_SLACK_MS 5000
+
+enum hub_place {
+    HUB_IS_ELSEWHERE, /* or there is none */
+    HUB_IS_HERE,      /* by this host's name, or by an address that the hub's name has */
+    HUB_IS_UNKNOWN    /* its name cannot be looked up */
+};
+
+enum hub_place hub_find(const struct config *config, struct error *error);
 
 /* As wire_call(). The answer is root's, and is the answer to this very request. */
 json_t *hub_call(const struct config *config, json_t *request, int64_t timeout_ms,

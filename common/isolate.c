@@ -6,6 +6,7 @@
 #include <grp.h>
 #include <poll.h>
 #include <signal.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -16,7 +17,7 @@ struct outcome {
     max_align_t data[];
 };
 
-static bool become(const struct agent_request *owner, struct error *error)
+static bool become(const struct owner *owner, struct error *error)
 {
     gid_t groups[ARRAY_LENGTH(owner->groups)];
     size_t count = 0;

@@ -4,12 +4,13 @@
  */
 #pragma once
 
-#include "common/agent_request.h"
+#include "common/owner.h"
+#include "common/units.h"
 
 struct isolation {
     const char *what; /* for errors: "the controller" */
     int64_t timeout_ms;
-    const struct agent_request *owner; /* whose identity to take; NULL keeps ours */
+    const struct owner *owner; /* whose identity to take; NULL keeps ours */
 };
 
 typedef bool (*isolated_work)(void *data, struct error *error);

@@ -1,18 +1,21 @@
 #include "common/job_state_file.h"
 
 #include "common/clock.h"
+#include "common/run_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 #define JOBS_FOLDER RUN_FOLDER "/jobs"
-#define LOCK_WAIT_MS 200
+#define SKIP_AFTER_MS 200
 
-static const char *const flag_suffixes[JOB_FLAG_COUNT] = {"stop", "jittered", "settled", "ended"};
+static const char *const flag_suffixes[JOB_FLAG_COUNT] = {"stop", "jittered", "settled", "ended",
+                                                          "step-failed"};
 
 struct path {
     char text[64];
@@ -25,19 +28,20 @@ static struct path path_of(int64_t job_id, const char *suffix)
     return path;
 }
 
-static void make_folders(void)
+int job_state_open(int64_t job_id)
 {
-    /* The socket lives in RUN_FOLDER too, so the umask must not close it to users. */
-    if (mkdir(RUN_FOLDER, 0755) == 0)
-        chmod(RUN_FOLDER, 0755);
-    mkdir(JOBS_FOLDER, 0700);
+    return open(path_of(job_id, "json").text, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
 }
 
-int job_state_open(int64_t job_id, struct error *error)
+int job_state_create(int64_t job_id, struct error *error)
 {
-    make_folders();
     struct path path = path_of(job_id, "json");
-    int fd = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    int flags = O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
+    int fd = open(path.text, flags, 0600);
+    if (fd < 0 && errno == ENOENT) {
+        make_run_folder(JOBS_FOLDER);
+        fd = open(path.text, flags, 0600);
+    }
     if (fd < 0)
         error_set(error, "cannot open %s: %m", path.text);
     return fd;
@@ -59,17 +63,27 @@ static bool read_report(int fd, struct report *report, struct error *error)
     return report_from_json(object, report, error);
 }
 
-bool job_state_begin(int fd, struct report *report, struct error *error)
+void job_state_unlock(int fd)
 {
-    int64_t deadline_ms = steady_ms() + LOCK_WAIT_MS;
+    flock(fd, LOCK_UN);
+}
+
+bool job_state_begin(int fd, enum when_locked when_locked, struct report *report,
+                     struct error *error)
+{
+    int64_t deadline_ms =
+        steady_ms() + (when_locked == LOCKED_SKIP ? SKIP_AFTER_MS : JOB_STATE_INSIST_MS);
     while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
-        if (errno != EWOULDBLOCK || steady_ms() > deadline_ms)
+        bool is_late = steady_ms() > deadline_ms;
+        if (errno != EWOULDBLOCK || (is_late && when_locked == LOCKED_SKIP))
             return FAIL(error, "cannot lock the job's state file: %m");
+        if (is_late)
+            break;
         sleep_ms(1);
     }
     if (read_report(fd, report, error))
         return true;
-    flock(fd, LOCK_UN);
+    job_state_unlock(fd);
     return false;
 }
 
@@ -81,13 +95,25 @@ bool job_state_commit(int fd, struct report *report, struct error *error)
     bool written = text && pwrite(fd, text, strlen(text), 0) == (ssize_t)strlen(text);
     if (!written)
         error_set(error, "cannot write the job's state file in " JOBS_FOLDER ": %m");
-    flock(fd, LOCK_UN);
+    job_state_unlock(fd);
     return written;
 }
 
-bool job_state_exists(int64_t job_id)
+json_t *job_state_list(void)
 {
-    return access(path_of(job_id, "json").text, F_OK) == 0;
+    glob_t files = {0};
+    json_t *ids = json_array();
+    glob(JOBS_FOLDER "/*.json", 0, NULL, &files);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        json_array_append_new(ids, json_integer(strtoll(basename(files.gl_pathv[i]), NULL, 10)));
+    globfree(&files);
+    return ids;
+}
+
+bool job_state_is_removed(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) < 0 || status.st_nlink == 0;
 }
 
 void job_state_remove(int64_t job_id)
@@ -99,7 +125,7 @@ void job_state_remove(int64_t job_id)
 
 bool job_flag_raise(int64_t job_id, enum job_flag flag)
 {
-    make_folders();
+    make_run_folder(JOBS_FOLDER);
     return mknod(path_of(job_id, flag_suffixes[flag]).text, S_IFREG | 0600, 0) == 0 ||
            errno != EEXIST;
 }

@@ -8,30 +8,43 @@
 
 #include "common/records/report.h"
 
-/* Never under --prefix, which is often a file system that the nodes share. */
-#define RUN_FOLDER "/run/retryd"
-
 enum job_flag {
     JOB_FLAG_STOP,         /* every step must kill its processes */
     JOB_FLAG_JITTERED,     /* the allocation has had its delay */
     JOB_FLAG_SETTLED,      /* the report is delivered, and nothing was added since */
     JOB_FLAG_SCRIPT_ENDED, /* raised only for a job that has retries */
+    JOB_FLAG_STEP_FAILED,  /* an srun step did not exit 0 */
     JOB_FLAG_COUNT
 };
 
-/* Creates it if need be. Returns a descriptor that the caller closes, or -1. */
-int job_state_open(int64_t job_id, struct error *error);
+/* Both return a descriptor that the caller closes, or -1. The first creates the file if need be. */
+int job_state_create(int64_t job_id, struct error *error);
+int job_state_open(int64_t job_id);
+
+#define JOB_STATE_INSIST_MS (2 * SECOND_MS)
+
+/* What to do when the lock is still held after a wait. Nobody holds it for long unless frozen. */
+enum when_locked {
+    LOCKED_SKIP,  /* fail after 200 ms: there will be another sample */
+    LOCKED_INSIST /* go on without it after 2 s: this evidence must not be lost */
+};
 
 /*
- * Locks the state file, waiting 200 ms at most, and reads it. An empty one reads as report_init().
- * After success the caller must call job_state_commit(), which writes it and unlocks.
+ * Locks the file and reads it. An empty one reads as report_init(). After success the caller must
+ * call job_state_commit(), which writes it and unlocks, or job_state_unlock().
  */
-bool job_state_begin(int fd, struct report *report, struct error *error);
+bool job_state_begin(int fd, enum when_locked when_locked, struct report *report,
+                     struct error *error);
 bool job_state_commit(int fd, struct report *report, struct error *error);
+void job_state_unlock(int fd);
 
-bool job_state_exists(int64_t job_id);
+/* The ids of the jobs that have one, in an array that the caller owns. */
+json_t *job_state_list(void);
 
-/* Removes the state file and its flags. */
+/* Has the epilog removed the file that this descriptor is of? Also true of -1. */
+bool job_state_is_removed(int fd);
+
+/* Removes the file and its flags. */
 void job_state_remove(int64_t job_id);
 
 /* False if the flag was up already. */

@@ -6,7 +6,7 @@
 const struct field query_fields[] = {
     NUMBER(job_id),        NUMBER(family_id), NUMBER(member), NUMBER(uid),      TEXT(name),
     TEXT(reason),          TEXT(key),         TEXT(node),     NUMBER(since_ms), NUMBER(limit),
-    NUMBER(before_end_ms), NUMBER(before_id), {NULL},
+    NUMBER(before_end_ms), NUMBER(before_id), NUMBER(as_is),  {NULL},
 };
 
 json_t *query_to_request(const char *op, const struct query *query)

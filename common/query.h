@@ -17,6 +17,7 @@ struct query {
     char node[128];
     int64_t since_ms;
     int64_t limit;
+    int64_t as_is; /* 1 not to wait for what the daemon has yet to ask of the controller */
     /* The last attempt of the page before. */
     int64_t before_end_ms;
     int64_t before_id;

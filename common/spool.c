@@ -1,41 +1,19 @@
 #include "common/spool.h"
 
+#include "common/safe_file.h"
+
 #include <dirent.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
-
-/* slurmd's own spool is often on the same disk, and it drains the node if that fills. */
-#define FREE_SPACE_FLOOR_MB 64
 
 bool spool_put(const char *folder, const struct report *report, struct error *error)
 {
-    mkdir(folder, 0700);
-    AUTO_CLOSE int folder_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    struct statvfs disk;
-    if (folder_fd < 0 || fstatvfs(folder_fd, &disk) < 0)
-        return FAIL(error, "cannot open the spool %s: %m", folder);
-    if (disk.f_bfree * disk.f_frsize < FREE_SPACE_FLOOR_MB * MIB)
-        return FAIL(error, "the disk of the spool %s has under %dM free", folder,
-                    FREE_SPACE_FLOOR_MB);
-
     char name[96];
-    char draft[sizeof name + 8];
     snprintf(name, sizeof name, "%" PRId64 "-%" PRId64 "-%" PRId64 ".json", report->job.job_id,
              report->job.start_ms, report->revision);
-    snprintf(draft, sizeof draft, "%s.draft", name);
     json_auto_t *object = report_to_json(report);
-    AUTO_CLOSE int fd = openat(folder_fd, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    AUTO_FREE char *text = json_dumps(object, JSON_COMPACT);
-    if (fd >= 0 && text && dprintf(fd, "%s\n", text) > 0 && fsync(fd) == 0 &&
-        renameat(folder_fd, draft, folder_fd, name) == 0 && fsync(folder_fd) == 0)
-        return true;
-    error_set(error, "cannot write %s/%s: %m", folder, name);
-    unlinkat(folder_fd, draft, 0);
-    return false;
+    return safe_file_write("the spool", folder, name, object, error);
 }
 
 static const char *next_report(DIR *listing)

@@ -15,6 +15,8 @@
 /* A job is held up for no longer than this by a daemon that is frozen. */
 #define WIRE_JOB_DEADLINE_MS 500
 #define WIRE_REQUEST_MAX ((size_t)64 * 1024)
+/* The reports that one message carries, with room for its other keys. */
+#define WIRE_BATCH_BYTES ((size_t)60 * 1024)
 #define WIRE_TOO_LONG "the message is over the limit of 64 KiB"
 /* An answer that lists things ends its page at about this size. MUNGE carries 1 MiB. */
 #define WIRE_PAGE_BYTES ((size_t)256 * 1024)

@@ -44,3 +44,8 @@ void log_now_and_then(const char *format, ...)
     write_line(LOG_ERR, format, arguments);
     va_end(arguments);
 }
+
+void log_helper_line(const char *subject, const char *line)
+{
+    log_line(LOG_INFO, "%s: %s", subject, line);
+}

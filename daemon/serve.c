@@ -1,31 +1,33 @@
-/* retryd serve: sets the daemon up, under systemd or without it, and runs its loop. */
-#include "cli/verbs.h"
-#include "common/hub_client.h"
-#include "daemon/hub/forwarder.h"
-#include "daemon/hub/watcher.h"
+/* Sets the daemon up, under systemd or without it, and runs its loop. */
+#include "common/daemon.h"
+#include "daemon/child.h"
 #include "daemon/log.h"
+#include "daemon/munge_helper.h"
 #include "daemon/server/connections.h"
 #include "daemon/server/listen.h"
 #include "daemon/server/maintenance.h"
 #include "daemon/server/offload.h"
+#include "daemon/server/role.h"
+#include "daemon/user.h"
+#include "daemon/watcher.h"
 
-#include <errno.h>
-#include <linux/capability.h>
 #include <malloc.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <systemd/sd-daemon.h>
 
-#define HUB_THREADS 4
+#define MUNGE_THREADS 4
+/* One more may hang in the directory server. */
+#define THREADS(config) (((config)->hub.host[0] ? MUNGE_THREADS : 0) + 1)
 
 static void log_mistake(const char *message)
 {
     log_line(LOG_ERR, "%s", message);
 }
 
-static bool create_loop(sd_event **loop, struct error *error)
+/* Before any thread starts, as each inherits the mask. */
+static void set_up_signals(void)
 {
     sigset_t stop;
     sigemptyset(&stop);
@@ -35,6 +37,10 @@ static bool create_loop(sd_event **loop, struct error *error)
     sigprocmask(SIG_BLOCK, &stop, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGHUP, SIG_IGN);
+}
+
+static bool create_loop(sd_event **loop, struct error *error)
+{
     int status = sd_event_new(loop);
     if (status >= 0)
         status = sd_event_add_signal(*loop, NULL, SIGTERM, NULL, NULL);
@@ -45,60 +51,41 @@ static bool create_loop(sd_event **loop, struct error *error)
     return status >= 0 || FAIL(error, "cannot make the event loop: %s", strerror(-status));
 }
 
-/* Only the hub's watcher needs any, and it has been forked by now. */
-static bool drop_capabilities(struct error *error)
+/* All that needs root. */
+static bool start_as_root(struct service *service, const char *config_path, struct error *error)
 {
-    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
-    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
-    return syscall(SYS_capset, &header, none) == 0 || FAIL(error, "cannot drop capabilities: %m");
+    static struct owner user;
+    const struct config *config = &service->config;
+    bool has_user = user_take_over_files(config, &user, &service->why_root);
+    if (has_user || getuid() != 0)
+        service->why_root.text[0] = '\0';
+    else
+        log_line(LOG_WARNING, "the daemon stays root: %s", service->why_root.text);
+    maintenance_prepare();
+    return watcher_start(config, config_path, error) &&
+           (!has_user || !config->hub.host[0] ||
+            munge_helper_start(config, THREADS(config), error)) &&
+           role_find(service, error) && user_become(has_user ? &user : NULL, error);
 }
 
-static bool open_store(struct service *service, struct error *error)
-{
-    make_parent(service->config.database, 0700);
-    mkdir(service->config.spool, 0700);
-    service->store = store_open(service->config.database, error);
-    if (service->store && service->is_hub)
-        store_enlarge_cache(service->store);
-    return service->store;
-}
-
-static bool start_hub(sd_event *loop, const struct config *config, pid_t watcher, int *fd,
-                      struct error *error)
-{
-    *fd = listen_as_hub(config->hub.port, error);
-    if (*fd < 0 || !connections_accept_on(*fd, true, error))
-        return false;
-    /* With no handler, its end ends the loop with this status. */
-    int status =
-        watcher < 0 ? -EAGAIN : sd_event_add_child(loop, NULL, watcher, WEXITED, NULL, (void *)1);
-    if (status < 0)
-        return FAIL(error, "cannot start the watcher of nodes: %s", strerror(-status));
-    log_line(LOG_INFO, "this host is the hub, on port %s", config->hub.port);
-    return true;
-}
-
-static bool serve(struct service *service, struct error *error)
+static bool serve(struct service *service, const char *config_path, struct error *error)
 {
     const struct config *config = &service->config;
     __attribute__((cleanup(sd_event_unrefp))) sd_event *loop = NULL;
-    AUTO_CLOSE int hub_fd = -1;
     umask(0077);
-    /* Reports are many small blocks, made in one thread and freed in another: fast bins only slow
-     * that. */
+    /* Reports are many small blocks, made in one thread and freed in another: fast bins slow that.
+     */
     mallopt(M_MXFAST, 0);
     AUTO_CLOSE int local_fd = listen_locally(config->socket, error);
     if (local_fd < 0)
         return false;
-    service->is_hub = hub_is_here(config);
-    service->forwards = config->hub.host[0] && !service->is_hub;
-    pid_t watcher = service->is_hub ? watcher_start(local_fd, config) : -1;
-    if (!create_loop(&loop, error) || !open_store(service, error) || !drop_capabilities(error) ||
-        !offload_start(loop, service->is_hub ? HUB_THREADS : service->forwards, error) ||
+    child_withhold(local_fd);
+    set_up_signals();
+    if (!start_as_root(service, config_path, error) ||
+        !(service->store = store_open(config->database, error)) || !create_loop(&loop, error) ||
+        !child_watch_all(loop, error) || !offload_start(loop, THREADS(config), error) ||
         !connections_start(loop, service, error) ||
-        !connections_accept_on(local_fd, false, error) ||
-        (service->is_hub && !start_hub(loop, config, watcher, &hub_fd, error)) ||
-        (service->forwards && !forwarder_start(loop, service, error)) ||
+        !connections_accept_on(local_fd, false, error) || !role_start(loop, service, error) ||
         !maintenance_start(loop, service, error))
         return false;
 
@@ -108,27 +95,21 @@ static bool serve(struct service *service, struct error *error)
     sd_notify(false, "STOPPING=1");
     connections_stop();
     if (status > 0)
-        return FAIL(error, "the watcher of nodes has died");
+        return FAIL(error, status == SERVICE_FAULT_LOGGED ? "the daemon stops"
+                                                          : "a helper process has died");
     return status == 0 || FAIL(error, "the event loop failed: %s", strerror(-status));
 }
 
-static enum exit_status run(int argc, char **argv)
+bool daemon_serve(const char *config_path)
 {
-    static struct service service;
+    static struct service service = {.wake_watcher = watcher_wake};
     struct error error;
-    config_load(parse_config_option(&serve_verb, argc, argv), &service.config, log_mistake);
-    bool served = serve(&service, &error);
+    config_load(config_path, &service.config, log_mistake);
+    /* Agents read it too, from another working directory. */
+    AUTO_FREE char *whole_path = realpath(config_path, NULL);
+    bool served = serve(&service, whole_path ? whole_path : config_path, &error);
     store_close(service.store);
     if (!served)
         log_mistake(error.text);
-    return served ? EXIT_ANSWERED : EXIT_FAULT;
+    return served;
 }
-
-const struct verb serve_verb = {
-    "serve",
-    "run the daemon",
-    "Usage: retryd serve [--config FILE]\n"
-    "Runs the daemon in the foreground, until SIGTERM or SIGINT.\n\n"
-    "  --config FILE  read FILE, not " CONFIG_PATH "\n",
-    run,
-};

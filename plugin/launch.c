@@ -69,7 +69,11 @@ void launch_describe(spank_t spank, const struct launch *launch, struct report *
     report->job.uid = launch_item(spank, S_JOB_UID);
     report->request.mem_mb = launch->job_mem_mb;
     report->request.cpus = max64(report->request.cpus, launch->cpus);
+    if (launch_ends_job(launch))
+        launch_read_text(spank, "SLURM_JOB_NAME", report->job.name, sizeof report->job.name);
     if (!launch->is_batch) {
+        if (launch_ends_job(launch))
+            report->job.sole_step = 1;
         if (report->job.batch != 1 && launch->job_node_count > 1 &&
             !job_env_has(spank, NOTE_FIRST_ATTEMPT))
             report->job.restart_count = job_env_number(spank, VAR_RESTART_COUNT);
@@ -78,7 +82,6 @@ void launch_describe(spank_t spank, const struct launch *launch, struct report *
     report->request.node_count = launch->job_node_count;
     launch_read_text(spank, "SLURM_CLUSTER_NAME", report->job.cluster, sizeof report->job.cluster);
     report->job.batch = 1;
-    launch_read_text(spank, "SLURM_JOB_NAME", report->job.name, sizeof report->job.name);
     launch_read_text(spank, "SLURM_JOB_NODELIST", report->request.nodes,
                      sizeof report->request.nodes);
     if (launch_item(spank, S_JOB_ARRAY_TASK_ID) != UNSET) {
@@ -87,14 +90,14 @@ void launch_describe(spank_t spank, const struct launch *launch, struct report *
     }
 }
 
-void launch_agent_request(spank_t spank, const char *verb, struct agent_request *agent_request)
+void launch_agent_request(spank_t spank, enum agent_verb verb, struct agent_request *agent_request)
 {
     agent_request_init(agent_request, verb, launch_item(spank, S_JOB_ID));
-    agent_request->uid = launch_item(spank, S_JOB_UID);
-    agent_request->gid = launch_item(spank, S_JOB_GID);
+    agent_request->owner.uid = launch_item(spank, S_JOB_UID);
+    agent_request->owner.gid = launch_item(spank, S_JOB_GID);
     gid_t *groups = NULL;
     int count = 0;
     spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &groups, &count);
-    for (int i = 0; groups && i < count && i < (int)ARRAY_LENGTH(agent_request->groups); i++)
-        agent_request->groups[i] = groups[i];
+    for (int i = 0; groups && i < count && i < (int)ARRAY_LENGTH(agent_request->owner.groups); i++)
+        agent_request->owner.groups[i] = groups[i];
 }

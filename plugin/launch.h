@@ -38,7 +38,7 @@ void launch_read_text(spank_t spank, const char *name, char *text, size_t size);
 void launch_describe(spank_t spank, const struct launch *launch, struct report *report);
 
 /* A request on behalf of the job's owner. */
-void launch_agent_request(spank_t spank, const char *verb, struct agent_request *agent_request);
+void launch_agent_request(spank_t spank, enum agent_verb verb, struct agent_request *agent_request);
 
 /* An item of type uint32_t, or UNSET. */
 int64_t launch_item(spank_t spank, spank_item_t item);

@@ -5,6 +5,11 @@
 
 void notice(const char *format, ...) PRINTF_LIKE(1);
 
-/* Writes what is held, or drops it. */
+/* In a task: writes what is held. */
 void notice_flush(void);
+
+/* The same in a callback, which must not hang with the file. It needs notice_prepare() first. */
+void notice_prepare(void);
+void notice_flush_in_stepd(void);
+
 void notice_discard(void);

@@ -1,17 +1,7 @@
-/* What a step has asked for: its own options, over its job's, over the site's defaults. */
+/* Reads what a step has asked for from Slurm's options, its environment and plugstack.conf. */
 #pragma once
 
-#include "common/site.h"
-#include "plugin/launch.h"
-
-struct request {
-    struct site site;
-    struct options job;  /* of the whole allocation */
-    struct options step; /* the same, but for what was given to this srun */
-    bool jitter_per_task;
-    bool asks_for_stall_limit;
-    bool asks_for_retries; /* by itself, not through the site's default */
-};
+#include "plugin/precedence.h"
 
 /* Runs after each option: Slurm ignores an optional plugin's failure at any other time. */
 typedef bool (*request_check)(const struct options *options, struct error *error);

@@ -4,9 +4,10 @@
  */
 #include "common/stamp.h"
 #include "plugin/epilog.h"
+#include "plugin/hook.h"
 #include "plugin/request.h"
+#include "plugin/slurmd.h"
 #include "plugin/step/step.h"
-#include "plugin/step/witness.h"
 #include "plugin/submit/client.h"
 
 #include <slurm/slurm_version.h>
@@ -14,13 +15,6 @@
 SPANK_PLUGIN(retryd, 1)
 
 __attribute__((used)) static const struct stamp stamp = {STAMP_TEXT, SLURM_VERSION_NUMBER};
-
-static void start_node(int argc, char **argv)
-{
-    struct site site;
-    request_read_site(argc, argv, NULL, &site);
-    witness_switch(site.witness);
-}
 
 int slurm_spank_init(spank_t spank, int argc, char **argv)
 {
@@ -33,7 +27,7 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
         request_register(spank, NULL);
         break;
     case S_CTX_SLURMD:
-        start_node(argc, argv);
+        slurmd_start(argc, argv);
         break;
     default:
         break;
@@ -43,10 +37,12 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
 
 int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 {
-    if (spank_remote(spank))
+    if (spank_remote(spank)) {
+        hook_begin_in_step();
         step_prepare(spank, argc, argv);
-    else
+    } else {
         client_send_options(spank);
+    }
     return ESPANK_SUCCESS;
 }
 
@@ -55,6 +51,7 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
     {                                              \
         (void)argc;                                \
         (void)argv;                                \
+        hook_begin_in_step();                      \
         handler(spank);                            \
         return ESPANK_SUCCESS;                     \
     }

@@ -2,6 +2,11 @@
 
 #include "common/text.h"
 
+#include <string.h>
+
+/* A requeue sets the submit time anew, once the job has finished completing. */
+#define SELF_REQUEUE_MS (2 * SECOND_MS)
+
 static void prefer(int64_t *value, int64_t better)
 {
     if (better != UNSET)
@@ -52,7 +57,7 @@ static void merge_run(struct report *report, const struct job_facts *facts)
         TEXT_COPY(report->request.nodes, facts->request.nodes);
     prefer(&outcome->preempted, facts->outcome.preempted);
     /* An allocation begins before its first step, if it has any. */
-    if (report->job.batch != 1)
+    if (report->job.batch != 1 && report->job.sole_step != 1)
         report->job.start_ms = facts->job.start_ms;
     prefer(&outcome->elapsed_s, facts->outcome.elapsed_s);
     /* A controller that was away counts the time until it heard. */
@@ -89,6 +94,24 @@ void merge_controller_facts(struct report *report, const struct job_facts *facts
     report->outcome.slurm_state = facts->outcome.slurm_state;
     if (facts->has_started)
         merge_run(report, facts);
+}
+
+void merge_late_facts(struct report *report, const struct job_facts *facts)
+{
+    /* Slurm has yet to say whether it counts as timed out. */
+    if (facts->is_overdue && facts->job.restart_count <= max64(0, report->job.restart_count))
+        return;
+    report->awaits_controller = UNSET;
+    if (!facts->exists || facts->job.uid != report->job.uid ||
+        strcmp(facts->job.cluster, report->job.cluster) != 0)
+        return;
+    merge_controller_facts(report, facts);
+    if (facts->job.restart_count <= report->job.restart_count)
+        return;
+    merge_request(&report->request, &facts->request);
+    /* A script that requeues its own job can exit before Slurm's signal reaches it. */
+    if (!facts->is_cron && facts->submit_ms < report->outcome.end_ms + SELF_REQUEUE_MS)
+        report->outcome.slurm_state = STATE_REQUEUED;
 }
 
 void merge_node_failure(struct report *report, const struct job_facts *facts, const char *node)

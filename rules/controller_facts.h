@@ -6,6 +6,9 @@
 
 void merge_controller_facts(struct report *report, const struct job_facts *facts);
 
+/* For a report that awaits the controller. It stops doing so, unless Slurm has not decided yet. */
+void merge_late_facts(struct report *report, const struct job_facts *facts);
+
 /* For an attempt that Slurm has ended or requeued because that node died. */
 void merge_node_failure(struct report *report, const struct job_facts *facts, const char *node);
 

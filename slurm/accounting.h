@@ -1,11 +1,10 @@
 /*
- * The limits of a job's QOS and association. Slurm accepts a job that is over most of them, and
- * then leaves it pending for ever, so they must be read. Call it within call_slurm().
+ * The limits of the QOS and of a user's associations. Slurm accepts a job that is over most of
+ * them, and then leaves it pending for ever, so they must be read.
  */
 #pragma once
 
-#include "rules/retry/limits.h"
+#include "common/error.h"
 
-/* partition_qos may be NULL. */
-bool accounting_add_limits(const struct report *report, const char *job_qos,
-                           const char *partition_qos, struct limits *limits, struct error *error);
+/* For a rows_source of struct limit_holder. uid points to an int64_t. */
+bool accounting_list(const void *uid, FILE *stream, struct error *error);

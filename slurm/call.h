@@ -13,9 +13,11 @@
 /* libslurm exports what it read from slurm.conf. */
 extern slurm_conf_t slurm_conf;
 
-/* Runs the work isolated, with libslurm set up. owner is whose identity to take, or NULL. */
-bool call_slurm(const struct agent_request *owner, isolated_work work, void *data, size_t size,
-                struct error *error);
+/* Runs the work in a child process, under a deadline, with libslurm set up. */
+bool call_slurm(isolated_work work, void *data, size_t size, struct error *error);
 
 /* From errno. Returns false. */
 bool fail_with_slurm_error(struct error *error);
+
+/* The number after a name such as "cred_expire=" in one of slurm.conf's lists, or the default. */
+int64_t conf_parameter(const char *list, const char *name, int64_t by_default);

@@ -13,6 +13,8 @@ static bool read_setup(void *data, struct error *error)
     struct slurm_setup *setup = data;
     TEXT_COPY(setup->cluster, slurm_conf.cluster_name);
     TEXT_COPY(setup->task_plugins, slurm_conf.task_plugin);
+    setup->min_job_age_s = slurm_conf.min_job_age;
+    setup->has_filter = slurm_conf.job_submit_plugins && *slurm_conf.job_submit_plugins;
     const char *plugstack = slurm_conf.plugstack ? slurm_conf.plugstack : "plugstack.conf";
     const char *main_file = slurm_conf.slurm_conf;
     const char *last_slash = main_file && plugstack[0] != '/' ? strrchr(main_file, '/') : NULL;
@@ -25,7 +27,7 @@ static bool read_setup(void *data, struct error *error)
 
 bool controller_read_setup(struct slurm_setup *setup, struct error *error)
 {
-    return call_slurm(NULL, read_setup, setup, sizeof *setup, error);
+    return call_slurm(read_setup, setup, sizeof *setup, error);
 }
 
 struct lookup {
@@ -65,7 +67,7 @@ bool controller_find_job(int64_t job_id, int64_t member, struct job_facts *facts
 {
     struct lookup lookup = {.job_id = job_id, .member = member};
     facts_init(&lookup.facts);
-    bool answered = call_slurm(NULL, find_job, &lookup, sizeof lookup, error);
+    bool answered = call_slurm(find_job, &lookup, sizeof lookup, error);
     *facts = lookup.facts;
     return answered;
 }
@@ -84,12 +86,10 @@ static bool stop_job(void *data, struct error *error)
     return status == SLURM_SUCCESS || errno == ESLURM_ALREADY_DONE || fail_with_slurm_error(error);
 }
 
-bool controller_stop(const struct agent_request *agent_request, bool for_memory,
-                     struct error *error)
+bool controller_stop(int64_t job_id, int64_t step_id, bool for_memory, struct error *error)
 {
-    struct stop stop = {(uint32_t)agent_request->job_id, agent_request->step_id,
-                        for_memory ? STATUS_OUT_OF_MEMORY : SIGTERM};
-    return call_slurm(agent_request, stop_job, &stop, sizeof stop, error);
+    struct stop stop = {(uint32_t)job_id, step_id, for_memory ? STATUS_OUT_OF_MEMORY : SIGTERM};
+    return call_slurm(stop_job, &stop, sizeof stop, error);
 }
 
 static bool kill_script(void *job_id, struct error *error)
@@ -100,10 +100,10 @@ static bool kill_script(void *job_id, struct error *error)
            fail_with_slurm_error(error);
 }
 
-bool controller_kill_script(const struct agent_request *agent_request, struct error *error)
+bool controller_kill_script(int64_t job_id, struct error *error)
 {
-    uint32_t job_id = (uint32_t)agent_request->job_id;
-    return call_slurm(agent_request, kill_script, &job_id, sizeof job_id, error);
+    uint32_t id = (uint32_t)job_id;
+    return call_slurm(kill_script, &id, sizeof id, error);
 }
 
 struct step_lookup {
@@ -130,7 +130,7 @@ static bool find_step_nodes(void *data, struct error *error)
 bool controller_find_step_nodes(int64_t job_id, char nodes[STEP_NODES_SIZE], struct error *error)
 {
     struct step_lookup lookup = {(uint32_t)job_id};
-    bool answered = call_slurm(NULL, find_step_nodes, &lookup, sizeof lookup, error);
+    bool answered = call_slurm(find_step_nodes, &lookup, sizeof lookup, error);
     text_copy(nodes, STEP_NODES_SIZE, lookup.nodes);
     return answered;
 }

@@ -3,14 +3,16 @@
  */
 #pragma once
 
-#include "common/agent_request.h"
 #include "common/records/facts.h"
-#include "common/records/report.h"
+
+#include <limits.h>
 
 struct slurm_setup {
     char cluster[128];
     char plugstack_path[PATH_MAX];
     char task_plugins[256];
+    int64_t min_job_age_s; /* how long the controller remembers a job that has ended; 0 for ever */
+    bool has_filter;
 };
 
 /* From slurm.conf; asks nothing of the controller. */
@@ -20,13 +22,11 @@ bool controller_read_setup(struct slurm_setup *setup, struct error *error);
 bool controller_find_job(int64_t job_id, int64_t member, struct job_facts *facts,
                          struct error *error);
 
-/* As the owner: ends the job as OUT_OF_MEMORY or FAILED, or kills the request's step if it names
- * one. */
-bool controller_stop(const struct agent_request *agent_request, bool for_memory,
-                     struct error *error);
+/* Ends the job as OUT_OF_MEMORY or FAILED; or only kills that step, unless it is UNSET. */
+bool controller_stop(int64_t job_id, int64_t step_id, bool for_memory, struct error *error);
 
-/* As the owner. The job stays running for the script's node to end, or to requeue. */
-bool controller_kill_script(const struct agent_request *agent_request, struct error *error);
+/* The job stays running for the script's node to end, or to requeue. */
+bool controller_kill_script(int64_t job_id, struct error *error);
 
 /* The nodes of the job's running steps, but for its script's, as one list. */
 #define STEP_NODES_SIZE 16384

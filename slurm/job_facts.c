@@ -6,6 +6,9 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#define DEFAULT_CREDENTIAL_LIFETIME_S 120
+#define DEFAULT_SCHED_INTERVAL_S 60
+
 static const enum slurm_state states[] = {
     [JOB_PENDING] = STATE_PENDING,     [JOB_RUNNING] = STATE_RUNNING,
     [JOB_SUSPENDED] = STATE_SUSPENDED, [JOB_COMPLETE] = STATE_COMPLETED,
@@ -104,10 +107,18 @@ void facts_from_slurm(const slurm_job_info_t *job, struct job_facts *facts)
     facts->request.slurm_polls_memory = slurm_conf.job_acct_oom_kill ? 1 : UNSET;
     facts->site_requeues = slurm_conf.job_requeue;
     facts->site_has_filter = slurm_conf.job_submit_plugins && *slurm_conf.job_submit_plugins;
+    facts->site_has_epilog = slurm_conf.epilog || slurm_conf.epilog_slurmctld;
+    int64_t wait_s =
+        conf_parameter(slurm_conf.authinfo, "cred_expire=", DEFAULT_CREDENTIAL_LIFETIME_S);
+    if (SLURM_AT_LEAST(25, 11))
+        wait_s = conf_parameter(slurm_conf.sched_params, "requeue_delay=", wait_s);
+    facts->site_requeue_wait_ms = (wait_s + 1) * SECOND_MS;
+    facts->site_sched_interval_ms =
+        conf_parameter(slurm_conf.sched_params, "sched_interval=", DEFAULT_SCHED_INTERVAL_S) *
+        SECOND_MS;
     if (!job)
         return;
     facts->exists = true;
-    facts->gid = job->group_id;
     facts->is_cron = job->bitflags & CRON_JOB;
     facts->may_requeue = job->requeue;
     facts->script_is_file = job->batch_flag && job->command && strcmp(job->command, "(null)") != 0;

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <slurm/slurm.h>
+#include <stdbool.h>
 
 #define SLURM_AT_LEAST(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
@@ -20,6 +21,24 @@
 #else
 #define JOB_ARGUMENT(job_id) (job_id)
 #endif
+
+/* Older releases can end a waiting job only as CANCELLED. */
+#ifdef KILL_FAIL_JOB
+#define KILL_AS_FAILED KILL_FAIL_JOB
+#else
+#define KILL_AS_FAILED 0
+#endif
+
+/* Before 24.11, a job could not be changed while slurmdbd was taking its record. */
+static inline bool is_accounting_busy(int code)
+{
+#if SLURM_AT_LEAST(24, 11)
+    (void)code;
+    return false;
+#else
+    return code == ESLURM_JOB_SETTING_DB_INX;
+#endif
+}
 
 static inline int complete_job(uint32_t job_id, uint32_t status)
 {

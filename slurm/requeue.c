@@ -1,314 +1,232 @@
 #include "slurm/requeue.h"
 
 #include "common/clock.h"
-#include "slurm/call.h"
+#include "common/text.h"
+#include "slurm/controller.h"
+#include "slurm/job_fields.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-
-#define SIBLING_RECORDS_MAX 100
-#define DEFAULT_CREDENTIAL_LIFETIME_S 120
+#include <sys/mman.h>
 
 struct order {
-    const struct report *report;
-    const struct next_attempt *next;
-    int64_t raised;
-    bool is_refused;
-    struct error refusal;
+    uint32_t job_id;
+    const char *tasks; /* if not NULL, job_id is the array's */
+    const struct job_change *change;
+    uint32_t flags;
+    uint32_t exit_status;
+    size_t changed; /* records of an array */
+    struct step_result result;
 };
 
-/* Others, such as a drained node or a full queue, may have passed by the time that it runs. */
-static const int lasting_refusals[] = {
-    ESLURM_INVALID_FEATURE,
-    ESLURM_INVALID_PARTITION_NAME,
-    ESLURM_INVALID_QOS,
-    ESLURM_INVALID_ACCOUNT,
-    ESLURM_INVALID_TIME_LIMIT,
-    ESLURM_INVALID_TASK_MEMORY,
-    ESLURM_INVALID_CPU_COUNT,
-    ESLURM_TOO_MANY_REQUESTED_CPUS,
-    ESLURM_JOB_MISSING_REQUIRED_PARTITION_GROUP,
-};
-
-/* The work has got its answer, so it succeeds. */
-static bool refuse(struct order *order, const char *why)
+/* Slurm numbers its faults of transport from 1000, and its controller's refusals from 2000. */
+static bool is_passing(int code)
 {
-    order->is_refused = true;
-    error_set(&order->refusal, "%s", why);
+    return (code >= SLURM_UNEXPECTED_MSG_ERROR && code < ESLURM_INVALID_PARTITION_NAME) ||
+           code == EAGAIN || code == ESLURM_IN_STANDBY_MODE || is_accounting_busy(code);
+}
+
+/* The controller has answered with this code, so the work succeeds unless that is passing. */
+static bool take_answer(int code, struct order *order, struct error *error)
+{
+    errno = code;
+    if (is_passing(code))
+        return fail_with_slurm_error(error);
+    bool is_wrong_state = code == ESLURM_JOB_FINISHED || code == ESLURM_JOB_NOT_PENDING ||
+                          code == ESLURM_JOB_PENDING || code == ESLURM_ALREADY_DONE ||
+                          code == ESLURM_INVALID_JOB_ID;
+    order->result.outcome = code == SLURM_SUCCESS ? STEP_DONE
+                            : is_wrong_state      ? STEP_WRONG_STATE
+                                                  : STEP_REFUSED;
+    if (code == SLURM_SUCCESS || order->result.words.text[0])
+        return true;
+    if (code == SLURM_ERROR)
+        error_set(&order->result.words, "the site's job_submit filter gave no reason");
+    else
+        fail_with_slurm_error(&order->result.words);
     return true;
 }
 
-static bool take_slurm_error(struct order *order, struct error *error)
+/* For the calls that return -1 whether the controller refused or could not be reached. */
+static bool take_status(int status, struct order *order, struct error *error)
 {
-    /*
-     * Slurm numbers its controller's own refusals from 2000, and faults of transport below. A
-     * job_submit filter refuses with -1.
-     */
-    if ((errno != SLURM_ERROR && errno < ESLURM_INVALID_PARTITION_NAME) || errno >= ESPANK_ERROR ||
-        errno == ESLURM_IN_STANDBY_MODE)
+    if (status == SLURM_SUCCESS)
+        return true;
+    if (errno < ESLURM_INVALID_PARTITION_NAME || errno >= ESPANK_ERROR)
         return fail_with_slurm_error(error);
-    order->is_refused = true;
-    return !fail_with_slurm_error(&order->refusal);
+    return take_answer(errno, order, error);
 }
 
-static enum requeue_outcome place_order(isolated_work work, struct order order,
-                                        const struct agent_request *owner, struct error *error)
+static struct step_result place_order(isolated_work work, struct order *order)
 {
-    if (!call_slurm(owner, work, &order, sizeof order, error))
-        return REQUEUE_NO_ANSWER;
-    *error = order.refusal;
-    return order.is_refused ? REQUEUE_REFUSED : REQUEUE_DONE;
+    struct step_result unanswered = {STEP_NO_ANSWER};
+    return call_slurm(work, order, sizeof *order, &unanswered.words) ? order->result : unanswered;
 }
 
-static char *or_null(const char *text)
+/* libslurm prints what a filter says with slurm.log_user(), as "PROGRAM: error: TEXT". */
+static void read_site_words(int fd, struct error *words)
 {
-    return *text ? (char *)text : NULL;
+    char printed[2048] = "";
+    if (pread(fd, printed, sizeof printed - 1, 0) <= 0)
+        return;
+    for (char *rest = printed; rest;) {
+        char *line = strsep(&rest, "\n");
+        char *text = strstr(line, "error: ");
+        if (text)
+            TEXT_APPEND(words->text, "%s %s", words->text[0] ? "" : "the site says:",
+                        text_trim(text + strlen("error: ")));
+    }
 }
 
-static uint64_t memory_request(const struct next_attempt *next)
+static bool send_update(job_desc_msg_t *update, int64_t uid, struct order *order,
+                        struct error *error)
 {
-    return next->mem_per_cpu_mb > 0 ? (uint64_t)next->mem_per_cpu_mb | MEM_PER_CPU
-                                    : (uint64_t)next->amounts[RESOURCE_MEM];
+    char job_and_tasks[65536] = "";
+    if (order->tasks) {
+        TEXT_APPEND(job_and_tasks, "%" PRIu32 "_[%s]", order->job_id, order->tasks);
+        update->job_id_str = job_and_tasks;
+    } else {
+        /* By its number alone, so that an array's last task is never taken for the whole array. */
+        address_update(update, order->job_id);
+    }
+    if (getuid() == 0)
+        update->user_id = (uint32_t)uid;
+
+    AUTO_CLOSE int printed_fd = memfd_create("printed", MFD_CLOEXEC);
+    dup2(printed_fd, STDERR_FILENO);
+    job_array_resp_msg_t *answers = NULL;
+    int code = slurm_update_job2(update, &answers);
+    update->job_id_str = NULL;
+    /* A filter may refuse with any code, -1 too. Only the controller's own is also in errno. */
+    if (code != SLURM_SUCCESS && code != errno)
+        return fail_with_slurm_error(error);
+    for (uint32_t i = 0; answers && i < answers->job_array_count; i++) {
+        order->changed += answers->error_code[i] == SLURM_SUCCESS;
+        code = code ? code : (int)answers->error_code[i];
+    }
+    read_site_words(printed_fd, &order->result.words);
+    return take_answer(code, order, error);
 }
 
-static uint32_t task_count(const struct report *report)
+static bool allow_requeue(void *data, struct error *error)
 {
-    return (uint32_t)max64(1, report->request.tasks);
-}
-
-/* Returns Slurm's error number, or 0. */
-static int submit_trial(const struct report *report, const struct next_attempt *next)
-{
-    job_desc_msg_t job;
-    slurm_init_job_desc_msg(&job);
-    job.name = "retryd-trial";
-    job.work_dir = "/";
-    job.user_id = getuid();
-    job.group_id = getgid();
-    job.account = or_null(report->request.account);
-    job.tres_per_node = or_null(report->request.gres_per_node);
-    job.tres_per_job = or_null(report->request.gres_per_job);
-    job.reservation = or_null(report->request.reservation);
-    job.partition = or_null(next->place.partition);
-    job.qos = report->request.association_id > 0 ? or_null(next->place.qos) : NULL;
-    job.features = or_null(next->place.constraint);
-    job.exc_nodes = or_null(next->place.excluded);
-    job.min_nodes = (uint32_t)max64(1, report->request.node_count);
-    job.num_tasks = task_count(report);
-    job.cpus_per_task = (uint16_t)next->amounts[RESOURCE_CPUS];
-    job.min_cpus = job.num_tasks * job.cpus_per_task;
-    if (next->amounts[RESOURCE_MEM] > 0 && report->request.mem_per_gpu != 1)
-        job.pn_min_memory = memory_request(next);
-    job.time_limit =
-        next->amounts[RESOURCE_TIME] ? (uint32_t)(next->amounts[RESOURCE_TIME] / 60) : INFINITE;
-    will_run_response_msg_t *answer = NULL;
-    return slurm_job_will_run2(&job, &answer) == SLURM_SUCCESS ? 0 : errno;
-}
-
-/*
- * Slurm also says this of nodes that are merely down or drained. Sizes and features have been
- * checked already, so it is news only for a job with GRES that could still run as it was.
- */
-static bool no_node_has_its_gres(const struct report *report, int status)
-{
-    struct next_attempt unchanged = next_attempt_unchanged(&report->request);
-    return status == ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE &&
-           (report->request.gres_per_node[0] || report->request.gres_per_job[0]) &&
-           submit_trial(report, &unchanged) == 0;
-}
-
-static bool try_out(void *data, struct error *error)
-{
-    (void)error;
     struct order *order = data;
-    int status = submit_trial(order->report, order->next);
-    bool lasts = no_node_has_its_gres(order->report, status);
-    for (size_t i = 0; i < ARRAY_LENGTH(lasting_refusals); i++)
-        lasts |= status == lasting_refusals[i];
-    return !lasts || refuse(order, slurm_strerror(status));
-}
-
-bool requeue_would_be_refused(const struct report *report, const struct next_attempt *next,
-                              const struct agent_request *owner, struct error *refusal)
-{
-    return place_order(try_out, (struct order){report, next}, owner, refusal) == REQUEUE_REFUSED;
-}
-
-static const slurm_job_info_t *load_job(const struct report *report)
-{
-    job_info_msg_t *found = NULL;
-    if (slurm_load_job(&found, JOB_ARGUMENT((uint32_t)report->job.job_id), SHOW_HERE) !=
-        SLURM_SUCCESS)
-        return NULL;
-    for (uint32_t i = 0; i < found->record_count; i++)
-        if (found->job_array[i].job_id == report->job.job_id)
-            return &found->job_array[i];
-    errno = ESLURM_INVALID_JOB_ID;
-    return NULL;
-}
-
-/* By its number alone, so that an array's last task is never taken for the whole array. */
-static void init_update(int64_t job_id, job_desc_msg_t *update)
-{
-    slurm_init_job_desc_msg(update);
-    address_update(update, (uint32_t)job_id);
-}
-
-static bool send_update(job_desc_msg_t *update, struct order *order, struct error *error)
-{
-    return slurm_update_job(update) == SLURM_SUCCESS || take_slurm_error(order, error);
-}
-
-static bool allow_requeue(struct order *order, struct error *error)
-{
-    /* Only where it is the site's default, and then only for a user who asked for retries. */
-    if (slurm_conf.job_requeue || order->report->policy.retry_is_default == 1)
-        return refuse(order, slurm_conf.job_requeue ? "it was submitted with --no-requeue"
-                                                    : "the site has JobRequeue=0; add --requeue");
     job_desc_msg_t update;
-    init_update(order->report->job.job_id, &update);
+    slurm_init_job_desc_msg(&update);
     update.requeue = 1;
-    return send_update(&update, order, error);
+    return send_update(&update, order->change->uid, order, error);
+}
+
+static bool change_job(void *data, struct error *error)
+{
+    struct order *order = data;
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    job_fields_set(order->change, &update);
+    return send_update(&update, order->change->uid, order, error);
 }
 
 static bool requeue(void *data, struct error *error)
 {
     struct order *order = data;
-    const struct report *report = order->report;
-    /* If it ends between our look and our request, the request does nothing and we look again. */
-    for (int look = 0; look < 3; look++) {
-        const slurm_job_info_t *job = load_job(report);
-        if (!job)
-            return take_slurm_error(order, error);
-        uint32_t state = job->job_state & JOB_STATE_BASE;
-        if (job->restart_cnt > report->job.restart_count)
-            return true;
-        if (state == JOB_CANCELLED || state == JOB_COMPLETE || state == JOB_PREEMPTED)
-            return refuse(order, state == JOB_CANCELLED ? "it was cancelled"
-                                                        : "Slurm has ended it otherwise");
-        if (!job->requeue && (!allow_requeue(order, error) || order->is_refused))
-            return order->is_refused;
-        bool is_running = state == JOB_RUNNING || state == JOB_SUSPENDED;
-        if (slurm_requeue(JOB_ARGUMENT(job->job_id), is_running ? JOB_RUNNING : 0) != SLURM_SUCCESS)
-            return take_slurm_error(order, error);
-    }
-    return refuse(order, "Slurm did not requeue it");
+    return take_status(slurm_requeue(JOB_ARGUMENT(order->job_id), order->flags), order, error);
 }
 
-enum requeue_outcome requeue_job(const struct report *report, const struct agent_request *owner,
-                                 struct error *error)
-{
-    return place_order(requeue, (struct order){report}, owner, error);
-}
-
-/* Slurm waits this long itself, unless it is given a begin time. */
-static int64_t requeue_delay_s(void)
-{
-    const char *const settings[][2] = {{slurm_conf.sched_params, "requeue_delay="},
-                                       {slurm_conf.authinfo, "cred_expire="}};
-    for (size_t i = SLURM_AT_LEAST(25, 11) ? 0 : 1; i < ARRAY_LENGTH(settings); i++) {
-        const char *found = settings[i][0] ? strcasestr(settings[i][0], settings[i][1]) : NULL;
-        if (found)
-            return strtoll(found + strlen(settings[i][1]), NULL, 10);
-    }
-    return DEFAULT_CREDENTIAL_LIFETIME_S;
-}
-
-static char *if_changed(const char *before, const char *after)
-{
-    return strcmp(before, after) == 0 ? NULL : (char *)after;
-}
-
-/* A sibling keeps its begin time and the nodes that it may use. */
-static bool change_job(int64_t job_id, struct order *order, struct error *error)
-{
-    const struct report *report = order->report;
-    const struct next_attempt *next = order->next;
-    /* The place first: Slurm checks new amounts against the place that the job has. */
-    job_desc_msg_t update;
-    init_update(job_id, &update);
-    if (job_id == report->job.job_id) {
-        update.begin_time = (wall_ms() + next->delay_ms) / SECOND_MS + requeue_delay_s() + 1;
-        update.exc_nodes = if_changed(report->request.place.excluded, next->place.excluded);
-    }
-    update.partition = if_changed(report->request.place.partition, next->place.partition);
-    update.qos = if_changed(report->request.place.qos, next->place.qos);
-    update.features = if_changed(report->request.place.constraint, next->place.constraint);
-    if (!send_update(&update, order, error) || order->is_refused)
-        return order->is_refused;
-
-    init_update(job_id, &update);
-    if (next->amounts[RESOURCE_MEM] > max64(0, report->request.mem_mb))
-        update.pn_min_memory = memory_request(next);
-    /* Even if unchanged: a requeue forgets a limit that came from a QOS or an admin. */
-    if (next->amounts[RESOURCE_TIME] >
-        (job_id == report->job.job_id ? 0 : report->request.time_limit_s))
-        update.time_limit = (uint32_t)(next->amounts[RESOURCE_TIME] / 60);
-    if (next->amounts[RESOURCE_CPUS] > max64(1, report->request.cpus_per_task)) {
-        update.cpus_per_task = (uint16_t)next->amounts[RESOURCE_CPUS];
-        update.pn_min_cpus = update.cpus_per_task;
-        update.min_cpus = task_count(report) * update.cpus_per_task;
-    }
-    return send_update(&update, order, error);
-}
-
-static bool apply(void *data, struct error *error)
+static bool end_job(void *data, struct error *error)
 {
     struct order *order = data;
-    return change_job(order->report->job.job_id, order, error);
-}
-
-enum requeue_outcome requeue_apply(const struct report *report, const struct next_attempt *next,
-                                   const struct agent_request *owner, struct error *error)
-{
-    return place_order(apply, (struct order){report, next}, owner, error);
-}
-
-/* It must gain in what has grown, and lose in none of it. */
-static bool has_less(const slurm_job_info_t *job, const struct report *report,
-                     const struct next_attempt *next)
-{
-    bool memory_grew = next->amounts[RESOURCE_MEM] > max64(0, report->request.mem_mb);
-    bool time_grew = next->amounts[RESOURCE_TIME] > max64(0, report->request.time_limit_s);
-    bool cpus_grew = next->amounts[RESOURCE_CPUS] > max64(1, report->request.cpus_per_task);
-    const int64_t gains[] = {
-        memory_grew ? (int64_t)(memory_request(next) & ~MEM_PER_CPU) -
-                          (int64_t)(job->pn_min_memory & ~MEM_PER_CPU)
-                    : 0,
-        time_grew ? next->amounts[RESOURCE_TIME] / 60 - job->time_limit : 0,
-        cpus_grew ? next->amounts[RESOURCE_CPUS] - job->cpus_per_task : 0,
-    };
-    return min64(gains[0], min64(gains[1], gains[2])) >= 0 && gains[0] + gains[1] + gains[2] > 0;
-}
-
-static bool raise_siblings(void *data, struct error *error)
-{
-    struct order *order = data;
-    const struct report *report = order->report;
-    job_info_msg_t *found = NULL;
-    if (slurm_load_job(&found, JOB_ARGUMENT((uint32_t)report->job.array_job_id), SHOW_HERE) !=
-        SLURM_SUCCESS)
-        return fail_with_slurm_error(error);
-    /* Tasks that have never started share one record, but for the few that Slurm has split off. */
-    for (uint32_t i = 0; i < found->record_count && order->raised < SIBLING_RECORDS_MAX; i++) {
-        const slurm_job_info_t *job = &found->job_array[i];
-        if (job->job_state != JOB_PENDING || job->job_id == report->job.job_id ||
-            !has_less(job, report, order->next))
-            continue;
-        order->is_refused = false;
-        if (!change_job(job->job_id, order, error))
-            return false;
-        order->raised += !order->is_refused;
-    }
+    if (!take_status(slurm_kill_job(JOB_ARGUMENT(order->job_id), SIGKILL, KILL_AS_FAILED), order,
+                     error))
+        return false;
+    /* A job that is cancelled in the queue has exit code 0, which sbatch --wait would return. */
+    complete_job(order->job_id, order->exit_status);
     return true;
 }
 
-bool requeue_raise_siblings(const struct report *report, const struct next_attempt *next,
-                            const struct agent_request *owner, int64_t *raised, struct error *error)
+/* As wait() gives it, and never 0. */
+static uint32_t failed_status(const struct outcome *outcome)
 {
-    struct order order = {report, next};
-    bool answered = call_slurm(owner, raise_siblings, &order, sizeof order, error);
-    *raised = order.raised;
-    return answered;
+    return (uint32_t)(outcome->signal > 0 ? outcome->signal : max64(1, outcome->exit_code) << 8);
+}
+
+struct step_result requeue_change(int64_t job_id, const struct job_change *change)
+{
+    return place_order(change_job, &(struct order){(uint32_t)job_id, NULL, change});
+}
+
+bool requeue_change_tasks(int64_t array_job_id, const char *tasks, const struct job_change *change)
+{
+    return place_order(change_job, &(struct order){(uint32_t)array_job_id, tasks, change})
+               .outcome == STEP_DONE;
+}
+
+struct step_result requeue_take_step(const struct retry *retry, const struct report *attempt,
+                                     struct job_facts *facts)
+{
+    struct job_change change = change_for_retry(attempt->job.uid, &attempt->request,
+                                                &retry->action.next, facts, wall_ms());
+    struct order order = {(uint32_t)attempt->job.job_id, NULL, &change,
+                          .exit_status = failed_status(&attempt->outcome)};
+    struct step_result look = {STEP_DONE};
+    switch (retry->step) {
+    case RETRY_ALLOW_REQUEUE:
+        return place_order(allow_requeue, &order);
+    case RETRY_REQUEUE:
+        /* With this flag Slurm does nothing to a job that has just ended, so no scancel is lost. */
+        order.flags =
+            retry->state == STATE_RUNNING || retry->state == STATE_SUSPENDED ? JOB_RUNNING : 0;
+        return place_order(requeue, &order);
+    case RETRY_CHANGE:
+        return place_order(change_job, &order);
+    case RETRY_END_JOB:
+        return place_order(end_job, &order);
+    default:
+        if (!controller_find_job(attempt->job.job_id, UNSET, facts, &look.words))
+            look.outcome = STEP_NO_ANSWER;
+        return look;
+    }
+}
+
+/* Tasks that have never started share one record, which lists them as "4-9,12%8". */
+static void add_tasks(const slurm_job_info_t *job, char *tasks, size_t size)
+{
+    char own[16];
+    snprintf(own, sizeof own, "%" PRIu32, job->array_task_id);
+    const char *list = job->array_task_str ? job->array_task_str : own;
+    size_t length = strcspn(list, "%");
+    if (strlen(tasks) + length + 2 < size)
+        text_append(tasks, size, "%s%.*s", *tasks ? "," : "", (int)length, list);
+}
+
+struct siblings {
+    struct order order;
+    uint32_t own_id;
+};
+
+static bool raise_siblings(void *data, struct error *error)
+{
+    static char tasks[60000];
+    struct siblings *siblings = data;
+    job_info_msg_t *found = NULL;
+    /* Otherwise libslurm cuts a list of tasks at 64 characters. */
+    setenv("SLURM_BITSTR_LEN", "0", 1);
+    if (slurm_load_job(&found, JOB_ARGUMENT(siblings->order.job_id), SHOW_HERE) != SLURM_SUCCESS)
+        return fail_with_slurm_error(error);
+    for (uint32_t i = 0; i < found->record_count; i++) {
+        const slurm_job_info_t *job = &found->job_array[i];
+        if (job->job_state == JOB_PENDING && job->job_id != siblings->own_id &&
+            job_fields_would_rise(siblings->order.change, job))
+            add_tasks(job, tasks, sizeof tasks);
+    }
+    siblings->order.tasks = tasks;
+    return !*tasks || change_job(&siblings->order, error);
+}
+
+bool requeue_raise_siblings(const struct job_identity *job, const struct job_change *change)
+{
+    struct siblings siblings = {{(uint32_t)job->array_job_id, NULL, change}, (uint32_t)job->job_id};
+    struct error none_raised;
+    return call_slurm(raise_siblings, &siblings, sizeof siblings, &none_raised) &&
+           siblings.order.changed > 0;
 }

@@ -1,38 +1,28 @@
 /*
- * Puts a job back in the queue and changes it, as its owner: what root changes escapes the
- * accounting limits. In each, owner is whose identity to take; NULL keeps ours.
+ * The requests that a retry makes of the controller.
+ *
+ * Root makes a change in the owner's name, as `scontrol --uid` does. The owner's limits and the
+ * site's filter then bind it as if the owner had sent it, but it takes nothing of the owner's
+ * allowance under rl_enable.
  *
  * The job is never held, so no failure can leave it so, and an owner's own hold is never released.
  * It cannot start before the change: it is still completing, and Slurm delays a requeued job.
  */
 #pragma once
 
-#include "common/agent_request.h"
 #include "common/records/report.h"
+#include "common/records/retry.h"
 
-/* True only if Slurm says that it could never run such a job. */
-bool requeue_would_be_refused(const struct report *report, const struct next_attempt *next,
-                              const struct agent_request *owner, struct error *refusal);
-
-enum requeue_outcome {
-    REQUEUE_DONE,
-    REQUEUE_REFUSED, /* the error says why, to follow "not retried: " */
-    REQUEUE_NO_ANSWER,
-};
-
-/*
- * Safe to repeat. While the job still runs, Slurm requeues it only if it is running at that very
- * moment, so no scancel is lost.
+/* Carries out the retry's step, which is neither RETRY_PLAN nor RETRY_DONE. A look sets the facts.
  */
-enum requeue_outcome requeue_job(const struct report *report, const struct agent_request *owner,
-                                 struct error *error);
+struct step_result requeue_take_step(const struct retry *retry, const struct report *attempt,
+                                     struct job_facts *facts);
 
-/* Safe to repeat. */
-enum requeue_outcome requeue_apply(const struct report *report, const struct next_attempt *next,
-                                   const struct agent_request *owner, struct error *error);
+/* Changes one job. An empty change has the controller run its scheduler. */
+struct step_result requeue_change(int64_t job_id, const struct job_change *change);
 
-/* Gives the same to the array's waiting tasks that have less. *raised counts Slurm's records of
- * them. */
-bool requeue_raise_siblings(const struct report *report, const struct next_attempt *next,
-                            const struct agent_request *owner, int64_t *raised,
-                            struct error *error);
+/* Changes the tasks, such as "3,5-9", in one request. True only if it changed them all. */
+bool requeue_change_tasks(int64_t array_job_id, const char *tasks, const struct job_change *change);
+
+/* Gives the change to the array's waiting tasks that have less. True if any got it. */
+bool requeue_raise_siblings(const struct job_identity *job, const struct job_change *change);

@@ -3,12 +3,12 @@
 # that the test cluster does not have.
 
 # A stand-in for the release's headers: those of 24.11, which declare the calls that we make as
-# 23.11 and 24.05 do, under that release's version number.
+# 23.11 and 24.05 do, under that release's version number and with the one error code it had more.
 compiles_as_slurm() {
 	in_build_root 24.11 sh -ec "mkdir -p /tmp/as/slurm
 		sed 's/^#define SLURM_VERSION_NUMBER .*/#define SLURM_VERSION_NUMBER $1/' \
 			/usr/include/slurm/slurm_version.h >/tmp/as/slurm/slurm_version.h
-		gcc -fsyntax-only -D_GNU_SOURCE -I/tmp/as -I/build/src -xc /build/src/slurm/releases.h -w"
+		gcc -fsyntax-only -D_GNU_SOURCE -DESLURM_JOB_SETTING_DB_INX=0 -I/tmp/as -I/build/src -xc /build/src/slurm/releases.h -w"
 }
 
 # libsystemd marks each function with the release that brought it. RHEL 8 has 239.

@@ -65,6 +65,9 @@ run_other_namespaces() {
 	stage run_suite nodes-22.05 '--nodes 2' "$TOP/tests/nodes"
 }
 
+# These need rl_enable, which 22.05 lacks.
+run_sites() { stage run_suite sites-24.11 '--slurm 24.11 --nodes 2' "${@:-$TOP/tests/sites}"; }
+
 run_checks() {
 	stage run_suite tools '--nodes 2' "$TOP/tests/tools/debian.bats"
 	stage run_suite faults-22.05 '' "$TOP/tests/faults"
@@ -97,6 +100,7 @@ run_everything() {
 	run_single_node 24.11 &
 	run_other_namespaces &
 	run_checks &
+	run_sites &
 	wait
 	run_machines_of_22.05 &
 	stage run_suite vm-24.11 '--vm --slurm 24.11' "$TOP/tests/vm"
@@ -121,6 +125,7 @@ run_files() {
 	fi
 	case $(readlink -f "$1") in
 	"$TOP"/tests/vm-nodes*) stage run_suite vm-nodes-22.05 '--vm --nodes 2' "$@" ;;
+	"$TOP"/tests/sites*) run_sites "$@" ;;
 	"$TOP"/tests/vm*) stage run_suite vm-22.05 --vm "$@" ;;
 	"$TOP"/tests/nodes* | "$TOP"/tests/tools*) stage run_suite nodes-22.05 '--nodes 2' "$@" ;;
 	*) stage run_suite 22.05 '' "$@" ;;

@@ -3,9 +3,8 @@
 #include "cli/check/findings.h"
 #include "common/clock.h"
 #include "common/hub_client.h"
-#include "common/job_state_file.h"
+#include "common/run_folder.h"
 #include "common/wire.h"
-#include "daemon/hub/node_versions.h"
 
 #include <grp.h>
 #include <string.h>
@@ -39,6 +38,9 @@ static bool check_local(const struct config *config)
     else
         found(NOTE, "the daemon is release %s, not %s. Restart it: systemctl restart retryd",
               text(status, "release"), PACKAGE_VERSION);
+    if (json_object_get(status, "why_root"))
+        found(NOTE, "the daemon runs as root: %s. See \"The daemon's user\" in admins.md",
+              text(status, "why_root"));
     if (number(status, "spooled") > 0)
         found(NOTE, "%lld reports wait in %s. If they stay, the daemon's log says why",
               number(status, "spooled"), config->spool);

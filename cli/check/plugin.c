@@ -1,9 +1,9 @@
 #include "cli/check/plugin.h"
 
-#include "bpf/witness_map.h"
 #include "cli/check/findings.h"
 #include "cli/check/plugstack.h"
 #include "common/isolate.h"
+#include "common/run_folder.h"
 #include "common/site.h"
 #include "common/stamp.h"
 #include "common/text.h"

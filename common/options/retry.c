@@ -104,6 +104,14 @@ static bool parse_word(char *word, struct change *change, struct error *error)
     return true;
 }
 
+bool change_grows(const struct change *change)
+{
+    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
+        if (change->growth[resource].kind != GROW_NOT)
+            return true;
+    return false;
+}
+
 bool change_parse(const char *text, struct change *change, struct error *error)
 {
     AUTO_FREE char *copy = strdup(text);

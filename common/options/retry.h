@@ -37,4 +37,7 @@ struct change {
     char qos[PLACE_NAME_SIZE];
 };
 
+/* Does it raise any resource? */
+bool change_grows(const struct change *change);
+
 bool change_parse(const char *text, struct change *change, struct error *error);

@@ -11,11 +11,13 @@ struct job_facts {
     bool is_finished;
     bool is_overdue; /* still running, past its time limit */
     bool is_cron;
-    bool may_requeue;     /* the job's own setting */
-    bool site_requeues;   /* JobRequeue */
-    bool site_has_filter; /* a job_submit plugin, which may rewrite a change */
+    bool may_requeue;               /* the job's own setting */
+    bool site_requeues;             /* JobRequeue */
+    bool site_has_filter;           /* a job_submit plugin, which may rewrite a change */
+    bool site_has_epilog;           /* Epilog or EpilogSlurmctld, which run after ours */
+    int64_t site_requeue_wait_ms;   /* that Slurm imposes on a requeued job */
+    int64_t site_sched_interval_ms; /* between two runs of the scheduler, when nothing happens */
     bool script_is_file;
-    int64_t gid;
     int64_t limit_ms;  /* on the wall clock: when a running job reaches its time limit */
     int64_t submit_ms; /* a requeue sets it anew */
     int64_t begin_ms;  /* before which a waiting job will not start */

@@ -13,6 +13,7 @@ const struct field identity_fields[] = {
     TEXT(node),
     NUMBER(start_ms),
     NUMBER(batch),
+    NUMBER(sole_step),
     NUMBER(restart_count),
     NUMBER(array_job_id),
     NUMBER(array_task_id),

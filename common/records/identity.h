@@ -13,7 +13,8 @@ struct job_identity {
     char node[NODE_NAME_SIZE];
     int64_t start_ms;
 
-    int64_t batch; /* 1 if the batch script ran on this node */
+    int64_t batch;     /* 1 if the batch script ran on this node */
+    int64_t sole_step; /* 1 for a bare srun on one node, whose job begins and ends with its step */
     int64_t restart_count;
     int64_t array_job_id;
     int64_t array_task_id;

@@ -7,6 +7,7 @@ const char *const role_names[ROLE_COUNT] = {"", "running", "part", "presumed"};
 static const struct field envelope_fields[] = {
     NUMBER_FIELD(struct report, format),
     NUMBER_FIELD(struct report, revision),
+    NUMBER_FIELD(struct report, awaits_controller),
     WORD_FIELD(struct report, role, role_names),
     {NULL},
 };

@@ -25,6 +25,8 @@ struct report {
     int64_t format;
     int64_t revision; /* of two reports with one key, the higher knows more */
     enum role role;
+    int64_t
+        awaits_controller; /* 1 if it was sent without asking it, and the daemon is to do that */
 
     struct job_identity job;
     struct job_request request;

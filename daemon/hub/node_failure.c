@@ -1,119 +1,147 @@
 #include "daemon/hub/node_failure.h"
 
-#include "agent/retry.h"
+#include "common/agent_client.h"
 #include "common/clock.h"
 #include "common/query.h"
 #include "common/text.h"
 #include "common/wire.h"
+#include "daemon/log.h"
 #include "rules/controller_facts.h"
-#include "rules/verdict/evidence.h"
+#include "slurm/cluster.h"
+#include "slurm/controller.h"
 
 #define STORE_DEADLINE_MS (5 * SECOND_MS)
 #define UNTOLD_ATTEMPTS_MAX 8
 
-static struct agent_request agent_request;
-static struct job job;
-
-static bool look_up(struct node_failure *failure, int64_t job_id)
+static bool deliver(struct node_failure *failure, struct report *report)
 {
-    job = (struct job){.agent_request = &agent_request, .state_fd = -1, .config = failure->config};
-    agent_request_init(&agent_request, AGENT_EPILOG, job_id);
-    if (!controller_find_job(job_id, UNSET, &job.facts, &failure->error))
+    report->role = ROLE_PRESUMED;
+    report->revision = max64(0, report->revision) + 1;
+    json_auto_t *request =
+        json_pack("{s:s, s:o}", "op", "report", "report", report_to_json(report));
+    json_auto_t *answer =
+        wire_call(failure->config->socket, request, STORE_DEADLINE_MS, &failure->error);
+    return answer;
+}
+
+/* The agent answers as soon as it has stored the retry. */
+static void send_agent(const struct node_failure *failure, const struct report *report)
+{
+    struct agent_request request;
+    struct agent_answer answer;
+    agent_request_init(&request, AGENT_NODE_FAILURE, report->job.job_id);
+    request.owner.uid = report->job.uid;
+    request.deadline_ms = steady_ms() + STORE_DEADLINE_MS;
+    TEXT_COPY(request.config_path, failure->config_path);
+    json_auto_t *object = report_to_json(report);
+    agent_call(&request, object, -1, log_helper_line, &answer);
+}
+
+static bool conclude(struct node_failure *failure, struct report *report,
+                     const struct job_facts *facts)
+{
+    merge_controller_facts(report, facts);
+    mark_as_ended(report, wall_ms());
+    const char *dead = first_node_down(&failure->nodes, report->request.nodes);
+    bool has_died = report->outcome.slurm_state == STATE_REQUEUED ||
+                    report->outcome.slurm_state == STATE_NODE_FAIL;
+    if (has_died)
+        merge_node_failure(report, facts, dead ? dead : report->job.node);
+    if (!deliver(failure, report))
         return false;
-    agent_request.uid = job.facts.job.uid;
-    agent_request.gid = job.facts.gid;
-    report_init(&job.report);
-    job.report.job = job.facts.job;
-    job.report.request = job.facts.request;
-    job.report.outcome = job.facts.outcome;
+    if (has_died && report->policy.retry_options[0])
+        send_agent(failure, report);
     return true;
-}
-
-static bool deliver(struct node_failure *failure)
-{
-    job.report.role = ROLE_PRESUMED;
-    return job_deliver(&job) || FAIL(&failure->error, "%s", job.error.text);
-}
-
-static bool conclude_and_retry(struct node_failure *failure)
-{
-    job.report.role = ROLE_PRESUMED;
-    job_update(&job, job_mark_end);
-    const char *dead = snapshot_first_down(failure->nodes, job.report.request.nodes);
-    if (job.report.outcome.slurm_state == STATE_REQUEUED ||
-        job.report.outcome.slurm_state == STATE_NODE_FAIL) {
-        merge_node_failure(&job.report, &job.facts, dead ? dead : job.report.job.node);
-        retry_after_end(&job);
-    }
-    return deliver(failure);
 }
 
 bool node_failure_announced(struct node_failure *failure, const struct report *started)
 {
-    if (!look_up(failure, started->job.job_id))
+    struct job_facts facts;
+    if (!controller_find_job(started->job.job_id, UNSET, &facts, &failure->error))
         return false;
-    job.facts.exists &= job.facts.job.uid == started->job.uid;
-    job.report = *started;
-    agent_request.uid = started->job.uid;
+    facts.exists &= facts.job.uid == started->job.uid;
+    struct report report = *started;
     /* The hub may have been away since. */
-    if (job.facts.exists && job.facts.job.restart_count > started->job.restart_count)
-        job.report.outcome.end_ms = max64(started->job.start_ms, job.facts.submit_ms);
-    else if (job.facts.exists && job.facts.is_finished)
-        job.report.outcome.end_ms = max64(started->job.start_ms, job.facts.outcome.end_ms);
-    return conclude_and_retry(failure);
+    if (facts.exists && facts.job.restart_count > started->job.restart_count)
+        report.outcome.end_ms = max64(started->job.start_ms, facts.submit_ms);
+    else if (facts.exists && facts.is_finished)
+        report.outcome.end_ms = max64(started->job.start_ms, facts.outcome.end_ms);
+    return conclude(failure, &report, &facts);
 }
 
 bool node_failure_failed(struct node_failure *failure, int64_t job_id)
 {
-    if (!look_up(failure, job_id))
+    struct job_facts facts;
+    struct report report;
+    if (!controller_find_job(job_id, UNSET, &facts, &failure->error))
         return false;
-    TEXT_COPY(job.report.job.node, job.facts.first_node);
-    return !job.facts.exists || conclude_and_retry(failure);
+    report_init(&report);
+    report.job = facts.job;
+    report.request = facts.request;
+    report.outcome = facts.outcome;
+    TEXT_COPY(report.job.node, facts.first_node);
+    return !facts.exists || conclude(failure, &report, &facts);
 }
 
-static bool has_attempt(const json_t *rows, int64_t restart_count)
+static const json_t *find_attempt(const json_t *rows, int64_t restart_count)
 {
     for (size_t i = 0; i < json_array_size(rows); i++)
         if (max64(0, row_number(json_array_get(rows, i), "restart_count")) == restart_count)
-            return true;
-    return false;
+            return json_array_get(rows, i);
+    return NULL;
 }
 
 /* It cannot have run for long, or it would have been announced. */
-static bool deliver_untold(struct node_failure *failure, int64_t restart_count, int64_t end_ms,
-                           const char *node)
+static bool deliver_untold(struct node_failure *failure, const struct job_facts *facts,
+                           int64_t restart_count, int64_t end_ms, const char *node)
 {
-    struct report *report = &job.report;
-    report_init(report);
-    report->job.restart_count = restart_count;
-    report->job.batch = 1;
-    report->job.start_ms = report->outcome.end_ms = end_ms;
-    TEXT_COPY(report->job.node, node);
-    job_update(&job, NULL);
-    merge_node_failure(report, &job.facts, node);
-    return deliver(failure);
+    struct report report;
+    report_init(&report);
+    report.job.job_id = facts->job.job_id;
+    report.job.uid = facts->job.uid;
+    report.job.restart_count = restart_count;
+    report.job.batch = 1;
+    report.job.start_ms = report.outcome.end_ms = end_ms;
+    TEXT_COPY(report.job.node, node);
+    merge_controller_facts(&report, facts);
+    merge_node_failure(&report, facts, node);
+    return deliver(failure, &report);
 }
 
-bool node_failure_untold(struct node_failure *failure, const struct job_summary *state,
-                         const char *node)
+static void take_over_retry(const struct node_failure *failure, const json_t *row)
+{
+    struct report report;
+    struct error none;
+    if (row_report(row, &report, &none) && action_is_unfinished(&report.action) &&
+        first_node_down(&failure->nodes, report.job.node))
+        send_agent(failure, &report);
+}
+
+bool node_failure_requeued(struct node_failure *failure, const struct job_summary *job,
+                           const char *node)
 {
     struct query query;
     fields_clear(query_fields, &query);
-    query.job_id = state->job_id;
+    query.job_id = job->job_id;
+    query.as_is = 1;
     json_auto_t *request = query_to_request("attempts", &query);
     json_auto_t *answer =
         wire_call(failure->config->socket, request, STORE_DEADLINE_MS, &failure->error);
-    int64_t first = state->restart_count;
-    while (answer && first > 0 && state->restart_count - first < UNTOLD_ATTEMPTS_MAX &&
-           !has_attempt(json_object_get(answer, "attempts"), first - 1))
+    const json_t *rows = json_object_get(answer, "attempts");
+    int64_t first = job->restart_count;
+    take_over_retry(failure, find_attempt(rows, first - 1));
+    while (answer && first > 0 && job->restart_count - first < UNTOLD_ATTEMPTS_MAX &&
+           !find_attempt(rows, first - 1))
         first--;
-    if (!answer || first == state->restart_count)
+    if (!answer || first == job->restart_count)
         return answer;
-    if (!look_up(failure, state->job_id))
+
+    struct job_facts facts;
+    if (!controller_find_job(job->job_id, UNSET, &facts, &failure->error))
         return false;
-    for (int64_t count = first; count < state->restart_count && job.facts.exists; count++)
-        if (!deliver_untold(failure, count,
-                            state->submit_s * SECOND_MS - (state->restart_count - count), node))
+    for (int64_t count = first; count < job->restart_count && facts.exists; count++)
+        if (!deliver_untold(failure, &facts, count,
+                            job->submit_s * SECOND_MS - (job->restart_count - count), node))
             return false;
     return true;
 }

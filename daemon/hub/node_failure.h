@@ -8,17 +8,20 @@
 
 struct node_failure {
     const struct config *config;
-    const struct node_snapshot *nodes;
+    const char *config_path;
+    struct rows nodes;
     struct error error;
 };
 
-/* For an attempt that was announced, and runs no more. Does its retry too. */
+/* For an attempt that was announced, and runs no more. Sends an agent for its retry. */
 bool node_failure_announced(struct node_failure *failure, const struct report *started);
 
 /* For a job that Slurm has ended as NODE_FAIL. */
 bool node_failure_failed(struct node_failure *failure, int64_t job_id);
 
-/* For the earlier attempts of a requeued job that have left no trace. node is "" if several died.
+/*
+ * For a job that was requeued of late: reports the attempts that have left no trace, and takes over
+ * a retry whose node died before it was done. node is "" if several died.
  */
-bool node_failure_untold(struct node_failure *failure, const struct job_summary *job,
-                         const char *node);
+bool node_failure_requeued(struct node_failure *failure, const struct job_summary *job,
+                           const char *node);

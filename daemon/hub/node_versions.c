@@ -1,7 +1,7 @@
 #include "daemon/hub/node_versions.h"
 
 #include "common/clock.h"
-#include "common/units.h"
+#include "common/hub_client.h"
 
 #include <string.h>
 

@@ -3,9 +3,6 @@
 
 #include <jansson.h>
 
-/* Two clocks that differ by more than this are worth a word. */
-#define CLOCK_SLACK_MS 5000
-
 /* From a forward request. */
 void node_versions_note(const json_t *request);
 

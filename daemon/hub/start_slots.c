@@ -6,15 +6,6 @@
 
 #define BOOKINGS_PER_POOL 50000
 
-const struct field slot_request_fields[] = {
-    NUMBER_FIELD(struct slot_request, uid),
-    NUMBER_FIELD(struct slot_request, job_id),
-    TEXT_FIELD(struct slot_request, pool),
-    NUMBER_FIELD(struct slot_request, interval_us),
-    NUMBER_FIELD(struct slot_request, longest_wait_ms),
-    {NULL},
-};
-
 struct booking {
     int64_t at_us;
     int64_t interval_us;

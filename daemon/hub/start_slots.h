@@ -1,18 +1,7 @@
 /* --start-rate on the hub: each user's pools, and the starts that are booked in them. No I/O. */
 #pragma once
 
-#include "common/fields.h"
-#include "common/options/rate.h"
-
-struct slot_request {
-    int64_t uid;
-    int64_t job_id;
-    char pool[POOL_NAME_SIZE];
-    int64_t interval_us;
-    int64_t longest_wait_ms;
-};
-
-extern const struct field slot_request_fields[];
+#include "common/slot_request.h"
 
 /*
  * Books the earliest start that is an interval away from all others of the pool, and returns the

@@ -1,6 +1,7 @@
 #include "daemon/server/access.h"
 
 #include "common/clock.h"
+#include "daemon/server/offload.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -8,6 +9,22 @@
 #define GROUPS_MAX 4096
 #define REMEMBERED_USERS 256
 
+static struct membership {
+    uid_t uid;
+    bool is_member;
+    int64_t until_ms;
+} remembered[REMEMBERED_USERS];
+
+/* One at a time, so that a directory server that hangs takes only one thread. */
+static struct {
+    bool is_running;
+    struct task task;
+    const char *group;
+    struct membership result;
+    void (*on_known)(void);
+} lookup;
+
+/* No other thread of the daemon looks up users or groups. */
 static bool is_in_group(uid_t uid, const char *name)
 {
     static gid_t groups[GROUPS_MAX];
@@ -24,21 +41,37 @@ static bool is_in_group(uid_t uid, const char *name)
     return count > 0;
 }
 
-bool access_sees_all(const struct config *config, uid_t peer)
+static void look_up(void *context)
 {
-    /* A directory server can be slow, and everyone waits while it is asked. */
-    static struct membership {
-        uid_t uid;
-        bool is_member;
-        int64_t until_ms;
-    } remembered[REMEMBERED_USERS];
+    (void)context;
+    lookup.result.is_member = is_in_group(lookup.result.uid, lookup.group);
+}
+
+static void remember(void *context)
+{
+    (void)context;
+    lookup.result.until_ms = steady_ms() + MINUTE_MS;
+    remembered[lookup.result.uid % REMEMBERED_USERS] = lookup.result;
+    lookup.is_running = false;
+    lookup.on_known();
+}
+
+struct access access_of(const struct config *config, uid_t peer, void (*on_known)(void))
+{
     if (peer == 0 || config->history_is_open || !config->admin_group[0])
-        return peer == 0 || config->history_is_open;
-    struct membership *known = &remembered[peer % REMEMBERED_USERS];
-    if (known->uid != peer || steady_ms() >= known->until_ms)
-        *known = (struct membership){peer, is_in_group(peer, config->admin_group),
-                                     steady_ms() + MINUTE_MS};
-    return known->is_member;
+        return (struct access){peer == 0 || config->history_is_open, true};
+    const struct membership *known = &remembered[peer % REMEMBERED_USERS];
+    struct access access = {known->uid == peer && known->is_member,
+                            known->uid == peer && steady_ms() < known->until_ms};
+    if (!access.is_sure && !lookup.is_running) {
+        lookup.is_running = true;
+        lookup.task = (struct task){look_up, remember};
+        lookup.group = config->admin_group;
+        lookup.result.uid = peer;
+        lookup.on_known = on_known;
+        offload(&lookup.task);
+    }
+    return access;
 }
 
 void access_hide_private(json_t *rows, uid_t peer)

@@ -5,8 +5,14 @@
 
 #include <sys/types.h>
 
-/* Root, the admin group, or anyone where the history is open. */
-bool access_sees_all(const struct config *config, uid_t peer);
+struct access {
+    bool sees_all; /* root, the admin group, or anyone where the history is open */
+    bool is_sure;  /* if not, that is only what was last known */
+};
+
+/* Groups are looked up in a thread. If the answer is not sure, on_known is called when it may be.
+ */
+struct access access_of(const struct config *config, uid_t peer, void (*on_known)(void));
 
 /* Takes from rows of attempts what only a job's owner and root may read: how it was submitted. */
 void access_hide_private(json_t *rows, uid_t peer);

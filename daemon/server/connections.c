@@ -16,6 +16,7 @@
 /* First messages. Past this, new clients wait in the kernel, and take none of our memory. */
 #define DECODING_MAX 8
 #define EXCHANGE_DEADLINE_US (10 * INT64_C(1000000))
+#define EARLY_WAIT_US (2 * INT64_C(1000000))
 #define COMMIT_WITHIN_US (250 * INT64_C(1000))
 #define COMMIT_PRIORITY (SD_EVENT_PRIORITY_NORMAL + 1)
 
@@ -26,7 +27,10 @@ struct connection {
     bool uses_munge;
     sd_event_source *io;
     sd_event_source *deadline;
-    json_t *request; /* that waits for its turn */
+    json_t *request;        /* that waits for its turn */
+    int64_t early_until_us; /* 0 unless that request has been found early */
+    bool is_parked;         /* until something happens that it may be waiting for */
+    LIST_ENTRY(connection) in_parked;
     json_t *nonce;
     json_t *held; /* an answer that waits for the commit */
 
@@ -42,6 +46,7 @@ struct connection {
 };
 
 static TAILQ_HEAD(, connection) awaiting_commit = TAILQ_HEAD_INITIALIZER(awaiting_commit);
+static LIST_HEAD(, connection) parked;
 static int64_t commit_by_us; /* 0 if nothing waits */
 static sd_event_source *committer;
 static sd_event_source *hub_listener;
@@ -55,6 +60,9 @@ static void disconnect(struct connection *connection)
 {
     if (connection->held)
         TAILQ_REMOVE(&awaiting_commit, connection, in_commit);
+    if (connection->is_parked)
+        LIST_REMOVE(connection, in_parked);
+    connection->is_parked = false;
     connection_limits_move(&connection->member, PEERS_NONE);
     connection->io = sd_event_source_unref(connection->io);
     connection->deadline = sd_event_source_unref(connection->deadline);
@@ -190,11 +198,44 @@ static bool read_request(struct connection *connection)
     return connection->request || send_answer(connection, service_refusal(error.text));
 }
 
+/* Takes the reference. */
+static void park(struct connection *connection, json_t *request)
+{
+    connection->request = request;
+    if (!connection->early_until_us)
+        connection->early_until_us = steady_us() + EARLY_WAIT_US;
+    sd_event_source_set_time(connection->deadline, (uint64_t)connection->early_until_us);
+    connection->is_parked = true;
+    LIST_INSERT_HEAD(&parked, connection, in_parked);
+}
+
+static void unpark(struct connection *connection)
+{
+    LIST_REMOVE(connection, in_parked);
+    connection->is_parked = false;
+    sd_event_source_set_time(connection->deadline, next_deadline_us());
+    sd_event_source_set_enabled(connection->deadline, SD_EVENT_ONESHOT);
+    go_on(connection, true);
+}
+
+static void unpark_all(void)
+{
+    while (!LIST_EMPTY(&parked))
+        unpark(LIST_FIRST(&parked)); /* NOLINT(clang-analyzer-unix.Malloc) */
+}
+
 static bool serve(struct connection *connection)
 {
     json_auto_t *request = connection->request;
     connection->request = NULL;
+    if (connection->early_until_us && steady_us() >= connection->early_until_us)
+        service_insist(request);
     struct reply reply = service_answer(service, connection->member.peer, request);
+    if (reply.is_early) {
+        park(connection, json_incref(request));
+        return true;
+    }
+    connection->early_until_us = 0;
     if (!reply.needs_commit || !reply.answer)
         return send_answer(connection, reply.answer);
     connection->held = reply.answer;
@@ -236,9 +277,10 @@ static void go_on(struct connection *connection, bool is_alive)
                                              channel_has_line(&connection->channel));
     if (!is_alive ||
         sd_event_source_set_io_events(connection->io, has_work ? EPOLLOUT : EPOLLIN) < 0 ||
-        sd_event_source_set_enabled(connection->io, connection->held || connection->is_away
-                                                        ? SD_EVENT_OFF
-                                                        : SD_EVENT_ON) < 0)
+        sd_event_source_set_enabled(connection->io,
+                                    connection->held || connection->is_away || connection->is_parked
+                                        ? SD_EVENT_OFF
+                                        : SD_EVENT_ON) < 0)
         disconnect(connection);
 }
 
@@ -258,6 +300,7 @@ void connections_commit(void)
               send_answer(connection, is_stored ? json_incref(held) : service_refusal(error.text)));
     }
     TAILQ_INIT(&awaiting_commit);
+    unpark_all();
 }
 
 static int on_quiet(sd_event_source *source, void *context)
@@ -290,11 +333,12 @@ static int on_ready(sd_event_source *source, int fd, uint32_t events, void *conn
     return 0;
 }
 
-static int on_deadline(sd_event_source *source, uint64_t time_us, void *connection)
+static int on_deadline(sd_event_source *source, uint64_t time_us, void *context)
 {
     (void)source;
     (void)time_us;
-    disconnect(connection);
+    struct connection *connection = context;
+    (connection->is_parked ? unpark : disconnect)(connection);
     return 0;
 }
 
@@ -335,6 +379,7 @@ static int on_connect(sd_event_source *source, int listen_fd, uint32_t events, v
 bool connections_start(sd_event *loop, struct service *served, struct error *error)
 {
     service = served;
+    service->wake_early_requests = unpark_all;
     connection_limits_init();
     int status = sd_event_add_defer(loop, &committer, on_quiet, NULL);
     if (status >= 0)

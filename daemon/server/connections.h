@@ -1,4 +1,4 @@
-/* Clients of the sockets. None can block the daemon, and no user can kind out root or another. */
+/* Clients of the sockets. None can block the daemon, and no user can crowd out root or another. */
 #pragma once
 
 #include "daemon/server/service.h"
@@ -7,7 +7,7 @@
 
 bool connections_start(sd_event *loop, struct service *service, struct error *error);
 
-/* On a sealed socket every message is a MUNGE credential; on the other, the kernel names the peer.
+/* On the hub's socket every message is a MUNGE credential; on the other, the kernel names the peer.
  */
 bool connections_accept_on(int listen_fd, bool uses_munge, struct error *error);
 

@@ -15,7 +15,7 @@
 
 #define SILENT_CLIENT_S 10
 
-void make_parent(const char *path, mode_t mode)
+static void make_parent(const char *path, mode_t mode)
 {
     char folder[PATH_MAX];
     TEXT_COPY(folder, path);

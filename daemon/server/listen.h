@@ -8,6 +8,3 @@ int listen_locally(const char *path, struct error *error);
 
 /* On every address, as slurmctld does. */
 int listen_as_hub(const char *port, struct error *error);
-
-/* Makes the folder that holds the path, if only that is missing. */
-void make_parent(const char *path, mode_t mode);

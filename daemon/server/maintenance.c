@@ -17,6 +17,12 @@
 #define ROUND_INTERVAL_MS MINUTE_MS
 
 static sd_event_source *timer;
+static json_t *jobs_at_start;
+
+void maintenance_prepare(void)
+{
+    jobs_at_start = job_state_list();
+}
 
 /* A clock that has leapt ahead would make all of the history look old. */
 static bool clock_has_leapt(void)
@@ -46,13 +52,21 @@ static bool expire_some(struct service *service)
     return service_commit(service, &error) && count == EXPIRY_BATCH;
 }
 
+static bool was_running_at_start(int64_t job_id)
+{
+    for (size_t i = 0; i < json_array_size(jobs_at_start); i++)
+        if (json_integer_value(json_array_get(jobs_at_start, i)) == job_id)
+            return true;
+    return false;
+}
+
 /* What was running before this host started has died with it. */
 static void record_as_node_failure(struct service *service, const json_t *row, int64_t boot_ms)
 {
     struct report report;
     struct error logged;
     if (!row_report(row, &report, &logged) || report.job.start_ms >= boot_ms ||
-        job_state_exists(report.job.job_id))
+        was_running_at_start(report.job.job_id))
         return;
     report.role = ROLE_PRESUMED;
     TEXT_COPY(report.outcome.failed_node, report.job.node);

@@ -4,36 +4,39 @@
 #include "common/munge.h"
 #include "common/text.h"
 #include "common/wire.h"
+#include "daemon/history.h"
 #include "daemon/hub/node_versions.h"
 #include "daemon/hub/start_slots.h"
 #include "daemon/log.h"
 #include "daemon/server/access.h"
+#include "daemon/store/awaiting.h"
 #include "daemon/store/outbox.h"
 #include "daemon/store/record.h"
 #include "daemon/store/search.h"
-#include "rules/verdict/diagnose.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 /* Where service_prepare() leaves each forwarded report as the text to store. */
 #define TEXTS "report texts"
+/* Where an early search notes the last report that it waits for, so that it waits for no newer. */
+#define AWAITED_ID "awaited id"
 
 struct call {
     struct service *service;
     uid_t peer;
     json_t *request;
     struct error error;
+    bool is_early;
 };
 
-static bool record(struct service *service, const struct report *report, const char *text,
-                   bool *is_news, struct error *error)
+static bool record(struct service *service, struct history_entry *entry, struct error *error)
 {
-    if (!record_report(service->store, report, text, is_news, error) ||
-        (*is_news && service->forwards && !outbox_add(service->store, text, error)))
+    if (!history_add(service->store, entry, error) ||
+        (entry->is_news && service->forwards && !outbox_add(service->store, entry->text, error)))
         return false;
-    if (report->role == ROLE_ATTEMPT)
-        start_slots_release(report->job.uid, report->job.job_id, steady_us());
+    if (entry->report->role == ROLE_ATTEMPT)
+        start_slots_release(entry->report->job.uid, entry->report->job.job_id, steady_us());
     return true;
 }
 
@@ -41,17 +44,14 @@ static bool record(struct service *service, const struct report *report, const c
 static bool record_and_log(struct service *service, const struct report *report,
                            const json_t *object, struct error *error)
 {
-    bool is_news;
     AUTO_FREE char *text = json_dumps(object, JSON_COMPACT);
-    if (!record(service, report, text, &is_news, error))
+    struct history_entry entry = {report, text};
+    if (!record(service, &entry, error))
         return false;
-    if (is_news && (report->role == ROLE_ATTEMPT || report->role == ROLE_PRESUMED)) {
-        struct verdict verdict;
-        diagnose(EVIDENCE_OF(report), &verdict);
+    if (entry.is_news && (report->role == ROLE_ATTEMPT || report->role == ROLE_PRESUMED))
         log_line(LOG_INFO, "job %s of uid %" PRId64 ", attempt %" PRId64 ": %s",
-                 job_label(&report->job).text, report->job.uid,
-                 max64(0, report->job.restart_count) + 1, reason_names[verdict.reason]);
-    }
+                 job_label(&report->job).text, report->job.uid, attempt_number(&report->job),
+                 reason_names[entry.reason]);
     return true;
 }
 
@@ -96,6 +96,29 @@ static json_t *on_report(struct call *call)
     return stored ? json_pack("{s:b}", "stored", true) : NULL;
 }
 
+/* Unless the controller's word can be fetched in time, the job's agent must fetch it. */
+static json_t *on_success(struct call *call)
+{
+    const char *cluster =
+        json_string_value(json_object_get(json_object_get(call->request, "report"), "cluster"));
+    return cluster && *cluster && strcmp(cluster, call->service->completes) == 0
+               ? on_report(call)
+               : json_pack("{s:b}", "stored", false);
+}
+
+static json_t *on_awaiting(struct call *call)
+{
+    struct service *service = call->service;
+    const char *completes = "";
+    json_int_t after_id = 0;
+    json_unpack(call->request, "{s?s, s?I}", "completes", &completes, "after_id", &after_id);
+    if (!service->forwards)
+        TEXT_COPY(service->completes, completes);
+    return json_pack("{s:o, s:b}", "awaiting",
+                     awaiting_page(service->store, after_id, &call->error), "is_hub",
+                     service->is_hub);
+}
+
 void service_prepare(json_t *request)
 {
     const json_t *reports = json_object_get(request, "reports");
@@ -114,26 +137,27 @@ static json_t *on_forward(struct call *call)
     node_versions_note(call->request);
     for (size_t i = 0; i < json_array_size(reports); i++) {
         struct report report;
-        bool is_news;
         const json_t *object = json_array_get(reports, i);
         bool is_good = report_from_json(object, &report, &call->error);
         const char *text =
             json_string_value(json_array_get(json_object_get(call->request, TEXTS), i));
-        if (is_good && !record(call->service, &report, text, &is_news, &call->error))
+        if (is_good && !record(call->service, &(struct history_entry){&report, text}, &call->error))
             return NULL;
         json_array_append_new(results, is_good ? json_true() : json_string(call->error.text));
     }
-    return json_pack("{s:O}", "stored", results);
+    return json_pack("{s:O, s:s}", "stored", results, "completes", call->service->completes);
 }
 
 static json_t *on_merge(struct call *call)
 {
     struct report report;
+    json_t *object = json_object_get(call->request, "report");
     json_auto_t *heard = json_object();
-    if (!report_from_json(json_object_get(call->request, "report"), &report, &call->error) ||
-        !record_merge(call->service->store, &report, heard, &call->error))
+    if (!report_from_json(object, &report, &call->error) ||
+        !history_merge(call->service->store, &report, heard, &call->error))
         return NULL;
-    return json_pack("{s:o, s:O}", "report", report_to_json(&report), "heard", heard);
+    report_update_json(&report, object);
+    return json_pack("{s:O, s:O}", "report", object, "heard", heard);
 }
 
 static json_t *on_running(struct call *call)
@@ -147,11 +171,32 @@ static json_t *on_running(struct call *call)
 
 static json_t *on_start_slot(struct call *call)
 {
-    struct slot_request turn;
-    if (!fields_from_json(slot_request_fields, call->request, &turn, &call->error))
+    struct slot_request slot;
+    if (!fields_from_json(slot_request_fields, call->request, &slot, &call->error))
         return NULL;
-    int64_t wait_ms = start_slots_book(&turn, steady_us());
+    int64_t wait_ms = start_slots_book(&slot, steady_us());
     return wait_ms == UNSET ? json_object() : json_pack("{s:I}", "wait_ms", (json_int_t)wait_ms);
+}
+
+/* The first page of a search waits for the watcher to complete what it might find. */
+static bool awaits_watcher(struct call *call, const struct query *query)
+{
+    const struct service *service = call->service;
+    if (query->before_id != UNSET || !service->completes[0])
+        return false;
+    const json_t *noted = json_object_get(call->request, AWAITED_ID);
+    int64_t id =
+        awaiting_find(service->store, query, noted ? json_integer_value(noted) : INT64_MAX);
+    if (id == UNSET)
+        return false;
+    json_object_set_new(call->request, AWAITED_ID, json_integer(id));
+    service->wake_watcher();
+    return true;
+}
+
+void service_insist(json_t *request)
+{
+    json_object_set_new(request, "as_is", json_integer(1));
 }
 
 static json_t *search(struct call *call,
@@ -160,11 +205,18 @@ static json_t *search(struct call *call,
     struct query query;
     if (!fields_from_json(query_fields, call->request, &query, &call->error))
         return NULL;
-    bool sees_all = access_sees_all(&call->service->config, call->peer);
-    if (!sees_all && query.uid != UNSET && query.uid != call->peer)
-        return json_pack("{s:[], s:b}", "attempts", "denied", true);
+    struct access access =
+        access_of(&call->service->config, call->peer, call->service->wake_early_requests);
+    bool sees_all = access.sees_all;
+    bool is_denied = !sees_all && query.uid != UNSET && query.uid != call->peer;
     if (!sees_all)
         query.uid = call->peer;
+    call->is_early =
+        query.as_is != 1 && (!access.is_sure || (!is_denied && awaits_watcher(call, &query)));
+    if (call->is_early)
+        return NULL;
+    if (is_denied)
+        return json_pack("{s:[], s:b}", "attempts", "denied", true);
     json_t *answer = run(call->service->store, &query, &call->error);
     access_hide_private(json_object_get(answer, "attempts"), call->peer);
     json_object_set_new(answer, "sees_all", json_boolean(sees_all));
@@ -189,11 +241,12 @@ static json_t *on_suggestion(struct call *call)
 static json_t *on_status(struct call *call)
 {
     const struct service *service = call->service;
-    return json_pack("{s:s, s:I, s:I, s:I, s:b, s:o*}", "release", PACKAGE_VERSION, "time_ms",
-                     (json_int_t)wall_ms(), "spooled",
-                     (json_int_t)max64(0, spool_count(service->config.spool)), "unsent",
-                     (json_int_t)max64(0, outbox_count(service->store)), "is_hub", service->is_hub,
-                     "nodes", service->is_hub ? node_versions_summary() : NULL);
+    return json_pack(
+        "{s:s, s:I, s:I, s:I, s:b, s:s*, s:o*}", "release", PACKAGE_VERSION, "time_ms",
+        (json_int_t)wall_ms(), "spooled", (json_int_t)max64(0, spool_count(service->config.spool)),
+        "unsent", (json_int_t)max64(0, outbox_count(service->store)), "is_hub", service->is_hub,
+        "why_root", call->peer == 0 && service->why_root.text[0] ? service->why_root.text : NULL,
+        "nodes", service->is_hub ? node_versions_summary() : NULL);
 }
 
 enum permission {
@@ -211,7 +264,8 @@ static const struct operation {
     {"summary", on_summary, ANYONE},    {"suggestion", on_suggestion, ANYONE},
     {"report", on_report, ROOT_WRITES}, {"forward", on_forward, ROOT_WRITES},
     {"fold", on_merge, ROOT},           {"running", on_running, ROOT},
-    {"turn", on_start_slot, ROOT},
+    {"turn", on_start_slot, ROOT},      {"success", on_success, ROOT_WRITES},
+    {"awaiting", on_awaiting, ROOT},
 };
 
 static bool find_operation(struct call *call, const struct operation **found)
@@ -246,6 +300,8 @@ struct reply service_answer(struct service *service, uid_t peer, json_t *request
     if (!find_operation(&call, &operation))
         return (struct reply){service_refusal(call.error.text), false};
     json_t *answer = operation->handle(&call);
+    if (call.is_early)
+        return (struct reply){.is_early = true};
     /* After any failure too, as it is the commit that rolls back or renews the store. */
     return (struct reply){answer ? answer : service_refusal(call.error.text),
                           !answer || operation->permission == ROOT_WRITES};

@@ -11,7 +11,7 @@ static bool change(struct store *store, const char *sql, int64_t id, const char 
     sql_bind_number(statement, ":id", id);
     sql_bind_text(statement, ":report", text);
     sql_run(store, statement);
-    return sql_succeeded(store, error);
+    return store_succeeded(store, error);
 }
 
 bool outbox_add(struct store *store, const char *text, struct error *error)
@@ -42,7 +42,7 @@ bool outbox_peek(struct store *store, size_t bytes, json_t *reports, json_t *ids
         json_array_append_new(reports, report ? report : json_null());
         json_array_append_new(ids, json_integer(sqlite3_column_int64(rows, 0)));
     }
-    return sql_succeeded(store, error);
+    return store_succeeded(store, error);
 }
 
 bool outbox_settle(struct store *store, int64_t id, bool is_stored, struct error *error)
@@ -64,5 +64,5 @@ int64_t outbox_count(struct store *store)
     struct error unheard;
     AUTO_STATEMENT sqlite3_stmt *row = sql_read(store, "SELECT count(*) FROM outbox");
     int64_t count = sql_next_row(store, row) ? sqlite3_column_int64(row, 0) : 0;
-    return sql_succeeded(store, &unheard) ? count : UNSET;
+    return store_succeeded(store, &unheard) ? count : UNSET;
 }

@@ -1,63 +1,31 @@
 #include "daemon/store/record.h"
 
-#include "common/wire.h"
 #include "daemon/store/sql.h"
-#include "rules/merge.h"
 #include "rules/sizing/suggestion.h"
-#include "rules/verdict/diagnose.h"
-
-#include <string.h>
-
-#define HAS_KEY "(job_id, start_ms, node, cluster) = (:job_id, :start_ms, :node, :cluster)"
 
 static void bind_key(sqlite3_stmt *statement, const struct report *report)
 {
-    sql_bind_text(statement, ":cluster", report->job.cluster);
-    sql_bind_number(statement, ":job_id", report->job.job_id);
-    sql_bind_number(statement, ":start_ms", report->job.start_ms);
-    sql_bind_text(statement, ":node", report->job.node);
+    sql_bind_key(statement, &report->job);
     sql_bind_text(statement, ":role", role_names[report->role]);
     sql_bind_number(statement, ":revision", max64(0, report->revision));
 }
 
-static bool read_report(const char *text, struct report *report)
+json_t *record_list(struct store *store, enum stored_kind kind, int64_t job_id)
 {
-    struct error checked_when_stored;
-    json_auto_t *object = json_loads(text, 0, NULL);
-    return report_from_json(object, report, &checked_when_stored);
-}
-
-/* Returns whether there were any. */
-static bool merge_stored(struct store *store, struct report *report, json_t *heard)
-{
-    AUTO_STATEMENT sqlite3_stmt *rows = sql_read(
-        store, "SELECT report FROM fragments WHERE job_id = :job_id AND role != 'running'");
-    bind_key(rows, report);
-    bool has_merged = false;
-    while (sql_next_row(store, rows)) {
-        struct report fragment;
-        if (!read_report(sql_text(rows, 0), &fragment) || !merge_belongs(report, &fragment))
-            continue;
-        merge(report, &fragment);
-        has_merged = true;
-        if (heard && fragment.usage.checked_ms != UNSET)
-            json_object_set_new(heard, fragment.job.node, json_integer(fragment.usage.checked_ms));
-    }
-    return has_merged;
-}
-
-bool record_merge(struct store *store, struct report *report, json_t *heard, struct error *error)
-{
-    merge_stored(store, report, heard);
-    return sql_succeeded(store, error);
-}
-
-/* The report's members over the text that it came from. The caller frees the result. */
-static char *rewritten(const struct report *report, const char *text)
-{
-    json_auto_t *object = json_loads(text, 0, NULL);
-    report_update_json(report, object);
-    return json_dumps(object, JSON_COMPACT);
+    static const char *const selects[] = {
+        [STORED_ATTEMPTS] =
+            "SELECT report FROM attempts WHERE job_id = :job_id ORDER BY start_ms DESC",
+        [STORED_PRESUMED] =
+            "SELECT report FROM attempts WHERE job_id = :job_id AND role = 'presumed'",
+        [STORED_FRAGMENTS] =
+            "SELECT report FROM fragments WHERE job_id = :job_id AND role != 'running'",
+    };
+    AUTO_STATEMENT sqlite3_stmt *rows = sql_read(store, selects[kind]);
+    sql_bind_number(rows, ":job_id", job_id);
+    json_t *reports = json_array();
+    while (sql_next_row(store, rows))
+        json_array_append_new(reports, sql_json(rows, 0));
+    return reports;
 }
 
 static int64_t core_seconds(const struct report *report)
@@ -83,11 +51,10 @@ static void bind_run(sqlite3_stmt *statement, const struct report *report,
 }
 
 /* The row of the report's key keeps its id, and so its place among the pages of a search. */
-static void write_attempt(struct store *store, const struct report *report, const char *text)
+void record_attempt(struct store *store, const struct report *report, const struct verdict *verdict,
+                    const char *text)
 {
-    struct verdict verdict;
-    diagnose(EVIDENCE_OF(report), &verdict);
-    json_auto_t *verdict_object = verdict_to_json(&verdict);
+    json_auto_t *verdict_object = verdict_to_json(verdict);
     AUTO_FREE char *verdict_text = json_dumps(verdict_object, JSON_COMPACT);
     AUTO_STATEMENT sqlite3_stmt *statement = sql_write(
         store,
@@ -95,7 +62,7 @@ static void write_attempt(struct store *store, const struct report *report, cons
         "  family_id, member, uid, name, key, reason, end_ms, blamed_node, several_nodes, core_s,"
         "  tells_size, had_mb, used_mb, wanted_mb, memory_cpus, had_s, used_s, wanted_s,"
         "  report, verdict) "
-        "VALUES ((SELECT id FROM attempts WHERE " HAS_KEY "),"
+        "VALUES ((SELECT id FROM attempts WHERE " SQL_HAS_KEY "),"
         "  :cluster, :job_id, :start_ms, :node, :revision, :role,"
         "  coalesce(:array_job_id, :het_job_id, :job_id), coalesce(:array_task_id, :het_offset),"
         "  :uid, :name, :key, :reason, :end_ms, :blamed_node, :several_nodes, :core_s,"
@@ -109,7 +76,7 @@ static void write_attempt(struct store *store, const struct report *report, cons
     sql_bind_number(statement, ":uid", report->job.uid);
     sql_bind_text(statement, ":name", report->job.name);
     sql_bind_text(statement, ":key", report->policy.retry_key);
-    sql_bind_text(statement, ":reason", reason_names[verdict.reason]);
+    sql_bind_text(statement, ":reason", reason_names[verdict->reason]);
     sql_bind_number(statement, ":end_ms", max64(report->job.start_ms, report->outcome.end_ms));
     sql_bind_text(statement, ":blamed_node", blamed_node(EVIDENCE_OF(report)));
     sql_bind_text(statement, ":several_nodes",
@@ -117,7 +84,7 @@ static void write_attempt(struct store *store, const struct report *report, cons
     sql_bind_number(statement, ":core_s", core_seconds(report));
     sql_bind_text(statement, ":report", text);
     sql_bind_text(statement, ":verdict", verdict_text);
-    bind_run(statement, report, &verdict);
+    bind_run(statement, report, verdict);
     sql_run(store, statement);
 }
 
@@ -130,7 +97,7 @@ static bool run_for(struct store *store, const char *sql, const struct report *r
     return sql_run(store, statement) > 0;
 }
 
-static void forget_running(struct store *store, const struct report *report)
+void record_forget_running(struct store *store, const struct report *report)
 {
     run_for(store,
             "DELETE FROM fragments WHERE (job_id, start_ms, node, role) ="
@@ -138,52 +105,20 @@ static void forget_running(struct store *store, const struct report *report)
             report, NULL);
 }
 
-static void add_attempt(struct store *store, const struct report *report, const char *text)
+void record_forget_attempt(struct store *store, const struct report *report)
 {
-    struct report whole = *report;
-    AUTO_FREE char *merged = merge_stored(store, &whole, NULL) ? rewritten(&whole, text) : NULL;
-    write_attempt(store, &whole, merged ? merged : text);
+    run_for(store, "DELETE FROM attempts WHERE " SQL_HAS_KEY, report, NULL);
 }
 
-/* The latest stored attempt that the fragment is about. The caller frees its text. */
-static char *find_whole(struct store *store, const struct report *fragment, const char *sql,
-                        struct report *whole)
-{
-    AUTO_STATEMENT sqlite3_stmt *rows = sql_read(store, sql);
-    bind_key(rows, fragment);
-    while (sql_next_row(store, rows))
-        if (read_report(sql_text(rows, 0), whole) &&
-            (merge_belongs(whole, fragment) ||
-             (fragment->role != ROLE_NODE_RECORD && merge_belongs(fragment, whole))))
-            return strdup(sql_text(rows, 0));
-    return NULL;
-}
-
-/* Returns the revision of the node's own report with this key, or UNSET. */
-static int64_t stored_revision(struct store *store, const struct report *report)
+int64_t record_revision(struct store *store, const struct report *report)
 {
     AUTO_STATEMENT sqlite3_stmt *row =
-        sql_read(store, "SELECT revision FROM attempts WHERE " HAS_KEY " AND role = ''");
+        sql_read(store, "SELECT revision FROM attempts WHERE " SQL_HAS_KEY " AND role = ''");
     bind_key(row, report);
     return sql_next_row(store, row) ? sqlite3_column_int64(row, 0) : UNSET;
 }
 
-static bool record_whole(struct store *store, const struct report *report, const char *text)
-{
-    if (stored_revision(store, report) >= max64(0, report->revision))
-        return false;
-    struct report presumed;
-    AUTO_FREE char *found = find_whole(
-        store, report, "SELECT report FROM attempts WHERE job_id = :job_id AND role = 'presumed'",
-        &presumed);
-    if (found)
-        run_for(store, "DELETE FROM attempts WHERE " HAS_KEY, &presumed, NULL);
-    forget_running(store, report);
-    add_attempt(store, report, text);
-    return true;
-}
-
-static bool put_fragment(struct store *store, const struct report *report, const char *text)
+bool record_fragment(struct store *store, const struct report *report, const char *text)
 {
     return run_for(
         store,
@@ -193,37 +128,6 @@ static bool put_fragment(struct store *store, const struct report *report, const
         " (revision, report) = (excluded.revision, excluded.report)"
         " WHERE excluded.revision > revision",
         report, text);
-}
-
-static bool record_fragment(struct store *store, const struct report *report, const char *text)
-{
-    struct report whole;
-    AUTO_FREE char *whole_text = find_whole(
-        store, report, "SELECT report FROM attempts WHERE job_id = :job_id ORDER BY start_ms DESC",
-        &whole);
-    if (report->role == ROLE_RUNNING)
-        return !(whole_text && whole.job.start_ms == report->job.start_ms) &&
-               put_fragment(store, report, text);
-    bool is_presumed = report->role == ROLE_PRESUMED;
-    if (is_presumed)
-        forget_running(store, report);
-    if (!put_fragment(store, report, text))
-        return false;
-    if (whole_text) {
-        merge(&whole, report);
-        AUTO_FREE char *merged = rewritten(&whole, whole_text);
-        write_attempt(store, &whole, merged);
-    } else if (is_presumed) {
-        add_attempt(store, report, text);
-    }
-    return true;
-}
-
-bool record_report(struct store *store, const struct report *report, const char *text,
-                   bool *is_news, struct error *error)
-{
-    *is_news = (report->role != ROLE_ATTEMPT ? record_fragment : record_whole)(store, report, text);
-    return sql_succeeded(store, error);
 }
 
 json_t *record_running(struct store *store, const char *node, int64_t after_id, struct error *error)
@@ -236,11 +140,5 @@ json_t *record_running(struct store *store, const char *node, int64_t after_id, 
     AUTO_STATEMENT sqlite3_stmt *rows = sql_read(store, *node ? on_node : anywhere);
     sql_bind_text(rows, ":node", node);
     sql_bind_number(rows, ":after", max64(0, after_id));
-    json_auto_t *page = json_array();
-    for (size_t bytes = 0; bytes < WIRE_PAGE_BYTES && sql_next_row(store, rows);) {
-        bytes += strlen(sql_text(rows, 1));
-        json_array_append_new(page, json_pack("{s:I, s:o?}", "id", sqlite3_column_int64(rows, 0),
-                                              "report", sql_json(rows, 1)));
-    }
-    return sql_succeeded(store, error) ? json_incref(page) : NULL;
+    return sql_page_of_reports(store, rows, error);
 }

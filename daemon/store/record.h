@@ -1,21 +1,32 @@
-/* Writes reports into the history, so that each attempt is one row whatever comes, and when. */
+/*
+ * The rows of attempts and of their fragments. text is a report as JSON. Writes need
+ * store_commit(), and store_succeeded() tells of any failure.
+ */
 #pragma once
 
 #include "common/records/report.h"
 #include "daemon/store/store.h"
+#include "rules/verdict/verdict.h"
 
-/*
- * text is the report as it came, with any keys of a later release. A report that is stored already,
- * or is an older revision, changes nothing and clears *is_news. Needs store_commit().
- */
-bool record_report(struct store *store, const struct report *report, const char *text,
-                   bool *is_news, struct error *error);
+enum stored_kind {
+    STORED_ATTEMPTS, /* the latest first */
+    STORED_PRESUMED, /* attempts that have no report of their own node */
+    STORED_FRAGMENTS /* but for those that only say that an attempt has begun */
+};
 
-/*
- * Folds into a report the fragments of its attempt. heard, unless NULL, gets for each node that
- * sent a part when that node last looked for progress.
- */
-bool record_merge(struct store *store, struct report *report, json_t *heard, struct error *error);
+/* The reports of a job, in an array that the caller owns. */
+json_t *record_list(struct store *store, enum stored_kind kind, int64_t job_id);
+
+/* Of the node's own report with this key, or UNSET. */
+int64_t record_revision(struct store *store, const struct report *report);
+
+void record_attempt(struct store *store, const struct report *report, const struct verdict *verdict,
+                    const char *text);
+void record_forget_attempt(struct store *store, const struct report *report);
+
+/* False if that revision, or a later one, is stored already. */
+bool record_fragment(struct store *store, const struct report *report, const char *text);
+void record_forget_running(struct store *store, const struct report *report);
 
 /*
  * Some of the attempts that have begun and not ended, each as its id and report; on one node,

@@ -64,8 +64,10 @@ static void add_select(char sql[SQL_SIZE], const char *columns, const char *inde
             text_append(sql, SQL_SIZE, " AND %s", filters[i].condition);
 }
 
-/* Rows of id, end_ms and the columns, newest first. */
-static sqlite3_stmt *select_attempts(struct store *store, const char *columns,
+#define ALL_OF_PAGE "%s"
+
+/* The page has rows of id, end_ms and the columns, newest first. It goes in place of outer's %s. */
+static sqlite3_stmt *select_attempts(struct store *store, const char *outer, const char *columns,
                                      const struct query *query, int64_t limit)
 {
     char sql[SQL_SIZE] = "";
@@ -78,7 +80,9 @@ static sqlite3_stmt *select_attempts(struct store *store, const char *columns,
             " AND several_nodes NOT NULL AND has_host(several_nodes, :node) AND node != :node");
     }
     TEXT_APPEND(sql, " ORDER BY end_ms DESC, id DESC LIMIT :limit");
-    sqlite3_stmt *statement = sql_read(store, sql);
+    char whole[2 * SQL_SIZE] = "";
+    TEXT_APPEND(whole, outer, sql);
+    sqlite3_stmt *statement = sql_read(store, whole);
     sql_bind_number(statement, ":job_id", query->job_id);
     sql_bind_number(statement, ":family_id", query->family_id);
     sql_bind_number(statement, ":member", query->member);
@@ -94,98 +98,82 @@ static sqlite3_stmt *select_attempts(struct store *store, const char *columns,
     return statement;
 }
 
-/* Adds the row to the answer, and returns about how many bytes that made. */
-typedef size_t (*row_reader)(sqlite3_stmt *row, json_t *answer);
-
-static bool read_page(struct store *store, const char *columns, const struct query *query,
-                      int64_t limit, row_reader read_row, json_t *answer, struct error *error)
+static void note_more(sqlite3_stmt *last_row, json_t *answer)
 {
-    AUTO_STATEMENT sqlite3_stmt *rows = select_attempts(store, columns, query, limit);
-    int64_t count = 0;
-    size_t bytes = 0;
-    sql_limit_time(store, SEARCH_LIMIT_MS);
-    while (sql_next_row(store, rows)) {
-        bytes += read_row(rows, answer);
-        if (++count == limit || bytes >= WIRE_PAGE_BYTES) {
-            json_object_set_new(answer, "more",
-                                json_pack("{s:I, s:I}", "before_id", sqlite3_column_int64(rows, 0),
-                                          "before_end_ms", sqlite3_column_int64(rows, 1)));
-            break;
-        }
-    }
-    sql_limit_time(store, 0);
-    return sql_succeeded(store, error);
-}
-
-static size_t read_attempt(sqlite3_stmt *row, json_t *answer)
-{
-    json_array_append_new(json_object_get(answer, "attempts"),
-                          json_pack("{s:I, s:I, s:o?, s:o?}", "id", sqlite3_column_int64(row, 0),
-                                    "end_ms", sqlite3_column_int64(row, 1), "report",
-                                    sql_json(row, 2), "verdict", sql_json(row, 3)));
-    return strlen(sql_text(row, 2)) + strlen(sql_text(row, 3));
+    json_object_set_new(answer, "more",
+                        json_pack("{s:I, s:I}", "before_id", sqlite3_column_int64(last_row, 0),
+                                  "before_end_ms", sqlite3_column_int64(last_row, 1)));
 }
 
 json_t *search_attempts(struct store *store, const struct query *query, struct error *error)
 {
     json_auto_t *answer = json_pack("{s:[]}", "attempts");
+    json_t *attempts = json_object_get(answer, "attempts");
     int64_t limit = query->limit == UNSET ? QUERY_PAGE : min64(query->limit, QUERY_PAGE);
-    return read_page(store, ", report, verdict", query, limit, read_attempt, answer, error)
-               ? json_incref(answer)
-               : NULL;
-}
-
-/* A group is an array of its keys and then two sums. Takes the reference to the keys. */
-static size_t add_to_group(json_t *groups, json_t *keys, int64_t core_s)
-{
-    AUTO_FREE char *label = json_dumps(keys, JSON_COMPACT);
-    json_t *group = label ? json_object_get(groups, label) : NULL;
-    size_t sums = json_array_size(keys);
-    if (!group) {
-        json_array_append_new(keys, json_integer(1));
-        json_array_append_new(keys, json_integer(core_s));
-        json_object_set_new(groups, label, keys);
-        return label ? strlen(label) + 24 : 0;
+    AUTO_STATEMENT sqlite3_stmt *rows =
+        select_attempts(store, ALL_OF_PAGE, ", report, verdict", query, limit);
+    sql_limit_time(store, SEARCH_LIMIT_MS);
+    for (size_t bytes = 0; !json_object_get(answer, "more") && sql_next_row(store, rows);) {
+        json_array_append_new(attempts, json_pack("{s:I, s:I, s:o?, s:o?}", "id",
+                                                  sqlite3_column_int64(rows, 0), "end_ms",
+                                                  sqlite3_column_int64(rows, 1), "report",
+                                                  sql_json(rows, 2), "verdict", sql_json(rows, 3)));
+        bytes += strlen(sql_text(rows, 2)) + strlen(sql_text(rows, 3));
+        if ((int64_t)json_array_size(attempts) == limit || bytes >= WIRE_PAGE_BYTES)
+            note_more(rows, answer);
     }
-    json_decref(keys);
-    json_t *count = json_array_get(group, sums);
-    json_t *total = json_array_get(group, sums + 1);
-    json_integer_set(count, json_integer_value(count) + 1);
-    json_integer_set(total, json_integer_value(total) + core_s);
-    return 0;
+    sql_limit_time(store, 0);
+    return store_succeeded(store, error) ? json_incref(answer) : NULL;
 }
 
-static size_t read_for_summary(sqlite3_stmt *row, json_t *answer)
-{
-    const char *reason = sql_text(row, 3);
-    int64_t core_s = sqlite3_column_int64(row, 5);
-    return add_to_group(json_object_get(answer, "names"),
-                        json_pack("[s, s]", reason, sql_text(row, 6)), core_s) +
-           add_to_group(
-               json_object_get(answer, "nodes"),
-               json_pack("[s, s, I]", reason, sql_text(row, 4), sqlite3_column_int64(row, 2)),
-               core_s);
-}
+#define SUMMARY_COLUMNS ", uid, reason, blamed_node, core_s, name"
 
-static void keep_values(json_t *answer, const char *key)
+static const struct {
+    const char *key;
+    const char *select;
+} groupings[] = {
+    {"names", "SELECT reason, name, count(*), sum(core_s) FROM (%s) GROUP BY 1, 2"},
+    {"nodes", "SELECT reason, blamed_node, uid, count(*), sum(core_s) FROM (%s) GROUP BY 1, 2, 3"},
+};
+
+/* Sets the answer's groups for that many attempts. False if they do not fit in one answer. */
+static bool read_groups(struct store *store, const struct query *query, int64_t limit,
+                        json_t *answer)
 {
-    json_t *groups = json_object_get(answer, key);
-    json_t *values = json_array();
-    for (void *entry = json_object_iter(groups); entry;
-         entry = json_object_iter_next(groups, entry))
-        json_array_append(values, json_object_iter_value(entry));
-    json_object_set_new(answer, key, values);
+    size_t bytes = 0;
+    for (size_t i = 0; i < ARRAY_LENGTH(groupings); i++) {
+        AUTO_STATEMENT sqlite3_stmt *rows =
+            select_attempts(store, groupings[i].select, SUMMARY_COLUMNS, query, limit);
+        json_t *groups = json_array();
+        json_object_set_new(answer, groupings[i].key, groups);
+        while (bytes < WIRE_PAGE_BYTES && sql_next_row(store, rows)) {
+            json_t *group = json_array();
+            for (int column = 0; column < sqlite3_column_count(rows); column++)
+                json_array_append_new(group,
+                                      sqlite3_column_type(rows, column) == SQLITE_TEXT
+                                          ? json_string(sql_text(rows, column))
+                                          : json_integer(sqlite3_column_int64(rows, column)));
+            bytes += json_dumpb(group, NULL, 0, JSON_COMPACT);
+            json_array_append_new(groups, group);
+        }
+    }
+    return bytes < WIRE_PAGE_BYTES;
 }
 
 json_t *search_summary(struct store *store, const struct query *query, struct error *error)
 {
-    json_auto_t *answer = json_pack("{s:{}, s:{}}", "names", "nodes");
-    if (!read_page(store, ", uid, reason, blamed_node, core_s, name", query, SUMMARY_PAGE,
-                   read_for_summary, answer, error))
-        return NULL;
-    keep_values(answer, "names");
-    keep_values(answer, "nodes");
-    return json_incref(answer);
+    json_auto_t *answer = json_object();
+    int64_t limit = SUMMARY_PAGE;
+    sql_limit_time(store, SEARCH_LIMIT_MS);
+    while (!read_groups(store, query, limit, answer) && limit > 1)
+        limit = divide_up(limit, 3);
+    AUTO_STATEMENT sqlite3_stmt *last = select_attempts(
+        store, "SELECT * FROM (%s) ORDER BY end_ms DESC, id DESC LIMIT 1 OFFSET :limit - 1", "",
+        query, limit);
+    if (sql_next_row(store, last))
+        note_more(last, answer);
+    sql_limit_time(store, 0);
+    return store_succeeded(store, error) ? json_incref(answer) : NULL;
 }
 
 static int64_t column_or_unset(sqlite3_stmt *row, int column)
@@ -205,8 +193,9 @@ json_t *search_suggestion(struct store *store, const struct query *query, struct
     struct run runs[ESTIMATE_WINDOW];
     size_t first = ESTIMATE_WINDOW;
     AUTO_STATEMENT sqlite3_stmt *rows = select_attempts(
-        store, ", tells_size, had_mb, used_mb, wanted_mb, had_s, used_s, wanted_s, memory_cpus",
-        query, SUGGESTION_ROWS_MAX);
+        store, ALL_OF_PAGE,
+        ", tells_size, had_mb, used_mb, wanted_mb, had_s, used_s, wanted_s, memory_cpus", query,
+        SUGGESTION_ROWS_MAX);
     sql_limit_time(store, SEARCH_LIMIT_MS);
     while (first > 0 && sql_next_row(store, rows))
         if (sqlite3_column_int(rows, 2))
@@ -214,5 +203,5 @@ json_t *search_suggestion(struct store *store, const struct query *query, struct
                                          column_or_unset(rows, 9)};
     sql_limit_time(store, 0);
     struct suggestion suggestion = suggest(runs + first, ESTIMATE_WINDOW - first);
-    return sql_succeeded(store, error) ? fields_to_json(suggestion_fields, &suggestion) : NULL;
+    return store_succeeded(store, error) ? fields_to_json(suggestion_fields, &suggestion) : NULL;
 }

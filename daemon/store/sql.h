@@ -18,13 +18,10 @@ void sql_release(sqlite3_stmt **statement);
 void sql_bind_number(sqlite3_stmt *statement, const char *name, int64_t value);
 void sql_bind_text(sqlite3_stmt *statement, const char *name, const char *value);
 
-/* False at the end of the rows, or on a failure, which sql_succeeded() then tells. */
+/* False at the end of the rows, or on a failure, which store_succeeded() then tells. */
 bool sql_next_row(struct store *store, sqlite3_stmt *statement);
 /* Runs a statement that has no rows. Returns how many it changed. */
 int64_t sql_run(struct store *store, sqlite3_stmt *statement);
-
-/* Did everything work since this was last asked? If not, the open transaction will not commit. */
-bool sql_succeeded(struct store *store, struct error *error);
 
 /* Makes statements fail that take longer; 0 lifts the limit. */
 void sql_limit_time(struct store *store, int64_t limit_ms);
@@ -32,3 +29,12 @@ void sql_limit_time(struct store *store, int64_t limit_ms);
 const char *sql_text(sqlite3_stmt *statement, int column);
 /* The caller owns the result. */
 json_t *sql_json(sqlite3_stmt *statement, int column);
+
+#define SQL_HAS_KEY "(job_id, start_ms, node, cluster) = (:job_id, :start_ms, :node, :cluster)"
+void sql_bind_key(sqlite3_stmt *statement, const struct job_identity *job);
+
+/* Of rows of an id and a report: as many as fit in an answer. The caller owns the array. */
+json_t *sql_page_of_reports(struct store *store, sqlite3_stmt *rows, struct error *error);
+
+/* Runs a script that makes temporary things, now and whenever the database is opened anew. */
+void sql_keep_in_memory(struct store *store, const char *script);

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/text.h"
+#include "common/wire.h"
 #include "daemon/log.h"
 #include "daemon/store/schema.h"
 #include "slurm/hostlist.h"
@@ -19,6 +20,7 @@ struct store {
     sqlite3_stmt *statements[STATEMENTS_KEPT];
     size_t oldest_statement;
     int64_t deadline_ms;
+    const char *temporary_script;
     bool has_failed;
     bool is_spoilt; /* a write of the open transaction has failed */
     bool is_corrupt;
@@ -40,7 +42,7 @@ static void note_failure(struct store *store, bool spoils)
     store->has_failed = true;
 }
 
-bool sql_succeeded(struct store *store, struct error *error)
+bool store_succeeded(struct store *store, struct error *error)
 {
     bool has_failed = store->has_failed;
     store->has_failed = false;
@@ -143,6 +145,32 @@ json_t *sql_json(sqlite3_stmt *statement, int column)
     return json_loads(sql_text(statement, column), 0, NULL);
 }
 
+void sql_bind_key(sqlite3_stmt *statement, const struct job_identity *job)
+{
+    sql_bind_text(statement, ":cluster", job->cluster);
+    sql_bind_number(statement, ":job_id", job->job_id);
+    sql_bind_number(statement, ":start_ms", job->start_ms);
+    sql_bind_text(statement, ":node", job->node);
+}
+
+json_t *sql_page_of_reports(struct store *store, sqlite3_stmt *rows, struct error *error)
+{
+    json_auto_t *page = json_array();
+    for (size_t bytes = 0; bytes < WIRE_PAGE_BYTES && sql_next_row(store, rows);) {
+        bytes += strlen(sql_text(rows, 1));
+        json_array_append_new(page, json_pack("{s:I, s:o?}", "id", sqlite3_column_int64(rows, 0),
+                                              "report", sql_json(rows, 1)));
+    }
+    return store_succeeded(store, error) ? json_incref(page) : NULL;
+}
+
+void sql_keep_in_memory(struct store *store, const char *script)
+{
+    store->temporary_script = script;
+    if (script)
+        sqlite3_exec(store->database, script, NULL, NULL, NULL);
+}
+
 static void has_host(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
     (void)count;
@@ -168,16 +196,19 @@ static bool open_database(struct store *store, struct error *error)
         sqlite3_busy_timeout(store->database, 250) != SQLITE_OK ||
         sqlite3_exec(
             store->database,
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY",
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
+            "CREATE TEMP TABLE awaiting (id INTEGER PRIMARY KEY)",
             NULL, NULL, NULL) != SQLITE_OK) {
         note_failure(store, false);
-        return sql_succeeded(store, error);
+        return store_succeeded(store, error);
     }
     sqlite3_progress_handler(store->database, STEPS_BETWEEN_CLOCK_READS, is_overdue, store);
     sqlite3_create_function(store->database, "has_host", 2, SQLITE_UTF8, NULL, has_host, NULL,
                             NULL);
-    return schema_migrate(store->database, schema_steps, error) ||
-           FAIL(error, "%s: %s", store->path, error->text);
+    if (!schema_migrate(store->database, schema_steps, error))
+        return FAIL(error, "%s: %s", store->path, error->text);
+    sql_keep_in_memory(store, store->temporary_script);
+    return true;
 }
 
 static bool set_aside_and_reopen(struct store *store, struct error *error)
@@ -244,7 +275,7 @@ bool store_commit(struct store *store, struct error *error)
     if (store->is_spoilt)
         sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
     store->is_spoilt = false;
-    return sql_succeeded(store, error);
+    return store_succeeded(store, error);
 }
 
 static int64_t delete_before(struct store *store, const char *sql, int64_t before_ms, int64_t most)
@@ -268,5 +299,5 @@ int64_t store_expire(struct store *store, int64_t before_ms, int64_t most, struc
                       "DELETE FROM fragments WHERE id IN "
                       "(SELECT id FROM fragments WHERE start_ms < :before_ms LIMIT :most)",
                       before_ms - 60 * DAY_MS, most);
-    return sql_succeeded(store, error) ? max64(attempts, fragments) : -1;
+    return store_succeeded(store, error) ? max64(attempts, fragments) : -1;
 }

@@ -14,6 +14,9 @@ void store_close(struct store *store);
 /* For a hub, which has many more rows in hand than a node. */
 void store_enlarge_cache(struct store *store);
 
+/* Did everything work since this was last asked? If not, the open transaction will not commit. */
+bool store_succeeded(struct store *store, struct error *error);
+
 /* Writes gather in one transaction. They are all on disk if this succeeds, and otherwise none is.
  */
 bool store_commit(struct store *store, struct error *error);

@@ -80,14 +80,15 @@ void guard_plan(spank_t spank, const struct launch *launch, const struct request
                   option->per_task ? max64(1, launch->cpus / launch->tasks) : launch->cpus);
 }
 
-void guard_describe(const struct guard *guard, const struct request *request, struct report *report)
+void guard_describe(const struct guard *guard, const struct request *request,
+                    struct job_request *described)
 {
-    if (guard->mode == GUARD_OFF || report->request.guard_mb != UNSET)
+    if (guard->mode == GUARD_OFF || described->guard_mb != UNSET)
         return;
-    report->request.guard_mode = guard->mode;
-    TEXT_COPY(report->request.guard_flags, guard_flags(&request->step.guard).text);
-    report->request.guard_mb = guard->limit_mb;
-    report->request.guard_fixed = request->step.guard.amount.size_mb == guard->limit_mb;
+    described->guard_mode = guard->mode;
+    TEXT_COPY(described->guard_flags, guard_flags(&request->step.guard).text);
+    described->guard_mb = guard->limit_mb;
+    described->guard_fixed = request->step.guard.amount.size_mb == guard->limit_mb;
 }
 
 void guard_limit_task(spank_t spank, const struct guard *guard)

@@ -22,7 +22,7 @@ void guard_plan(spank_t spank, const struct launch *launch, const struct request
                 struct guard *guard);
 
 void guard_describe(const struct guard *guard, const struct request *request,
-                    struct report *report);
+                    struct job_request *described);
 
 /* The last thing that we do in a task. */
 void guard_limit_task(spank_t spank, const struct guard *guard);

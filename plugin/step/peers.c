@@ -4,6 +4,9 @@
 #include "common/text.h"
 #include "common/wire.h"
 #include "plugin/agent.h"
+#include "plugin/worker.h"
+
+#include <stdatomic.h>
 
 /* A shorter job costs the daemon one write, not two. */
 #define ANNOUNCE_AT_AGE_MS 200
@@ -16,7 +19,11 @@ static struct {
     bool is_announced;
     bool has_shared_failure;
     int64_t share_at_ms;
-    int64_t ask_at_wall_ms;
+
+    struct worker worker;
+    _Atomic int64_t ask_at_wall_ms;
+    _Atomic bool is_asking;
+    _Atomic bool have_stalled;
 } peers;
 
 void peers_start(const struct launch *launch, const struct request *request,
@@ -44,33 +51,57 @@ void peers_announce(struct report *report, int64_t age_ms)
     peers.is_announced = wire_tell(peers.request->site.socket, message);
 }
 
-static struct agent_answer run_agent(const char *verb)
+static struct agent_request request_for(enum agent_verb verb)
 {
     struct agent_request agent_request = *peers.agent_request;
-    TEXT_COPY(agent_request.verb, verb);
+    agent_request.verb = verb;
     agent_request.stall_limit_ms = peers.request->job.stall_limit_ms;
-    return agent_run(&agent_request);
+    return agent_request;
 }
 
-void peers_share(bool has_failure, bool is_last)
+static void share(intptr_t unused)
+{
+    (void)unused;
+    struct agent_request agent_request = request_for(AGENT_SHARE);
+    agent_run_in_thread(&agent_request);
+}
+
+void peers_share(bool has_failure)
 {
     int64_t limit_ms = peers.request->job.stall_limit_ms;
-    bool is_due = (has_failure && (is_last || !peers.has_shared_failure)) ||
-                  (limit_ms > 0 && (is_last || steady_ms() >= peers.share_at_ms));
+    bool is_due = (has_failure && !peers.has_shared_failure) ||
+                  (limit_ms > 0 && steady_ms() >= peers.share_at_ms);
     if (peers.agent_request->is_part != 1 || !is_due)
         return;
     peers.has_shared_failure = has_failure;
     peers.share_at_ms = steady_ms() + limit_ms / AGENT_SHARES_PER_STALL_LIMIT;
-    run_agent(AGENT_SHARE);
+    worker_call(&peers.worker, share, 0, 0);
 }
 
-bool peers_have_stalled(void)
+void peers_share_end(bool has_failure)
 {
-    if (wall_ms() < peers.ask_at_wall_ms)
-        return false;
-    struct agent_answer answer = run_agent(AGENT_STALL);
-    peers.ask_at_wall_ms = answer.come_back_ms == UNSET
-                               ? wall_ms() + peers.request->job.stall_limit_ms
-                               : answer.come_back_ms;
-    return answer.is_stalled == 1;
+    struct agent_request agent_request = request_for(AGENT_SHARE);
+    if (agent_request.is_part == 1 && (has_failure || agent_request.stall_limit_ms > 0))
+        agent_run(&agent_request);
+}
+
+static void ask_about_stall(intptr_t unused)
+{
+    (void)unused;
+    struct agent_request agent_request = request_for(AGENT_STALL);
+    struct agent_answer answer = agent_run_in_thread(&agent_request);
+    peers.ask_at_wall_ms = answer.come_back_ms == UNSET ? wall_ms() + agent_request.stall_limit_ms
+                                                        : answer.come_back_ms;
+    peers.have_stalled = answer.is_stalled == 1;
+    peers.is_asking = false;
+}
+
+bool peers_have_stalled(bool is_idle_here)
+{
+    bool have_stalled = atomic_exchange(&peers.have_stalled, false);
+    if (is_idle_here && !have_stalled && !peers.is_asking && wall_ms() >= peers.ask_at_wall_ms) {
+        peers.is_asking = true;
+        worker_call(&peers.worker, ask_about_stall, 0, 0);
+    }
+    return is_idle_here && have_stalled;
 }

@@ -1,4 +1,4 @@
-/* What a running step tells the rest of the cluster, and asks of it. Called in the worker. */
+/* What a running step tells the rest of the cluster, and asks of it. Only the last waits. */
 #pragma once
 
 #include "plugin/request.h"
@@ -13,7 +13,13 @@ void peers_start(const struct launch *launch, const struct request *request,
 void peers_announce(struct report *report, int64_t age_ms);
 
 /* On a node without the script: gives the hub a failure at once, and progress now and then. */
-void peers_share(bool has_failure, bool is_last);
+void peers_share(bool has_failure);
 
-/* On the script's node, which has stalled: have the job's other nodes too? It may take a while. */
-bool peers_have_stalled(void);
+/*
+ * After each sample. If the script's node is idle, this asks whether the job's other nodes are too,
+ * and a later call gives the answer.
+ */
+bool peers_have_stalled(bool is_idle_here);
+
+/* From a callback, after the last sample: the hub must have it before srun hears of the end. */
+void peers_share_end(bool has_failure);

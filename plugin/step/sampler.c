@@ -3,13 +3,16 @@
 #include "common/clock.h"
 #include "common/job_state_file.h"
 #include "common/text.h"
+#include "plugin/hook.h"
 #include "plugin/step/accumulate.h"
+#include "plugin/step/oom_guard.h"
 #include "plugin/step/peers.h"
+#include "plugin/step/signals.h"
 #include "plugin/step/stall.h"
 #include "plugin/step/time_limit.h"
 #include "plugin/step/waits.h"
 #include "plugin/step/witness.h"
-#include "plugin/step/worker.h"
+#include "plugin/worker.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -21,6 +24,9 @@
 /* A stalled job gets this long to clean up after SIGTERM. */
 #define STALL_GRACE_MS (10 * SECOND_MS)
 #define EMPTYING_MS 2500
+#define CALL_DEADLINE_MS (3 * SECOND_MS)
+/* The guard waits this long for the evidence of a kill to be written, before it stops the job. */
+#define RECORD_DEADLINE_MS SECOND_MS
 
 /* Only the worker touches this, but for the atomics and for results of calls that have ended. */
 static struct {
@@ -39,8 +45,6 @@ static struct {
     struct accumulated accumulated;
     struct oom_count oom;
     struct idle_period own_idle;
-    bool is_idle_here;
-    bool is_idle_everywhere;
     int64_t kill_from_ms;
     bool cap_failed;
     struct error cap_error;
@@ -49,14 +53,12 @@ static struct {
     _Atomic enum stop_scope stopped;
 } sampler;
 
+static int64_t tick(void);
+static struct worker worker = {tick};
+
 static void signal_processes(int signal)
 {
-    /* Stop them all first, so that no shell sees its child die and goes on to its next line. */
-    AUTO_PID_LIST struct pid_list processes = processes_list(&sampler.cgroup, &sampler.tasks);
-    const int signals[] = {SIGSTOP, signal, SIGCONT};
-    for (size_t step = 0; step < ARRAY_LENGTH(signals); step++)
-        for (size_t i = 0; i < processes.count; i++)
-            kill(processes.pids[i], signals[step]);
+    signal_step(&sampler.cgroup, &sampler.tasks, signal);
 }
 
 static void stop_stalled(enum stop_scope scope, int64_t limit_ms, struct report *report)
@@ -90,11 +92,9 @@ static void enforce_stall_limits(const struct usage *now, struct report *report)
     if (job_ms > 0)
         note_progress(report, report->usage.quiet.since_ms);
     bool has_peers = sampler.launch->job_node_count > 1;
-    sampler.is_idle_here = is_idle && has_peers && sampler.launch->is_batch;
-    sampler.is_idle_everywhere &= is_idle;
-    if (is_idle && !report->usage.stopped_by[0] &&
-        (has_peers ? sampler.is_idle_everywhere
-                   : sampler.launch->is_batch || report->job.batch != 1))
+    bool is_in_charge = has_peers ? peers_have_stalled(is_idle && sampler.launch->is_batch)
+                                  : sampler.launch->is_batch || report->job.batch != 1;
+    if (is_idle && !report->usage.stopped_by[0] && is_in_charge)
         stop_stalled(STOP_JOB, job_ms, report);
     else if (own_ms > 0 && own_ms != job_ms && stall_update(&sampler.own_idle, own_ms, last, now))
         stop_stalled(STOP_STEP, own_ms, report);
@@ -106,9 +106,15 @@ static void sample(bool is_last)
     struct report report;
     struct witness_entry witnessed;
     struct error unheard;
+    oom_update(&sampler.cgroup, sampler.oom_fd, &sampler.oom);
+    bool has_kill = sampler.oom.kills > 0;
+    if (has_kill && sampler.stopped == STOP_NOTHING)
+        sampler.stopped = sampler.guard->stops;
     usage_read(&sampler.cgroup, &sampler.tasks, &usage);
-    if (!job_state_begin(sampler.state_fd, &report, &unheard))
+    if (!job_state_begin(sampler.state_fd, is_last || has_kill ? LOCKED_INSIST : LOCKED_SKIP,
+                         &report, &unheard))
         return;
+
     if (is_last) {
         /* Its processes are gone now, but until a moment ago they were as before. */
         usage.need_kb = max64(usage.need_kb, sampler.accumulated.last.need_kb);
@@ -141,20 +147,19 @@ static void sample(bool is_last)
     job_state_commit(sampler.state_fd, &report, &unheard);
 }
 
-static void enforce_guard(void)
+static void sample_now(intptr_t unused)
 {
-    oom_update(&sampler.cgroup, sampler.oom_fd, &sampler.oom);
-    if (sampler.oom.kills > 0 && sampler.stopped == STOP_NOTHING &&
-        sampler.guard->stops != STOP_NOTHING) {
-        sampler.stopped = sampler.guard->stops;
-        sampler.kill_from_ms = 0;
-        sample(false);
-        if (sampler.stopped == STOP_JOB)
-            job_flag_raise(sampler.launch->job_id, JOB_FLAG_STOP);
-    }
-    if (steady_ms() >= sampler.kill_from_ms ||
-        job_flag_is_raised(sampler.launch->job_id, JOB_FLAG_STOP))
-        signal_processes(SIGKILL);
+    (void)unused;
+    if (!sampler.running)
+        return;
+    sample(false);
+    peers_share(sampler.has_failure);
+}
+
+/* In the guard's thread. */
+static void record_kill(void)
+{
+    worker_call(&worker, sample_now, 0, steady_ms() + RECORD_DEADLINE_MS);
 }
 
 /* Often at first, as many jobs are short; then about sixty times over the life so far. */
@@ -170,26 +175,23 @@ static int64_t tick(void)
 {
     if (!sampler.running)
         return WORKER_IDLE;
-    enforce_guard();
     int64_t now_ms = steady_ms();
-    if (now_ms >= sampler.next_sample_ms ||
-        (sampler.oom.kills > 0 && !sampler.has_failure && sampler.state_fd >= 0)) {
+    if (now_ms >= sampler.kill_from_ms) {
+        signal_processes(SIGKILL);
+        sampler.kill_from_ms = now_ms + GUARD_TICK_MS;
+    }
+    if (now_ms >= sampler.next_sample_ms) {
         int64_t cpu_before_ms = thread_cpu_ms();
-        sample(false);
+        sample_now(0);
         sampler.next_sample_ms =
             now_ms + sample_interval_ms(now_ms - sampler.start_ms, thread_cpu_ms() - cpu_before_ms);
-        peers_share(sampler.has_failure, false);
-        if (sampler.is_idle_here && sampler.stopped == STOP_NOTHING && peers_have_stalled()) {
-            sampler.is_idle_everywhere = true;
-            sampler.next_sample_ms = now_ms;
-        }
     }
-    int64_t next_ms = min64(sampler.next_sample_ms, time_limit_tick());
-    bool is_guarded =
-        sampler.guard->stops != STOP_NOTHING || sampler.request->job.guard.mode != GUARD_OFF;
-    if ((is_guarded && sampler.cgroup.version) || sampler.stopped != STOP_NOTHING)
-        next_ms = min64(next_ms, now_ms + GUARD_TICK_MS);
-    return next_ms;
+    return min64(min64(sampler.next_sample_ms, sampler.kill_from_ms), time_limit_tick());
+}
+
+static bool call(void (*function)(intptr_t argument), intptr_t argument)
+{
+    return worker_call(&worker, function, argument, hook_deadline_ms(CALL_DEADLINE_MS));
 }
 
 void sampler_start(const struct launch *launch, const struct request *request,
@@ -203,7 +205,7 @@ void sampler_start(const struct launch *launch, const struct request *request,
     sampler.oom_fd = -1;
     sampler.oom = (struct oom_count){UNSET, UNSET};
     sampler.kill_from_ms = INT64_MAX;
-    worker_prepare(tick);
+    worker_prepare(&worker);
 }
 
 static bool needs_cgroup(void)
@@ -228,13 +230,17 @@ static void begin(void)
     if (sampler.request->site.witness)
         sampler.witness_fd = witness_enrol(has_rlimit);
     sampler.oom_fd = oom_listen(&sampler.cgroup, &sampler.oom);
+    if (sampler.cgroup.version &&
+        (sampler.guard->stops != STOP_NOTHING || sampler.request->job.guard.mode != GUARD_OFF))
+        oom_guard_start(sampler.launch->job_id, sampler.guard->stops, &sampler.cgroup, sampler.oom,
+                        record_kill);
     sampler.running = true;
     sampler.start_ms = steady_ms();
     sampler.accumulated.last.time_ms = sampler.start_ms;
     sampler.next_sample_ms = sampler.start_ms + FIRST_SAMPLE_MS;
 }
 
-static void add_task(int64_t pid)
+static void add_task(intptr_t pid)
 {
     pid_list_add(&sampler.tasks, (pid_t)pid);
     if (!sampler.running || needs_cgroup())
@@ -246,31 +252,30 @@ static void add_task(int64_t pid)
 
 bool sampler_add_task(pid_t pid, struct error *error)
 {
-    if (!worker_call(add_task, pid))
+    if (!call(add_task, pid))
         return !needs_cgroup() || FAIL(error, "the node is too slow to answer");
     return !sampler.cap_failed || FAIL(error, "%s", sampler.cap_error.text);
 }
 
-static void remove_task(int64_t pid)
+static void remove_task(intptr_t pid)
 {
     pid_list_remove(&sampler.tasks, (pid_t)pid);
 }
 
 void sampler_remove_task(pid_t pid)
 {
-    worker_call(remove_task, pid);
+    call(remove_task, pid);
 }
 
-static void finish(int64_t unused)
+static void finish(intptr_t unused)
 {
     (void)unused;
     if (!sampler.running)
         return;
     /* The last task has been reaped, and its pid may soon be another's. */
     pid_list_free(&sampler.tasks);
-    enforce_guard();
     sample(true);
-    peers_share(sampler.has_failure, true);
+    oom_guard_finish(sampler.oom);
     witness_leave(sampler.witness_fd);
     cleanup_fd(&sampler.oom_fd);
     sampler.running = false;
@@ -278,10 +283,10 @@ static void finish(int64_t unused)
 
 void sampler_finish(void)
 {
-    worker_call(finish, 0);
+    call(finish, 0);
 }
 
-static void clean_up(int64_t unused)
+static void clean_up(intptr_t unused)
 {
     finish(unused);
     /* Where the cgroup is ours, Slurm neither finds orphans nor waits for the dying. */
@@ -294,7 +299,7 @@ static void clean_up(int64_t unused)
 
 void sampler_clean_up(void)
 {
-    worker_call(clean_up, 0);
+    call(clean_up, 0);
 }
 
 bool sampler_saw_failure(void)

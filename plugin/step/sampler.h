@@ -1,10 +1,7 @@
-/* Samples a step into the state file, and stops it when the guard or a stall says so. */
+/* Samples a step into the state file, in a thread, and stops it if it stalls. */
 #pragma once
 
 #include "plugin/step/guard.h"
-
-/* How soon a guarded step notices a kill, or another step's call to stop. */
-#define GUARD_TICK_MS 200
 
 /* The arguments must outlive the step. state_fd may be -1: the guard works all the same. */
 void sampler_start(const struct launch *launch, const struct request *request,

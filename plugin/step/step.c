@@ -4,11 +4,14 @@
 #include "common/job_state_file.h"
 #include "common/text.h"
 #include "plugin/agent.h"
+#include "plugin/hook.h"
 #include "plugin/notice.h"
 #include "plugin/step/attempt.h"
+#include "plugin/step/oom_guard.h"
 #include "plugin/step/peers.h"
 #include "plugin/step/rate.h"
 #include "plugin/step/sampler.h"
+#include "plugin/step/success.h"
 #include "plugin/step/time_limit.h"
 #include "plugin/task/jitter.h"
 #include "plugin/task/task_page.h"
@@ -36,15 +39,18 @@ static struct {
     int64_t adopted_tasks;
     int64_t ended_tasks;
     int worst_status;
+    bool ended_by_itself;
 } step;
 
-/* A description of its own: a lock is shared by all who share a descriptor, as the worker would. */
+/* Reopen the file: flock() is per open file, so a shared descriptor would not exclude the sampler.
+ */
 static void edit_job_state(spank_t spank, void (*edit)(spank_t spank, struct report *report))
 {
     struct report report;
     struct error error;
-    AUTO_CLOSE int fd = job_state_open(step.launch.job_id, &error);
-    if (fd >= 0 && job_state_begin(fd, &report, &error)) {
+    AUTO_CLOSE int fd = job_state_create(step.launch.job_id, &error);
+    bool has_time = hook_deadline_ms(HOOK_LONGEST_MS) - steady_ms() > JOB_STATE_INSIST_MS;
+    if (fd >= 0 && job_state_begin(fd, has_time ? LOCKED_INSIST : LOCKED_SKIP, &report, &error)) {
         edit(spank, &report);
         if (job_state_commit(fd, &report, &error))
             return;
@@ -52,13 +58,12 @@ static void edit_job_state(spank_t spank, void (*edit)(spank_t spank, struct rep
     slurm_info("retryd: %s", error.text);
 }
 
-static struct agent_answer run_agent(const char *verb, int64_t step_id)
+static struct agent_answer run_agent(enum agent_verb verb, int64_t step_id)
 {
     struct agent_request agent_request = step.agent_request;
-    TEXT_COPY(agent_request.verb, verb);
+    agent_request.verb = verb;
     agent_request.step_id = step_id;
-    if (step.has_retries && strcmp(verb, AGENT_CLOSE) == 0)
-        agent_request.timeout_ms = AGENT_RETRY_PATIENCE_MS;
+    agent_request.ended_by_itself = step.ended_by_itself;
     if (step.page)
         task_page_copy_outputs(step.page, &agent_request);
     return agent_run(&agent_request);
@@ -69,7 +74,7 @@ static void record_start(spank_t spank, struct report *report)
     if (report->job.start_ms == UNSET)
         report->job.start_ms = wall_ms();
     launch_describe(spank, &step.launch, report);
-    guard_describe(&step.guard, &step.request, report);
+    guard_describe(&step.guard, &step.request, &report->request);
     if (step.launch.is_batch)
         attempt_describe(spank, &step.request, &step.attempt, report);
     if (step.request.job.given[OPTION_RETRY_KEY])
@@ -134,9 +139,11 @@ void step_prepare(spank_t spank, int argc, char **argv)
         notice_discard();
 
     peers_start(&step.launch, &step.request, &step.agent_request, step.page);
-    struct error logged_above;
-    sampler_start(&step.launch, &step.request, &step.guard,
-                  job_state_open(step.launch.job_id, &logged_above));
+    sampler_start(&step.launch, &step.request, &step.guard, job_state_open(step.launch.job_id));
+    agent_prepare();
+    notice_prepare();
+    if (launch_ends_job(&step.launch))
+        success_watch_for_signal();
 }
 
 void step_task_forked(spank_t spank)
@@ -178,12 +185,12 @@ void step_adopt_task(spank_t spank)
         notice("--mem-guard could not be set, so the job runs without a cap: %s", error.text);
         edit_job_state(spank, forget_guard);
     }
-    notice_flush();
+    notice_flush_in_stepd();
 
     /* Slurm delivers a waiting cancel as soon as the last of these callbacks returns. */
     if (++step.adopted_tasks < step.launch.task_count || !step.jitters || !step.page)
         return;
-    int64_t deadline_ms = steady_ms() + RENAME_DEADLINE_MS;
+    int64_t deadline_ms = hook_deadline_ms(RENAME_DEADLINE_MS);
     while (step.page->cancellable_tasks < step.adopted_tasks && steady_ms() < deadline_ms)
         sleep_ms(1);
 }
@@ -232,20 +239,30 @@ static void record_end(spank_t spank, struct report *report)
         report->job.restart_count = step.page->restart_count;
 }
 
+static void close_job(void)
+{
+    if (step.worst_status != 0 || !success_report(&step.launch, &step.request.site))
+        run_agent(AGENT_CLOSE, UNSET);
+}
+
 /* srun has not heard yet, and its stderr is still open. */
 static void end_srun_step(void)
 {
     if (launch_ends_job(&step.launch)) {
-        run_agent(AGENT_CLOSE, UNSET);
+        close_job();
         return;
     }
+    peers_share_end(sampler_saw_failure());
+    if (step.worst_status != 0 && step.in_batch_job)
+        job_flag_raise(step.launch.job_id, JOB_FLAG_STEP_FAILED);
     if (sampler_saw_failure()) {
         job_flag_lower(step.launch.job_id, JOB_FLAG_SETTLED);
         if (!step.in_batch_job)
             run_agent(AGENT_EXPLAIN, UNSET);
     }
     if (sampler_stop_scope() == STOP_JOB && step.in_batch_job)
-        sleep_ms((int64_t)3 * GUARD_TICK_MS); /* for the script's own watch to kill it */
+        /* The script's own guard is to kill it first. */
+        sleep_ms(max64(0, hook_deadline_ms((int64_t)3 * GUARD_TICK_MS) - steady_ms()));
     else if (sampler_stop_scope() == STOP_JOB)
         run_agent(AGENT_STOP, UNSET);
     else if (sampler_stop_scope() == STOP_STEP && step.launch.node_count > 1)
@@ -264,6 +281,7 @@ void step_task_ended(spank_t spank)
         sampler_remove_task(task_pid(spank));
         return;
     }
+    step.ended_by_itself = !success_was_signalled();
     if (step.has_retries)
         job_flag_raise(step.launch.job_id, JOB_FLAG_SCRIPT_ENDED);
     sampler_finish();
@@ -281,5 +299,5 @@ void step_finish(spank_t spank)
     sampler_clean_up();
     /* Slurm has said all that it will in the job's stderr, and the controller has not heard yet. */
     if (step.launch.is_batch && step.ended_tasks > 0)
-        run_agent(AGENT_CLOSE, UNSET);
+        close_job();
 }

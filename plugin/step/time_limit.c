@@ -1,41 +1,56 @@
 #include "plugin/step/time_limit.h"
 
 #include "common/clock.h"
-#include "common/text.h"
 #include "plugin/agent.h"
-#include "plugin/step/worker.h"
+#include "plugin/worker.h"
 
-/* Slurm's shortest limit is a minute, so a job that ends sooner costs no request. */
+#include <stdatomic.h>
+
+/* Slurm's shortest limit is a minute, so a job that ends sooner costs no request and no thread. */
 #define FIRST_LOOK_MS (50 * SECOND_MS)
 
 static struct agent_request agent_request;
 static const struct task_page *page;
-static int64_t due_ms = WORKER_IDLE;
-static bool has_looked;
+static int64_t start_ms = WORKER_IDLE;
+static _Atomic bool has_sent_agent;
 
 void time_limit_arm(const struct agent_request *prepared, const struct task_page *shared)
 {
     agent_request = *prepared;
-    TEXT_COPY(agent_request.verb, AGENT_TIME_LIMIT);
+    agent_request.verb = AGENT_TIME_LIMIT;
     page = shared;
-    due_ms = steady_ms() + FIRST_LOOK_MS;
+    start_ms = steady_ms() + FIRST_LOOK_MS;
 }
 
 static int64_t send_agent(void)
 {
+    has_sent_agent = true;
     task_page_copy_outputs(page, &agent_request);
-    return agent_run(&agent_request).come_back_ms;
+    return agent_run_in_thread(&agent_request).come_back_ms;
 }
 
-int64_t time_limit_tick(void)
+static int64_t look(void)
 {
-    if (steady_ms() < due_ms)
-        return due_ms;
+    static bool has_looked;
     int64_t wall_due_ms = !has_looked && page->end_s > 0
                               ? min64(page->end_s, FIELD_NUMBER_MAX / SECOND_MS) * SECOND_MS -
                                     AGENT_TIME_LIMIT_LEAD_MS
                               : send_agent();
     has_looked = true;
-    due_ms = wall_due_ms == UNSET ? WORKER_IDLE : steady_ms() + max64(0, wall_due_ms - wall_ms());
-    return due_ms;
+    return wall_due_ms == UNSET ? WORKER_IDLE : steady_ms() + max64(0, wall_due_ms - wall_ms());
+}
+
+int64_t time_limit_tick(void)
+{
+    static struct worker worker = {look};
+    if (steady_ms() >= start_ms) {
+        start_ms = WORKER_IDLE;
+        worker_call(&worker, NULL, 0, 0);
+    }
+    return start_ms;
+}
+
+bool time_limit_has_sent_agent(void)
+{
+    return has_sent_agent;
 }

@@ -1,5 +1,6 @@
 #include "plugin/step/witness.h"
 
+#include "common/run_folder.h"
 #include "plugin/agent.h"
 
 #include <linux/bpf.h>
@@ -9,7 +10,7 @@
 void witness_switch(bool on)
 {
     if (access(WITNESS_PATH, X_OK) == 0)
-        agent_run_program(WITNESS_PATH, on ? "on" : "off", "slurmd");
+        agent_run_program(WITNESS_PATH, on ? "on" : "off");
 }
 
 /* libbpf would bring libelf and zlib into every Slurm program, for these few calls. */

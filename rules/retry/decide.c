@@ -1,6 +1,8 @@
 #include "rules/retry/decide.h"
 
 #include "common/text.h"
+#include "rules/back_off.h"
+#include "rules/retry/change.h"
 #include "rules/verdict/advice.h"
 
 #include <string.h>
@@ -11,26 +13,29 @@
 #define KIND_TOLERANCE_PERCENT 5
 
 struct situation {
-    const struct report *report;
+    const struct evidence *attempt;
+    const struct job_request *request;
+    const struct policy *policy;
     const struct change *change;
     const struct limits *limits;
     int64_t tasks; /* on each node */
     int64_t nodes;
+    bool *needs_fresh_limits;
 };
 
-static int64_t tasks_per_node(const struct report *report)
+static int64_t tasks_per_node(const struct job_request *request)
 {
-    return max64(1, report->request.cpus / max64(1, report->request.cpus_per_task));
+    return max64(1, request->cpus / max64(1, request->cpus_per_task));
 }
 
-int64_t next_node_cpus(const struct report *report, const struct next_attempt *next)
+int64_t next_node_cpus(const struct job_request *request, const struct next_attempt *next)
 {
-    return max64(report->request.cpus, tasks_per_node(report) * next->amounts[RESOURCE_CPUS]);
+    return max64(request->cpus, tasks_per_node(request) * next->amounts[RESOURCE_CPUS]);
 }
 
 static int64_t next_node_mb(const struct situation *now)
 {
-    int64_t own_mb = max64(now->limits->own_node_mb, now->report->request.mem_mb);
+    int64_t own_mb = max64(now->limits->own_node_mb, now->request->mem_mb);
     int64_t best_mb = resources[RESOURCE_MEM].largest;
     for (size_t i = 0; i < now->limits->kind_count; i++)
         if (now->limits->kinds[i].mem_mb * 100 > own_mb * (100 + KIND_TOLERANCE_PERCENT))
@@ -84,7 +89,7 @@ static struct ceiling ceiling_of(const struct situation *now, enum resource reso
     const struct ceiling *slurms = &now->limits->ceilings[resource];
     struct ceiling ceiling = {resources[resource].largest, "the most that Slurm takes"};
     ceiling_lower(&ceiling, now->change->max[resource], "max-%s", resources[resource].name);
-    ceiling_lower(&ceiling, now->report->policy.site_max[resource], "the site's ceiling");
+    ceiling_lower(&ceiling, now->policy->site_max[resource], "the site's ceiling");
     if (slurms->amount > 0)
         ceiling_lower(&ceiling, max64(1, slurms->amount / share), "%s", slurms->source);
     if (resource == RESOURCE_MEM)
@@ -93,8 +98,7 @@ static struct ceiling ceiling_of(const struct situation *now, enum resource reso
     if (resource != RESOURCE_TIME)
         ceiling_lower(
             &ceiling,
-            most_on_a_node(now, resource,
-                           resource == RESOURCE_MEM ? cpus : now->report->request.mem_mb) /
+            most_on_a_node(now, resource, resource == RESOURCE_MEM ? cpus : now->request->mem_mb) /
                 share,
             "the most that a node it can use has");
     return ceiling;
@@ -104,7 +108,7 @@ static struct ceiling ceiling_of(const struct situation *now, enum resource reso
 static void limit_cpus_by_memory(const struct situation *now, int64_t wanted,
                                  struct ceiling *ceiling)
 {
-    int64_t task_mb = now->report->request.mem_per_cpu_mb * now->tasks;
+    int64_t task_mb = now->request->mem_per_cpu_mb * now->tasks;
     while (task_mb > 0 && wanted > 1) {
         struct ceiling memory =
             ceiling_of(now, RESOURCE_MEM, min64(wanted, ceiling->amount) * now->tasks);
@@ -119,25 +123,24 @@ static void limit_cpus_by_memory(const struct situation *now, int64_t wanted,
 static bool grow(const struct situation *now, enum resource resource, struct next_attempt *next,
                  struct error *why_not)
 {
-    const struct report *report = now->report;
+    const struct job_request *request = now->request;
     int64_t current = next->amounts[resource];
     if (now->change->growth[resource].kind == GROW_NOT)
         return false;
-    if (current <= 0 || (resource == RESOURCE_MEM && report->request.mem_per_gpu == 1))
+    if (current <= 0 || (resource == RESOURCE_MEM && request->mem_per_gpu == 1))
         return FAIL(why_not, "its %s is not set in a way that can be raised",
                     resources[resource].noun);
 
-    int64_t cpus = max64(1, next_node_cpus(report, next));
-    int64_t wanted =
-        wanted_amount(now, resource, current,
-                      resource == RESOURCE_MEM ? memory_needed_mb(EVIDENCE_OF(report)) : 0);
+    int64_t cpus = max64(1, next_node_cpus(request, next));
+    int64_t wanted = wanted_amount(now, resource, current,
+                                   resource == RESOURCE_MEM ? memory_needed_mb(now->attempt) : 0);
     struct ceiling ceiling = ceiling_of(now, resource, cpus);
     if (resource == RESOURCE_CPUS)
         limit_cpus_by_memory(now, wanted, &ceiling);
+    *now->needs_fresh_limits |= wanted > ceiling.amount;
     /* Slurm takes --mem-per-cpu in whole MiB for each CPU. */
-    int64_t step = resource == RESOURCE_MEM && report->request.mem_per_cpu_mb > 0
-                       ? cpus
-                       : resources[resource].step;
+    int64_t step =
+        resource == RESOURCE_MEM && request->mem_per_cpu_mb > 0 ? cpus : resources[resource].step;
     next->amounts[resource] =
         max64(current, min64(divide_up(wanted, step), ceiling.amount / step) * step);
     return next->amounts[resource] > current ||
@@ -146,37 +149,26 @@ static bool grow(const struct situation *now, enum resource resource, struct nex
                 wanted <= current ? "the top of its ladder" : ceiling.source);
 }
 
-static bool has_moved(const struct place *before, const struct place *after)
-{
-    return strcmp(before->partition, after->partition) != 0 ||
-           strcmp(before->qos, after->qos) != 0 ||
-           strcmp(before->constraint, after->constraint) != 0;
-}
-
 static bool grow_all(const struct situation *now, struct next_attempt *next, struct error *why_not)
 {
     /* CPUs come first, as the limits on memory depend on them. */
-    static const enum resource order[] = {RESOURCE_CPUS, RESOURCE_MEM, RESOURCE_TIME};
-    bool should_grow = false;
-    bool has_grown = false;
-    for (size_t i = 0; i < ARRAY_LENGTH(order); i++) {
-        should_grow |= now->change->growth[order[i]].kind != GROW_NOT;
-        has_grown |= grow(now, order[i], next, why_not);
-    }
-    int64_t cpus = max64(1, next_node_cpus(now->report, next));
+    bool has_grown = grow(now, RESOURCE_CPUS, next, why_not);
+    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
+        has_grown |= resource != RESOURCE_CPUS && grow(now, resource, next, why_not);
+    int64_t cpus = max64(1, next_node_cpus(now->request, next));
     if (next->mem_per_cpu_mb > 0 && has_grown) {
         next->mem_per_cpu_mb = max64(next->mem_per_cpu_mb, next->amounts[RESOURCE_MEM] / cpus);
         next->amounts[RESOURCE_MEM] =
             max64(next->amounts[RESOURCE_MEM], next->mem_per_cpu_mb * cpus);
     }
-    return has_grown || !should_grow || has_moved(&now->report->request.place, &next->place);
+    return has_grown || !change_grows(now->change) || has_moved(&now->request->place, &next->place);
 }
 
 /* A new place may not take even what the job had. */
 static bool fits(const struct situation *now, const struct next_attempt *next,
                  struct error *why_not)
 {
-    int64_t cpus = next_node_cpus(now->report, next);
+    int64_t cpus = next_node_cpus(now->request, next);
     for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
         const struct ceiling *ceiling = &now->limits->ceilings[resource];
         int64_t amount = resource == RESOURCE_CPUS ? cpus : next->amounts[resource];
@@ -193,64 +185,44 @@ static bool fits(const struct situation *now, const struct next_attempt *next,
 
 static void keep_off_node(const struct situation *now, struct next_attempt *next)
 {
-    const char *node = blamed_node(EVIDENCE_OF(now->report));
+    const char *node = blamed_node(now->attempt);
     char *excluded = next->place.excluded;
     bool has_others = limits_count_nodes(now->limits, next->amounts[RESOURCE_MEM],
-                                         next_node_cpus(now->report, next), true) >= now->nodes;
+                                         next_node_cpus(now->request, next), true) >= now->nodes;
     size_t length = strlen(excluded);
-    if (has_others && !now->report->request.required_nodes[0] &&
+    if (has_others && !now->request->required_nodes[0] &&
         length + strlen(node) + 2 < sizeof next->place.excluded)
         text_append(excluded, sizeof next->place.excluded, "%s%s", *excluded ? "," : "", node);
     next->avoids_node = strlen(excluded) > length;
 }
 
-static int64_t back_off_ms(const struct policy *policy, double random_fraction)
+static int64_t delay_ms(const struct policy *policy, double random_fraction)
 {
     int64_t first_ms = policy->change.has_delay ? policy->change.delay_ms : DEFAULT_DELAY_MS;
-    int64_t delay_ms = first_ms;
-    for (int64_t i = 0; i < policy->used && delay_ms > 0 && delay_ms < LONGEST_BACK_OFF_MS; i++)
-        delay_ms *= 2;
-    delay_ms = max64(first_ms, min64(delay_ms, LONGEST_BACK_OFF_MS));
-    return delay_ms + (int64_t)((double)delay_ms * random_fraction / 2);
+    int64_t wait_ms = max64(first_ms, back_off_ms(first_ms, policy->used, LONGEST_BACK_OFF_MS));
+    return wait_ms + (int64_t)((double)wait_ms * random_fraction / 2);
 }
 
-bool decide(const struct report *report, const struct policy *policy, const struct limits *limits,
-            double random_fraction, struct next_attempt *next, struct error *why_not)
+bool decide(const struct evidence *attempt, const struct policy *policy,
+            const struct limits *limits, double random_fraction, struct decision *decision,
+            struct error *why_not)
 {
-    const struct situation now = {report, &policy->change, limits, tasks_per_node(report),
-                                  max64(1, report->request.node_count)};
-    if (!grow_all(&now, next, why_not) || !fits(&now, next, why_not))
+    const struct job_request *request = attempt->request;
+    const struct situation now = {attempt,
+                                  request,
+                                  policy,
+                                  &policy->change,
+                                  limits,
+                                  tasks_per_node(request),
+                                  max64(1, request->node_count),
+                                  &decision->needs_fresh_limits};
+    struct next_attempt *next = &decision->next;
+    if (!grow_all(&now, next, why_not) || !fits(&now, next, why_not)) {
+        decision->needs_fresh_limits = true;
         return false;
+    }
     if (policy->change.other_node)
         keep_off_node(&now, next);
-    next->delay_ms = back_off_ms(policy, random_fraction);
+    next->delay_ms = delay_ms(policy, random_fraction);
     return true;
-}
-
-void describe_change(const struct report *report, const struct next_attempt *next, char *text,
-                     size_t size)
-{
-    const int64_t before[RESOURCE_COUNT] = {report->request.mem_mb, report->request.time_limit_s,
-                                            max64(1, report->request.cpus_per_task)};
-    char parts[1024] = "";
-    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
-        if (next->amounts[resource] > max64(0, before[resource]))
-            TEXT_APPEND(parts, ", %s %s -> %s", resources[resource].noun,
-                        resources[resource].format(before[resource]).text,
-                        resources[resource].format(next->amounts[resource]).text);
-    const struct {
-        const char *noun, *before, *after;
-    } moves[] = {
-        {"partition", report->request.place.partition, next->place.partition},
-        {"QOS", report->request.place.qos, next->place.qos},
-        {"constraint", report->request.place.constraint, next->place.constraint},
-    };
-    for (size_t i = 0; i < ARRAY_LENGTH(moves); i++)
-        if (strcmp(moves[i].before, moves[i].after) != 0)
-            TEXT_APPEND(parts, ", %s %s", moves[i].noun, moves[i].after);
-    if (next->avoids_node == 1)
-        TEXT_APPEND(parts, ", not on %s", blamed_node(EVIDENCE_OF(report)));
-    else if (strcmp(report->request.place.excluded, next->place.excluded) != 0)
-        TEXT_APPEND(parts, ", allowed again on %s", report->request.place.excluded);
-    text_copy(text, size, parts[0] ? parts + 2 : "the same again");
 }

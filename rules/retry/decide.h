@@ -4,17 +4,19 @@
 #include "rules/retry/limits.h"
 #include "rules/retry/policy.h"
 
+struct decision {
+    struct next_attempt next;
+    bool needs_fresh_limits; /* it was held back by the cluster, whose limits may have risen */
+};
+
 /*
- * next comes from policy_place(). Never lowers a resource, and never raises one past a ceiling.
- * random_fraction, from 0 to 1, spreads the delay. False, with the reason, if another attempt is
- * pointless.
+ * decision->next comes from policy_place(). Never lowers a resource, and never raises one past a
+ * ceiling. random_fraction, from 0 to 1, spreads the delay. False, with the reason, if another
+ * attempt is pointless.
  */
-bool decide(const struct report *report, const struct policy *policy, const struct limits *limits,
-            double random_fraction, struct next_attempt *next, struct error *why_not);
+bool decide(const struct evidence *attempt, const struct policy *policy,
+            const struct limits *limits, double random_fraction, struct decision *decision,
+            struct error *why_not);
 
 /* CPUs on each node. */
-int64_t next_node_cpus(const struct report *report, const struct next_attempt *next);
-
-/* "memory 4G -> 8G, not on n07". */
-void describe_change(const struct report *report, const struct next_attempt *next, char *text,
-                     size_t size);
+int64_t next_node_cpus(const struct job_request *request, const struct next_attempt *next);

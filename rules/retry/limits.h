@@ -1,8 +1,7 @@
 /* What a cluster can give one job, in the place where its next attempt would run. Pure. */
 #pragma once
 
-#include "common/options/retry.h"
-#include "common/records/report.h"
+#include "common/resources.h"
 
 #define NODE_KINDS_MAX 128
 

@@ -1,79 +1,97 @@
 #include "rules/retry/plan.h"
 
 #include "common/text.h"
-#include "slurm/job_limits.h"
-#include "slurm/requeue.h"
+#include "rules/retry/change.h"
+#include "rules/retry/decide.h"
+#include "rules/retry/job_limits.h"
 
 #include <string.h>
-#include <sys/random.h>
 
-#define TRIALS_MAX 8
+/* Nodes and partitions seldom change, so an old copy serves while the job is well within them. */
+#define OLD_COPY_MS (10 * MINUTE_MS)
+#define FRESH_COPY_MS (2 * SECOND_MS)
 
-static double draw_random_fraction(void)
-{
-    uint16_t draw = 0;
-    return getrandom(&draw, sizeof draw, GRND_NONBLOCK) < 0 ? 0 : draw / 65536.0;
-}
-
-/* Slurm knows of needs that we do not, such as GPUs. Asks for less, if there is less to ask for. */
-static bool narrow(const struct report *report, const struct next_attempt *refused,
-                   const struct error *refusal, struct limits *limits)
-{
-    bool has_excluded = refused->avoids_node == 1;
-    int64_t smaller_mb = 0;
-    for (size_t i = 0; i < limits->kind_count; i++) {
-        if (has_excluded)
-            limits->kinds[i].others_up = 0;
-        if (limits->kinds[i].mem_mb < refused->amounts[RESOURCE_MEM])
-            smaller_mb = max64(smaller_mb, limits->kinds[i].mem_mb);
-    }
-    if (has_excluded || smaller_mb < report->request.mem_mb)
-        return has_excluded;
-    ceiling_lower(&limits->ceilings[RESOURCE_MEM], smaller_mb, "as Slurm refuses more: %s",
-                  refusal->text);
-    return true;
-}
-
-static enum plan_outcome plan_in_place(const struct report *report, const struct policy *policy,
-                                       const struct next_attempt *placed,
-                                       const struct agent_request *owner, struct plan *plan)
-{
-    struct limits limits;
-    if (!job_limits_read(report, &placed->place, &limits, &plan->why_not))
-        return PLAN_NO_CONTROLLER;
-    plan->over_time_s = limits.over_time_s;
-
-    for (int trial = 0; trial < TRIALS_MAX; trial++) {
-        struct error refusal;
-        plan->next = *placed;
-        if (!decide(report, policy, &limits, draw_random_fraction(), &plan->next, &plan->why_not))
-            return PLAN_STOP;
-        if (!requeue_would_be_refused(report, &plan->next, owner, &refusal))
-            return PLAN_RETRY;
-        error_set(&plan->why_not, "Slurm would not run the next attempt: %s", refusal.text);
-        if (!narrow(report, &plan->next, &refusal, &limits))
-            break;
-    }
-    return PLAN_STOP;
-}
-
-enum plan_outcome plan_retry(const struct report *report, const struct verdict *verdict,
-                             const struct options *options, int64_t retries_used,
-                             const struct agent_request *owner, struct plan *plan)
-{
+struct planning {
+    const struct plan_input *input;
     struct policy policy;
     struct next_attempt placed;
-    if (!policy_for(report, verdict, options, retries_used, &policy, &plan->why_not) ||
-        !policy_place(report, &policy, &placed, &plan->why_not))
-        return PLAN_STOP;
-    plan->raises_siblings = policy.change.siblings && report->job.array_job_id != UNSET;
-    enum plan_outcome outcome = plan_in_place(report, &policy, &placed, owner, plan);
-    bool is_cornered = outcome == PLAN_STOP || (outcome == PLAN_RETRY && policy.change.other_node &&
-                                                plan->next.avoids_node != 1);
-    if (!is_cornered || report->policy.knows_own_excluded != 1 ||
-        strcmp(report->policy.own_excluded, placed.place.excluded) == 0)
-        return outcome;
+    struct cluster cluster;
+    struct decision decision;
+    struct error why_not;
+    int64_t over_time_s;
+};
+
+static bool decide_with_excluded(struct planning *planning, const char *excluded)
+{
+    const struct report *attempt = planning->input->attempt;
+    struct limits limits;
+    planning->decision = (struct decision){planning->placed};
+    struct place *place = &planning->decision.next.place;
+    TEXT_COPY(place->excluded, excluded);
+    if (!job_limits(&planning->cluster, EVIDENCE_OF(attempt), place, &limits, &planning->why_not))
+        return false;
+    planning->over_time_s = limits.over_time_s;
+    return decide(EVIDENCE_OF(attempt), &planning->policy, &limits,
+                  planning->input->random_fraction, &planning->decision, &planning->why_not);
+}
+
+static bool decide_in_cluster(struct planning *planning)
+{
+    const struct retry_policy *asked = &planning->input->attempt->policy;
+    const char *excluded = planning->placed.place.excluded;
+    bool retries = decide_with_excluded(planning, excluded);
+    bool is_cornered = !retries || (planning->policy.change.other_node &&
+                                    planning->decision.next.avoids_node != 1);
+    if (!is_cornered || asked->knows_own_excluded != 1 ||
+        strcmp(asked->own_excluded, excluded) == 0)
+        return retries;
     /* The nodes that earlier retries kept it off may be all that is left. */
-    TEXT_COPY(placed.place.excluded, report->policy.own_excluded);
-    return plan_in_place(report, &policy, &placed, owner, plan);
+    return decide_with_excluded(planning, asked->own_excluded);
+}
+
+/* A job that runs again just as it did fits the cluster as it did. */
+static bool needs_cluster(const struct planning *planning)
+{
+    const struct change *change = &planning->policy.change;
+    const struct report *attempt = planning->input->attempt;
+    return change_grows(change) || change->other_node ||
+           has_moved(&attempt->request.place, &planning->placed.place) ||
+           attempt->outcome.slurm_state == STATE_TIMEOUT;
+}
+
+static enum step_outcome plan_in_cluster(struct planning *planning)
+{
+    const struct plan_input *input = planning->input;
+    if (!needs_cluster(planning))
+        return decide_in_cluster(planning) ? STEP_DONE : STEP_REFUSED;
+    /* Which nodes are up changes all the time. */
+    for (int64_t max_age_ms = planning->policy.change.other_node ? FRESH_COPY_MS : OLD_COPY_MS;;
+         max_age_ms = FRESH_COPY_MS) {
+        if (!input->read_cluster(input->attempt->job.uid, max_age_ms, &planning->cluster,
+                                 &planning->why_not))
+            return STEP_NO_ANSWER;
+        bool retries = decide_in_cluster(planning);
+        bool is_fresh = max_age_ms == FRESH_COPY_MS || planning->cluster.age_ms <= FRESH_COPY_MS;
+        if (is_fresh || !planning->decision.needs_fresh_limits)
+            return retries ? STEP_DONE : STEP_REFUSED;
+    }
+}
+
+struct step_result plan_retry(const struct plan_input *input, struct plan *plan)
+{
+    const struct report *attempt = input->attempt;
+    struct planning planning = {input};
+    enum step_outcome outcome = STEP_REFUSED;
+    if (policy_for(attempt, input->verdict, input->options, input->retries_used, &planning.policy,
+                   &planning.why_not) &&
+        policy_place(&attempt->request, &planning.policy, &planning.placed, &planning.why_not))
+        outcome = plan_in_cluster(&planning);
+    if (outcome != STEP_DONE)
+        return (struct step_result){outcome, planning.why_not};
+    bool raises_siblings = planning.policy.change.siblings && attempt->job.array_job_id != UNSET;
+    *plan = (struct plan){{ACTION_PLANNED, "", raises_siblings ? 1 : UNSET, planning.decision.next},
+                          planning.over_time_s};
+    describe_change(EVIDENCE_OF(attempt), &plan->action.next, plan->action.text,
+                    sizeof plan->action.text);
+    return (struct step_result){STEP_DONE};
 }

@@ -1,23 +1,25 @@
-/* Works out the next attempt, asking the controller what it could run. Changes nothing. */
+/* Works out the next attempt. Pure, but for the reader of the cluster that it is given. */
 #pragma once
 
-#include "common/agent_request.h"
-#include "rules/retry/decide.h"
+#include "common/options/options.h"
+#include "common/records/cluster.h"
+#include "common/records/report.h"
+#include "common/records/retry.h"
+#include "rules/verdict/verdict.h"
 
-enum plan_outcome {
-    PLAN_RETRY,
-    PLAN_STOP,
-    PLAN_NO_CONTROLLER
+struct plan_input {
+    const struct report *attempt;
+    const struct verdict *verdict;
+    const struct options *options;
+    int64_t retries_used;
+    double random_fraction; /* from 0 to 1: spreads the delay */
+    cluster_reader read_cluster;
 };
 
 struct plan {
-    struct next_attempt next;
-    bool raises_siblings;
-    int64_t over_time_s;
-    struct error why_not;
+    struct action action;
+    int64_t over_time_s; /* how long Slurm lets the job run past its time limit */
 };
 
-/* owner is whose identity to ask with; NULL keeps ours. */
-enum plan_outcome plan_retry(const struct report *report, const struct verdict *verdict,
-                             const struct options *options, int64_t retries_used,
-                             const struct agent_request *owner, struct plan *plan);
+/* STEP_REFUSED, with words to follow "not retried: ", if there should be no next attempt. */
+struct step_result plan_retry(const struct plan_input *input, struct plan *plan);

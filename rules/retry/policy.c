@@ -2,9 +2,9 @@
 
 #include "common/text.h"
 #include "rules/retry/features.h"
-#include "rules/verdict/evidence.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* A reason that is not here is never retried. */
 static const struct {
@@ -22,9 +22,7 @@ static const struct {
 /* max-mem=500G alone still means "double it"; but a change of one's own replaces the default's. */
 static void add_defaults(struct change *change, const struct change *defaults)
 {
-    bool grows = false;
-    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
-        grows |= change->growth[resource].kind != GROW_NOT;
+    bool grows = change_grows(change);
     for (enum resource resource = 0; resource < RESOURCE_COUNT && !grows && !change->same;
          resource++)
         change->growth[resource] = defaults->growth[resource];
@@ -39,6 +37,8 @@ bool policy_for(const struct report *report, const struct verdict *verdict,
                 const struct options *options, int64_t retries_used, struct policy *policy,
                 struct error *why_not)
 {
+    if (report->job.het_job_id != UNSET)
+        return FAIL(why_not, "a heterogeneous job's components cannot be changed one by one");
     if (report->outcome.slurm_state == STATE_CANCELLED)
         return FAIL(why_not, "it was cancelled");
     if (verdict->reason == REASON_PREEMPTED || report->outcome.slurm_state == STATE_REQUEUED ||
@@ -49,9 +49,11 @@ bool policy_for(const struct report *report, const struct verdict *verdict,
 
     enum option_id option = reasons[verdict->reason].option;
     struct change defaults;
-    change_parse(reasons[verdict->reason].by_default, &defaults, why_not);
+    const char *hinted = hints[verdict->hint].retry;
+    change_parse(hinted ? hinted : reasons[verdict->reason].by_default, &defaults, why_not);
     policy->change = options->given[option] ? *options_change(options, option) : defaults;
     policy->used = retries_used;
+    memcpy(policy->site_max, report->policy.site_max, sizeof policy->site_max);
     add_defaults(&policy->change, &defaults);
     if (policy->change.never && options->given[option])
         return FAIL(why_not, "--%s is never", option_specs[option].name);
@@ -69,11 +71,11 @@ bool policy_for(const struct report *report, const struct verdict *verdict,
                 budget == 1 ? "y" : "ies", is_sites ? "the site" : "--retry");
 }
 
-bool policy_place(const struct report *report, const struct policy *policy,
+bool policy_place(const struct job_request *request, const struct policy *policy,
                   struct next_attempt *next, struct error *why_not)
 {
     const struct change *change = &policy->change;
-    *next = next_attempt_unchanged(&report->request);
+    *next = next_attempt_unchanged(request);
     if (change->partition[0])
         TEXT_COPY(next->place.partition, change->partition);
     if (change->qos[0])

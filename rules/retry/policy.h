@@ -8,6 +8,7 @@
 struct policy {
     struct change change; /* the user's, completed with the reason's defaults */
     int64_t used;         /* retries before this one */
+    int64_t site_max[RESOURCE_COUNT];
 };
 
 /* If not, the error says why, to follow "not retried: ". */
@@ -16,5 +17,5 @@ bool policy_for(const struct report *report, const struct verdict *verdict,
                 struct error *why_not);
 
 /* Where the next attempt would run, with the resources as they were. */
-bool policy_place(const struct report *report, const struct policy *policy,
+bool policy_place(const struct job_request *request, const struct policy *policy,
                   struct next_attempt *next, struct error *why_not);

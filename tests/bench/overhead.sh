@@ -83,12 +83,14 @@ measure_work() {
 
 count_requests() {
 	root sdiag --reset >/dev/null
-	user sbatch -Q -o /dev/null --array=1-20 --wrap 'srun true'
-	sleep 12
+	user sh -c 'rm -rf ran; mkdir ran; sbatch -Q -o /dev/null --array=1-200 --wrap "touch ran/\$SLURM_JOB_ID"'
+	eventually 'test "$(ls ran | wc -l)" = 200 && ! pgrep -x slurmstepd'
+	# The question has the daemon make the request that it still owes.
+	user sh -c '! test -e /usr/bin/retryd || retryd history >/dev/null'
 	root sdiag | awk '/by user/ { exit } /count:/ && !/STATS_INFO|NODE_REGIS|PING/ { sub(/.*count:/, ""); sum += $1 } END { print sum }'
 }
 
-added_requests() { ratio "($(with count_requests) - $(without count_requests))" 20; }
+added_requests() { ratio "($(with count_requests) - $(without count_requests))" 200; }
 
 measure_requests() {
 	local side

@@ -124,3 +124,15 @@ stored_once() {
 	contains "$output" "another retryd is listening"
 	user retryd history
 }
+
+@test "a daemon whose history shares its folder stays root, leaves the folder alone, and check says so" {
+	root sh -c "mkdir /srv/shared; touch /srv/shared/theirs; echo 'database = /srv/shared/history.db' >>/etc/retryd/retryd.conf"
+	service restart retryd
+	eventually 'retryd history'
+	run_job true
+	reason=$(reason_of "$job") owner=$(root stat -c %U /srv/shared) said=$(root retryd check || true)
+	reset_site
+	service restart retryd
+	same "$reason $owner" "OK root"
+	contains "$said" "the daemon runs as root: /srv/shared is not a folder for retryd alone"
+}

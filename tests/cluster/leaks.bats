@@ -64,7 +64,41 @@ child_is_untouched() {
 	diff <(echo "$output") <(echo "$with_plugin")
 }
 
-@test "a job that succeeds costs the controller one request, however many steps it has" {
+@test "plain jobs that succeed start no agent, share their requests, and have a whole record" {
+	agent=/usr/libexec/retryd/retryd-agent
+	eventually 'test -z "$(squeue -h)" && retryd history'
+	root sh -c "mv $agent $agent.real; sdiag --reset"
+	job=$(submit -J plain --array=1-60 --time=7 --mem-per-cpu=20M -c2 'echo ran')
+	user srun -Q -J plain --time=7 --mem-per-cpu=20M -c2 true
+	eventually "test \$(cat slurm-${job}_*.out | wc -l) = 60 && ! pgrep -x slurmstepd"
+	records=$(user retryd history --name plain --json | jq -c '[.reason, .exit_code, .time_limit_s, .mem_mb, .attempt]')
+	requests=$(root sdiag | awk '/REQUEST_JOB_(USER_)?INFO/ { sub(/.*count:/, ""); sum += $1 } END { print sum }')
+	root mv $agent.real $agent
+	same "$(sort <<<"$records" | uniq -c | sed 's/^ *//')" '61 ["OK",0,420,40,1]'
+	between "$requests" 1 6
+	run ! root grep "job $job: cannot run" /var/log/slurm/slurmd.log
+}
+
+@test "a script that exits 0 on Slurm's signal is no plain success" {
+	job=$(submit 'trap "exit 0" TERM; echo up; sleep 600 & wait')
+	wait_for_output "$job" up
+	user scancel "$job"
+	AS=root eventually "grep 'job $job of' /var/log/retryd.out"
+	contains "$(service log retryd)" "job $job of uid 2001, attempt 1: CANCELLED"
+}
+
+@test "no path of a job shows in the agent's arguments" {
+	agent=/usr/libexec/retryd/retryd-agent
+	root sh -c "mv $agent $agent.real; printf '#!/bin/sh\necho \"\$*\" >>/tmp/arguments; exec \$0.real \"\$@\"\n' >$agent; chmod 755 $agent"
+	job=$(submit -o secret-project.out 'exit 1')
+	wait_for_end "$job"
+	root mv $agent.real $agent
+	contains "$(root cat /tmp/arguments)" "close job $job"
+	lacks "$(root cat /tmp/arguments)" secret
+}
+
+@test "a guarded job that succeeds costs the controller one request, however many steps it has" {
+	eventually 'test -z "$(squeue -h)" && retryd history'
 	root sdiag --reset
 	job=$(submit -n2 --mem-guard --start-jitter=100ms 'srun true; srun true; srun true')
 	eventually "retryd history --json | grep '\"job\":\"$job\"' && ! ls /proc/*/exe -l | grep slurmstepd"

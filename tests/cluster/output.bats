@@ -18,13 +18,16 @@ REFUSED='x: Cannot allocate memory'
 	same "$(reason_of "$job")" OOM
 }
 
-@test "an output file that is swapped for a link or a FIFO is not read" {
-	root sh -c "umask 077; echo '$REFUSED' >/tmp/secret"
-	for swap in 'ln -s /tmp/secret' mkfifo; do
-		job=$(submit --mem-guard "rm slurm-\$SLURM_JOB_ID.out; $swap slurm-\$SLURM_JOB_ID.out; exit 1")
+@test "an output file that is swapped for a link, another file or a FIFO is not read" {
+	# The owner can read it, so only the check of the file's identity keeps it out.
+	user sh -c "echo '$REFUSED' >other.txt"
+	for swap in 'ln -s other.txt' 'cp other.txt' mkfifo; do
+		job=$(submit --mem-guard "mv slurm-\$SLURM_JOB_ID.out kept; $swap slurm-\$SLURM_JOB_ID.out; exit 1")
 		wait_for_end "$job"
 		same "$(reason_of "$job")" ERROR
 	done
+	run_job --mem-guard 'cat other.txt; exit 1'
+	same "$(reason_of "$job")" OOM
 }
 
 @test "output is read as the job's owner" {

@@ -34,7 +34,7 @@ retried_once() {
 	for _ in {1..20}; do
 		root kill -KILL "$(service pid retryd)"
 		service restart retryd
-		sleep 0.1
+		POLL_SECONDS=0.02 eventually 'retryd history --limit 1'
 	done
 	retried_once "$job" 20
 	eventually "test \$(retryd history --json | grep -c '\"job\":\"${job}_') = 40"
@@ -42,13 +42,13 @@ retried_once() {
 }
 
 @test "the agent may be killed between any two of its steps" {
-	# Each step of a retry is a child process, a write to the ledger or a delivery. Task N's agent
+	# Each step of a retry is a child process, a write to the state file or a delivery. Task N's agent
 	# dies before its Nth.
 	root mv $AGENT $AGENT.real
 	root install -m 755 /dev/stdin $AGENT <<-'WRAPPER'
 		#!/bin/bash
-		[[ $1 =~ \"close\".*_([0-9]+)\.out ]] || exec "$0.real" "$1"
-		DIE_AT=${BASH_REMATCH[1]} LD_PRELOAD=/jobs/die.bin exec "$0.real" "$1"
+		[[ $1 == close && $RETRYD_REQUEST =~ _([0-9]+)\.out ]] || exec "$0.real" "$@"
+		DIE_AT=${BASH_REMATCH[1]} LD_PRELOAD=/jobs/die.bin exec "$0.real" "$@"
 	WRAPPER
 	job=$(submit --array=1-20 --mem=10M --retry-error=mem=x2 "$FAILS_ONCE")
 	retried_once "$job" 20
@@ -73,13 +73,13 @@ retried_once() {
 	eventually "retryd why $job | grep 'succeeded on attempt 2'"
 }
 
-@test "a minute without the controller only delays the retry" {
+@test "an outage of the controller that outlasts the hook only delays the retry" {
 	job=$(submit --array=1-3 --mem=10M --retry-error=mem=x2 "echo up; until test -e go-\$SLURM_ARRAY_JOB_ID; do sleep 0.2; done; $FAILS_ONCE")
 	dependent=$(submit --dependency="afterok:$job" --kill-on-invalid-dep=yes true)
 	eventually "test \$(cat slurm-${job}_*.out | grep -c up) = 3"
 	service stop slurmctld
 	user touch "go-$job"
-	sleep 60
+	AS=root eventually "test \$(grep -c 'goes on in the background' /var/log/slurm/slurmd.log) -ge 3"
 	service start slurmctld
 	retried_once "$job" 3
 	wait_for_end "$dependent"

@@ -159,7 +159,8 @@ refused() {
 @test "a job that its owner holds stays held" {
 	job=$(submit --retry-error=same 'scontrol hold $SLURM_JOB_ID; exit 1')
 	eventually "retryd why $job | grep 'attempt 2'"
-	sleep 14
+	# A later job with a longer delay gets its second attempt.
+	wait_for_end "$(submit --retry-error=same,delay=5s '((RETRYD_ATTEMPT > 1))')"
 	contains "$(user squeue -h -j "$job" -o '%T %r')" "PENDING JobHeld"
 	user scancel "$job"
 }

@@ -25,7 +25,8 @@ teardown() { reset_site; }
 	job=$(submit --stall-limit=6s 'echo up; until test -e resumed-$SLURM_JOB_ID; do sleep 0.5; done')
 	wait_for_output "$job" up
 	root scontrol suspend "$job"
-	sleep 12
+	# By the time that a later job with a longer limit has stalled, this one would have too.
+	wait_for_end "$(submit --stall-limit=8s 'sleep 600')"
 	user touch "resumed-$job"
 	root scontrol resume "$job"
 	wait_for_end "$job"

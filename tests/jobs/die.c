@@ -21,9 +21,14 @@ static void *count_call(const char *name)
     return dlsym(RTLD_NEXT, name);
 }
 
+/* The agent's first fork detaches it, so it is that child that counts on. */
 pid_t fork(void)
 {
-    return ((pid_t(*)(void))count_call("fork"))();
+    static int forks;
+    pid_t child = ((pid_t(*)(void))count_call("fork"))();
+    if (forks++ == 0 && child == 0)
+        first_process = getpid();
+    return child;
 }
 
 ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)

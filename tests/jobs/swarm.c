@@ -8,7 +8,7 @@
 #include "common/clock.h"
 #include "common/hub_client.h"
 #include "common/wire.h"
-#include "daemon/hub/forwarder.h"
+#include "daemon/server/forwarder.h"
 
 #include <netinet/in.h>
 #include <pthread.h>
@@ -116,7 +116,7 @@ int main(int argc, char **argv)
         return 2;
     config_load(config_path(), &config, NULL);
     size_t sample_bytes = json_dumpb(sample, NULL, 0, JSON_COMPACT);
-    size_t batch = strcmp(argv[3], "yes") == 0 ? FORWARD_BATCH_BYTES / (sample_bytes + 32) : 1;
+    size_t batch = strcmp(argv[3], "yes") == 0 ? WIRE_BATCH_BYTES / (sample_bytes + 32) : 1;
     pthread_attr_t small;
     pthread_attr_init(&small);
     pthread_attr_setstacksize(&small, 64 * KIB);

@@ -80,6 +80,8 @@ count_started() { eventually "test \$(ls began | wc -l) -ge $1"; }
 
 @test "500 jobs, a cut network, a killed hub and a dead node: each attempt is in the history exactly once" {
 	user mkdir began
+	# It ends while its node is cut off, so that at least one report has to wait there.
+	wait_for_output "$(submit -w n1 'echo up; until test -e cut-off; do sleep 0.1; done')" up
 	# The last 200 see to it that n1 has work when it dies.
 	job=$(submit -J storm --array=1-500%100 -o /dev/null 'touch began/$SLURM_ARRAY_TASK_ID.$((SLURM_RESTART_COUNT + 1))
 		if ((SLURM_ARRAY_TASK_ID > 300)) && ! test -e n1-died; then
@@ -89,7 +91,8 @@ count_started() { eventually "test \$(ls began | wc -l) -ge $1"; }
 		sleep 0.$((RANDOM % 10))')
 	count_started 50
 	ON=n1 root ip link set eth0 down
-	sleep 3
+	user touch cut-off
+	ON=n1 AS=root eventually "sqlite3 /var/lib/retryd/history.db 'SELECT 1 FROM outbox' | grep 1"
 	ON=n1 root ip link set eth0 up
 	count_started 150
 	ON=hub root kill -KILL "$(ON=hub service pid retryd)"

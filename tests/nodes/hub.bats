@@ -172,3 +172,32 @@ ask_false_hub() {
 	contains "$(root retryd report --since "$since")" "Suspect node n2: jobs of 2 users"
 	contains "$(root retryd report --since "$since" --prometheus)" 'retryd_node_failures{node="n2"} 8'
 }
+
+@test "the process that reads the network is not root" {
+	for host in hub n1; do
+		same "$(ON=$host root ps -o user= -p "$(ON=$host service pid retryd)")" retryd
+	done
+	listener=$(ON=hub root ss -Hltnp 'sport = 6829' | grep -oP 'pid=\K[0-9]+')
+	same "$listener" "$(ON=hub service pid retryd)"
+}
+
+@test "a hub whose name cannot be looked up as it starts becomes the hub once it can" {
+	ON=hub root sed -i 's/^hub = .*/hub = history.example/' /etc/retryd/retryd.conf
+	ON=hub service restart retryd
+	ON=hub AS=root eventually "grep 'may be the hub' /var/log/retryd.out"
+	run -3 user retryd history
+	ON=hub root sh -c 'echo 10.77.0.101 history.example >>/etc/hosts'
+	eventually 'retryd history' 30
+	run_job --time=7 true
+	check_attempt "$job" '.time_limit_s == 420'
+}
+
+@test "a directory server that hangs holds up nobody else, and its user only for a moment" {
+	configure_hub 'admin-group = helpdesk'
+	ON=hub root sh -c 'mv /etc/group /etc/group.real; mkfifo -m 644 /etc/group'
+	AS=user2 run reason_of "$THEIRS"
+	theirs=$output
+	AS=root run reason_of "$THEIRS"
+	namespaces_run "$(state_dir)" hub sh -c 'ln /etc/group /etc/group.fifo; mv /etc/group.real /etc/group; : <>/etc/group.fifo; rm /etc/group.fifo'
+	same "$theirs $output" "ERROR ERROR"
+}

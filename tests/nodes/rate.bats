@@ -18,12 +18,16 @@ occupy() { run_job "$@" true; }
 }
 
 @test "starts are paced over both nodes together" {
-	first=$(submit -w n1 --array=1-8 --start-rate=2/s 'date +%s%3N')
-	second=$(submit -w n2 --array=1-8 --start-rate=2/s 'date +%s%3N')
+	# Held, so that all reach their nodes at once, and only the rate can spread them.
+	first=$(submit -H -w n1 --array=1-8 --start-rate=2/s 'echo "$(date +%s%3N) $RETRYD_JITTER_MS"')
+	second=$(submit -H -w n2 --array=1-8 --start-rate=2/s 'echo "$(date +%s%3N) $RETRYD_JITTER_MS"')
+	user scontrol release "$first,$second"
 	wait_for_end "$first,$second"
 	mapfile -t starts < <(user sh -c "cat slurm-${first}_*.out slurm-${second}_*.out" | sort -n)
 	same "${#starts[@]}" 16
-	between $((starts[15] - starts[0])) 6800 60000
+	between $((${starts[15]% *} - ${starts[0]% *})) 6800 60000
+	# Each node by itself would make none wait for more than 3.5 s.
+	between "$(printf '%s\n' "${starts[@]}" | cut -d ' ' -f 2 | sort -n | tail -1)" 3600 7500
 }
 
 @test "a queue holds up neither another user nor another pool, and a cancelled job frees its turn" {

@@ -42,3 +42,14 @@ copy_stage() {
 	mkdir "$2"
 	flock "$dir.lock" tar -C "$dir/stage" -c "${@:3}" | tar -C "$2" -x
 }
+
+# build_commit COMMIT RELEASE: builds an earlier commit, once, and prints its stage/.
+build_commit() (
+	CHECKOUT_CACHE=$CACHE/commit-$1
+	mkdir -p "$CHECKOUT_CACHE/tree"
+	git -C "$TOP" -c safe.directory="$TOP" archive "$1" | tar -x -C "$CHECKOUT_CACHE/tree" ||
+		die "this checkout lacks commit $1: run git fetch --unshallow"
+	TOP=$CHECKOUT_CACHE/tree
+	build_project "$2" >&2
+	echo "$(build_dir "$2")/stage"
+)

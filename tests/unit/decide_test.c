@@ -1,3 +1,4 @@
+#include "rules/retry/change.h"
 #include "rules/retry/decide.h"
 #include "rules/retry/features.h"
 #include "tests/unit/unit.h"
@@ -24,9 +25,12 @@ static bool decide_with(const struct report *report, enum reason reason, const c
     struct options options = {0};
     struct policy policy;
     ck_assert_msg(options_from_line(&options, line, &error), "%s", error.text);
-    return policy_for(report, &(struct verdict){reason}, &options, used, &policy, &error) &&
-           policy_place(report, &policy, next, &error) &&
-           decide(report, &policy, limits, 0.5, next, &error);
+    struct decision decision = {0};
+    bool retries = policy_for(report, &(struct verdict){reason}, &options, used, &policy, &error) &&
+                   policy_place(&report->request, &policy, &decision.next, &error) &&
+                   decide(EVIDENCE_OF(report), &policy, limits, 0.5, &decision, &error);
+    *next = decision.next;
+    return retries;
 }
 
 static const struct {
@@ -71,7 +75,7 @@ TABLE_TEST(a_reason_and_a_policy_lead_to_their_change, ARRAY_LENGTH(cases))
     struct limits limits = two_kinds();
     struct next_attempt next;
     if (decide_with(&report, cases[_i].reason, cases[_i].options, 0, &limits, &next))
-        describe_change(&report, &next, error.text, sizeof error.text);
+        describe_change(EVIDENCE_OF(&report), &next, error.text, sizeof error.text);
     ck_assert_str_eq(error.text, cases[_i].outcome);
 }
 
@@ -104,7 +108,7 @@ static void check_step(const struct report *before, const struct next_attempt *n
 {
     const int64_t amounts[RESOURCE_COUNT] = {before->request.mem_mb, before->request.time_limit_s,
                                              before->request.cpus_per_task};
-    int64_t cpus = next_node_cpus(before, next);
+    int64_t cpus = next_node_cpus(&before->request, next);
     for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
         int64_t ceiling = min64(max[resource], before->policy.site_max[resource]);
         ck_assert_int_ge(next->amounts[resource], amounts[resource]);

@@ -1,4 +1,7 @@
 #include "cli/jobs.h"
+#include "common/wire.h"
+#include "daemon/history.h"
+#include "daemon/store/awaiting.h"
 #include "daemon/store/outbox.h"
 #include "daemon/store/record.h"
 #include "daemon/store/schema.h"
@@ -38,10 +41,9 @@ TEST(a_migration_keeps_the_data_and_is_all_or_nothing)
 
 static void put(struct store *store, const struct report *report)
 {
-    bool is_news;
     json_auto_t *object = report_to_json(report);
-    AUTO_FREE char *text = json_dumps(object, 0);
-    ck_assert_msg(record_report(store, report, text, &is_news, &error) &&
+    AUTO_FREE char *text = json_dumps(object, JSON_COMPACT);
+    ck_assert_msg(history_add(store, &(struct history_entry){report, text}, &error) &&
                       store_commit(store, &error),
                   "%s", error.text);
 }
@@ -181,5 +183,48 @@ TEST(a_node_that_gets_a_hub_sends_its_history_once)
     ck_assert(outbox_begin(store, &error) && outbox_count(store) == 1);
     ck_assert(outbox_settle(store, 1, true, &error) && outbox_begin(store, &error));
     ck_assert_int_eq(outbox_count(store), 0);
+    store_close(store);
+}
+
+TEST(the_controllers_word_replaces_a_report_that_awaited_it_and_nothing_else)
+{
+    struct store *store = store_open(":memory:", &error);
+    struct report early = report_with("'revision':3, 'awaits_controller':1");
+    struct report completed = report_with("'revision':3, 'time_limit_s':60");
+    struct query query;
+    fields_clear(query_fields, &query);
+    put(store, &early);
+    awaiting_begin(store);
+    ck_assert(awaiting_has(store, &early));
+    put(store, &completed);
+    put(store, &early);
+    ck_assert_int_eq(awaiting_find(store, &query, INT64_MAX), UNSET);
+    json_auto_t *answer = search_attempts(store, &query, &error);
+    ck_assert_int_eq(
+        row_number(json_array_get(json_object_get(answer, "attempts"), 0), "time_limit_s"), 60);
+    store_close(store);
+}
+
+TEST(a_summary_of_long_and_distinct_names_comes_in_pages_that_fit_and_miss_nothing)
+{
+    struct store *store = store_open(":memory:", &error);
+    struct report report = report_with("");
+    for (report.job.job_id = 1; report.job.job_id <= 700; report.job.job_id++) {
+        snprintf(report.job.name, sizeof report.job.name, "%01000d", (int)report.job.job_id);
+        put(store, &report);
+    }
+    struct query query;
+    fields_clear(query_fields, &query);
+    size_t names = 0;
+    for (bool has_more = true; has_more;) {
+        json_auto_t *page = search_summary(store, &query, &error);
+        ck_assert_int_lt(json_dumpb(page, NULL, 0, JSON_COMPACT), WIRE_PAGE_BYTES + 4096);
+        names += json_array_size(json_object_get(page, "names"));
+        const json_t *more = json_object_get(page, "more");
+        query.before_id = json_integer_value(json_object_get(more, "before_id"));
+        query.before_end_ms = json_integer_value(json_object_get(more, "before_end_ms"));
+        has_more = more != NULL;
+    }
+    ck_assert_int_eq(names, 700);
     store_close(store);
 }

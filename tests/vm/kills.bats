@@ -71,7 +71,8 @@ teardown() {
 	job=$(submit --stall-limit=10s 'echo up; timeout 25 sha256sum /dev/zero; true')
 	wait_for_output "$job" up
 	root scontrol suspend "$job"
-	sleep 18
+	# By the time that a later job with a longer limit has stalled, this one would have too.
+	wait_for_end "$(submit --stall-limit=14s 'sleep 600')"
 	root scontrol resume "$job"
 	wait_for_end "$job"
 	same "$(reason_of "$job")" OK

@@ -4,9 +4,10 @@ export POLL_SECONDS=1
 
 property() { root systemctl show --value --property "$1" retryd.service; }
 
-@test "the unit is ready by notification, and runs with no capabilities" {
+@test "the unit is ready by notification, and runs as its own user with no capabilities" {
 	same "$(property Type) $(property ActiveState)" "notify active"
 	contains "$(root grep CapEff "/proc/$(service pid retryd)/status")" 0000000000000000
+	same "$(root ps -o user= -p "$(service pid retryd)")" retryd
 	run -0 root systemd-analyze verify /usr/lib/systemd/system/retryd.{service,socket}
 	run -0 user retryd check
 }
@@ -41,20 +42,22 @@ property() { root systemctl show --value --property "$1" retryd.service; }
 	root systemd-analyze security --threshold=25 retryd.service
 }
 
-@test "the hardened unit can be the hub, and only its watcher keeps a capability" {
+@test "the hardened unit can be the hub, only its helpers keep capabilities, and it paces its retries" {
 	root sh -c 'echo "hub = n1" >>/etc/retryd/retryd.conf; systemctl restart retryd.service'
 	daemon=$(service pid retryd)
 	contains "$(root grep CapPrm "/proc/$daemon/status")" 0000000000000000
-	contains "$(root grep CapPrm "/proc/$(root pgrep -P "$daemon")/status")" 00000000000000c0
+	contains "$(root grep CapPrm "/proc/$(root pgrep -P "$daemon" -x retryd-watcher)/status")" 00000000000000c3
+	root rm -f /run/retryd/next-retry
 	# shellcheck disable=SC2016 # the job expands it
 	job=$(submit --retry-node-fail=time=x2 --time=10 'sleep 2; echo "up $RETRYD_ATTEMPT"; sleep 600')
 	wait_for_output "$job" 'up 1'
 	root sh -c 'pkill -STOP -x slurmstepd; scontrol update nodename=n1 state=drain reason=test; scontrol update nodename=n1 state=down reason=test'
-	eventually "retryd why $job | grep 'time 10:00 -> 20:00'"
+	eventually "retryd why $job | grep 'for attempt 2: time 10:00 -> 20:00'"
 	limit=$(user squeue -h -j "$job" -o %l)
 	root sh -c "scancel $job; pkill -CONT -x slurmstepd; scontrol update nodename=n1 state=resume"
 	reset_site
 	service restart retryd
 	root /testbed/wait-ready 1
 	same "$limit" 20:00
+	root test -s /run/retryd/next-retry
 }

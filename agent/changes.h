@@ -1,0 +1,10 @@
+/*
+ * Sends a retry's change, the one request that is made in the owner's name. One user's changes are
+ * spaced out across the cluster, and tasks of an array that need the same change share a request.
+ */
+#pragma once
+
+#include "agent/job.h"
+
+/* Sets job->begin_ms and job->sent_change if it succeeds. The caller holds the job's lock. */
+struct step_result changes_send(struct job *job);

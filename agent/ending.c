@@ -1,0 +1,184 @@
+#include "agent/ending.h"
+
+#include "agent/caller.h"
+#include "agent/evidence.h"
+#include "agent/history.h"
+#include "agent/lock.h"
+#include "agent/output.h"
+#include "agent/prompt_start.h"
+#include "agent/retry.h"
+#include "agent/stop.h"
+#include "agent/stored_retry.h"
+#include "common/clock.h"
+#include "common/job_state_file.h"
+#include "common/run_folder.h"
+#include "rules/controller_facts.h"
+#include "rules/retry/machine.h"
+#include "slurm/hostlist.h"
+
+#include <glob.h>
+#include <string.h>
+
+/* Completes the report, with its retry if it has one, and tells the user. */
+static void conclude(struct job *job)
+{
+    if (!job->is_stored)
+        job->retry = retry_begin(&job->report);
+    if (job->report.policy.retry_options[0] && job->retry.step != RETRY_DONE) {
+        retry_finish(job);
+    } else {
+        if (!job->facts.exists && job->report.action.state != ACTION_RETRIED)
+            job_ask_controller(job);
+        evidence_gather(job);
+        evidence_judge(job);
+    }
+    job->report.awaits_controller = UNSET;
+    job_save(job);
+    job_try(job, output_explain(&job->call, &job->report, &job->verdict, &job->error));
+}
+
+static void leave(struct job *job)
+{
+    stored_retry_remove(job);
+    lock_release(LOCK_OF_JOB, job->call.job_id);
+    caller_release(&job->answer);
+    prompt_start(job);
+}
+
+/* Can the controller still change its mind? Then the epilog asks it again. */
+static bool is_settled(const struct job *job)
+{
+    /* An srun that is interrupted cancels its job only after the step has ended. */
+    return job->facts.exists && (job->report.job.batch == 1 || job->report.outcome.exit_code == 0);
+}
+
+void ending_close(struct job *job)
+{
+    const struct report *report = &job->report;
+    lock_wait(LOCK_OF_JOB, job->call.job_id);
+    /* With no state file there is no evidence, and the epilog will have the controller's word. */
+    if (!job_load(job))
+        return;
+    stored_retry_load(job);
+    conclude(job);
+
+    bool has_key = report->job.batch == 1 || report->job.sole_step == 1 || job->facts.exists;
+    /* Slurm calls a job that ends by itself after its limit timed out, even if it exits 0. */
+    bool is_undecided = job->facts.is_overdue && !action_has_requeued(&report->action) &&
+                        !job_state_is_removed(job->state_fd);
+    if (has_key && !is_undecided && history_deliver(job) && is_settled(job) &&
+        !job_state_is_removed(job->state_fd))
+        job_flag_raise(job->call.job_id, JOB_FLAG_SETTLED);
+    /* The script may have exited 0 before the guard could kill it, or on SIGTERM. */
+    if (report->usage.stopped_by[0] && report->outcome.slurm_state == STATE_RUNNING &&
+        !action_has_requeued(&report->action) && job->retry.requeues <= 0)
+        stop_job(job);
+    leave(job);
+}
+
+/* One node reports for the whole attempt: the script's, or else the first. */
+static bool speaks_for_job(struct job *job)
+{
+    const char *node = getenv("SLURMD_NODENAME");
+    const char *nodes = getenv("SLURM_NODELIST");
+    if (job->report.job.batch == 1)
+        return true;
+    if (node && nodes && position_in_hostlist(node, nodes) > 0)
+        return false;
+    job_ask_controller(job);
+    /* --batch can put the script on a later node. */
+    return !node || !nodes || position_in_hostlist(job->facts.first_node, nodes) <= 0;
+}
+
+static void deliver_as(struct job *job, enum role role)
+{
+    job_identify(job);
+    mark_as_ended(&job->report, wall_ms());
+    job->report.role = role;
+    job_save(job);
+    history_deliver(job);
+}
+
+/*
+ * Either no step ran here, or the node has restarted and is being told to clean up after a job that
+ * may since have run elsewhere. So this only fills a gap, and replaces no report.
+ */
+static void report_unseen(struct job *job)
+{
+    const char *node = getenv("SLURMD_NODENAME");
+    const char *first = job->facts.first_node;
+    if (!job->facts.is_finished || !job->facts.has_started ||
+        (node && *first && strcmp(node, first) != 0))
+        return;
+    merge_controller_facts(&job->report, &job->facts);
+    deliver_as(job, ROLE_PRESUMED);
+}
+
+void ending_epilog(struct job *job)
+{
+    lock_wait(LOCK_OF_JOB, job->call.job_id);
+    bool ran_here = job_load(job);
+    ran_here |= stored_retry_load(job);
+    bool speaks = speaks_for_job(job);
+    if (speaks && ran_here) {
+        conclude(job);
+        history_deliver(job);
+    } else if (speaks) {
+        report_unseen(job);
+    } else if (ran_here) {
+        deliver_as(job, ROLE_NODE_RECORD);
+    }
+    leave(job);
+}
+
+static void resume_one(const struct job *resumer, int64_t job_id)
+{
+    static struct job job;
+    struct agent_request call = resumer->call;
+    call.job_id = job_id;
+    job_init(&job, &call, resumer->config);
+    /* The attempt of a state file is left to its own hooks. */
+    bool awaits_epilog = job_load(&job) && stored_retry_load(&job);
+    cleanup_fd(&job.state_fd);
+    job.state_fd = -1;
+    report_init(&job.report);
+    if (awaits_epilog || !stored_retry_load(&job))
+        return;
+    conclude(&job);
+    history_deliver(&job);
+    stored_retry_remove(&job);
+}
+
+void ending_resume(struct job *job)
+{
+    caller_release(&job->answer);
+    glob_t files;
+    if (!lock_try(LOCK_OF_RESUME, 0) || glob(RETRY_FILES, 0, NULL, &files) != 0)
+        return;
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        int64_t job_id = strtoll(basename(files.gl_pathv[i]), NULL, 10);
+        if (lock_try(LOCK_OF_JOB, job_id))
+            resume_one(job, job_id);
+        lock_release(LOCK_OF_JOB, job_id);
+    }
+    globfree(&files);
+}
+
+void ending_node_failure(struct job *job)
+{
+    const char *text = getenv(AGENT_REPORT_VARIABLE);
+    json_auto_t *object = text ? json_loads(text, 0, NULL) : NULL;
+    /* A hub that is also a node may have a state file of the next attempt. */
+    cleanup_fd(&job->state_fd);
+    job->state_fd = -1;
+    if (!job_try(job, report_from_json(object, &job->report, &job->error)) ||
+        !lock_try(LOCK_OF_JOB, job->call.job_id))
+        return;
+    if (!stored_retry_load(job))
+        job->retry = retry_begin(&job->report);
+    stored_retry_save(job);
+    caller_release(&job->answer);
+    conclude(job);
+    history_deliver(job);
+    leave(job);
+}

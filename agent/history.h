@@ -1,0 +1,22 @@
+/* The agent's dealings with this host's daemon and with the hub. None waits for long. */
+#pragma once
+
+#include "agent/job.h"
+#include "common/query.h"
+#include "common/slot_request.h"
+
+/* Takes the request. NULL if there is no hub, or it is away; the caller owns the answer. */
+json_t *history_call_hub(struct job *job, json_t *request);
+
+/* A page of the owner's attempts from the hub, then one from this node. The caller owns the rows.
+ */
+json_t *history_find_attempts(struct job *job, struct query query);
+
+/* False if no hub answered. *wait_ms is UNSET if the wait would have been too long. */
+bool history_book_slot(struct job *job, const struct slot_request *slot, int64_t *wait_ms);
+
+/* Straight to the hub, with that role. False unless the hub has it on disk. */
+bool history_send_to_hub(struct job *job, enum role role);
+
+/* To the daemon, or else to the spool. */
+bool history_deliver(struct job *job);

@@ -1,0 +1,29 @@
+/* Where the plugin, the agent and the daemon of one host leave things for each other. */
+#pragma once
+
+#include <sys/stat.h>
+
+/* Never under --prefix, which is often a file system that the nodes share. */
+#define RUN_FOLDER "/run/retryd"
+/* The agent's copies of the controller's nodes, partitions and limits. */
+#define CACHE_FOLDER RUN_FOLDER "/cache"
+/* The agents' locks, and the changes that wait for their turn. */
+#define AGENTS_FOLDER RUN_FOLDER "/agents"
+
+/* Retries that are under way. It outlives a reboot, and the daemon's user cannot write to it. */
+#define RETRIES_FOLDER "/var/lib/retryd-agent"
+#define RETRY_FILE_SUFFIX ".json"
+#define RETRY_FILES RETRIES_FOLDER "/*" RETRY_FILE_SUFFIX
+
+/* The number changes with struct witness_entry, as running jobs keep the map that they opened. */
+#define WITNESS_FOLDER "/sys/fs/bpf/retryd-1"
+#define WITNESS_MAP_PATH WITNESS_FOLDER "/steps"
+
+/* Makes a folder in RUN_FOLDER that only root can open. */
+static inline void make_run_folder(const char *path)
+{
+    /* The socket lives in RUN_FOLDER too, so the umask must not close it to users. */
+    if (mkdir(RUN_FOLDER, 0755) == 0)
+        chmod(RUN_FOLDER, 0755);
+    mkdir(path, 0700);
+}

@@ -1,0 +1,117 @@
+#include "daemon/history.h"
+
+#include "daemon/store/awaiting.h"
+#include "daemon/store/record.h"
+#include "rules/merge.h"
+#include "rules/verdict/diagnose.h"
+
+/* Returns whether there were any. heard may be NULL. */
+static bool merge_fragments(struct store *store, struct report *report, json_t *heard)
+{
+    json_auto_t *objects = record_list(store, STORED_FRAGMENTS, report->job.job_id);
+    bool has_merged = false;
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        struct report fragment;
+        struct error checked_when_stored;
+        if (!report_from_json(json_array_get(objects, i), &fragment, &checked_when_stored) ||
+            !merge_belongs(report, &fragment))
+            continue;
+        merge(report, &fragment);
+        has_merged = true;
+        if (heard && fragment.usage.checked_ms != UNSET)
+            json_object_set_new(heard, fragment.job.node, json_integer(fragment.usage.checked_ms));
+    }
+    return has_merged;
+}
+
+bool history_merge(struct store *store, struct report *report, json_t *heard, struct error *error)
+{
+    merge_fragments(store, report, heard);
+    return store_succeeded(store, error);
+}
+
+static enum reason judge_and_store(struct store *store, const struct report *report,
+                                   const char *text)
+{
+    struct verdict verdict;
+    diagnose(EVIDENCE_OF(report), &verdict);
+    record_attempt(store, report, &verdict, text);
+    return verdict.reason;
+}
+
+/* The report goes over the object that it was read from. */
+static enum reason store_merged(struct store *store, const struct report *report, json_t *object)
+{
+    report_update_json(report, object);
+    AUTO_FREE char *text = json_dumps(object, JSON_COMPACT);
+    return judge_and_store(store, report, text);
+}
+
+static enum reason add_attempt(struct store *store, const struct history_entry *entry)
+{
+    struct report whole = *entry->report;
+    if (!merge_fragments(store, &whole, NULL))
+        return judge_and_store(store, &whole, entry->text);
+    json_auto_t *object = json_loads(entry->text, 0, NULL);
+    return store_merged(store, &whole, object);
+}
+
+/* The latest stored attempt that the report is about. The caller owns its object. */
+static json_t *find_whole(struct store *store, const struct report *report, enum stored_kind kind,
+                          struct report *whole)
+{
+    json_auto_t *objects = record_list(store, kind, report->job.job_id);
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        struct error checked_when_stored;
+        if (report_from_json(json_array_get(objects, i), whole, &checked_when_stored) &&
+            (merge_belongs(whole, report) ||
+             (report->role != ROLE_NODE_RECORD && merge_belongs(report, whole))))
+            return json_incref(json_array_get(objects, i));
+    }
+    return NULL;
+}
+
+static bool add_whole(struct store *store, struct history_entry *entry)
+{
+    const struct report *report = entry->report;
+    int64_t gain = max64(0, report->revision) - record_revision(store, report);
+    /* The controller's word comes under the node's revision, as the node may yet send the next. */
+    if (gain < 0 || (gain == 0 && (report->awaits_controller == 1 || !awaiting_has(store, report))))
+        return false;
+    struct report presumed;
+    json_auto_t *found = find_whole(store, report, STORED_PRESUMED, &presumed);
+    if (found)
+        record_forget_attempt(store, &presumed);
+    record_forget_running(store, report);
+    entry->reason = add_attempt(store, entry);
+    return true;
+}
+
+static bool add_fragment(struct store *store, struct history_entry *entry)
+{
+    const struct report *report = entry->report;
+    struct report whole;
+    json_auto_t *object = find_whole(store, report, STORED_ATTEMPTS, &whole);
+    if (report->role == ROLE_RUNNING)
+        return !(object && whole.job.start_ms == report->job.start_ms) &&
+               record_fragment(store, report, entry->text);
+
+    bool is_presumed = report->role == ROLE_PRESUMED;
+    if (is_presumed)
+        record_forget_running(store, report);
+    if (!record_fragment(store, report, entry->text))
+        return false;
+    if (object) {
+        merge(&whole, report);
+        entry->reason = store_merged(store, &whole, object);
+    } else if (is_presumed) {
+        entry->reason = add_attempt(store, entry);
+    }
+    return true;
+}
+
+bool history_add(struct store *store, struct history_entry *entry, struct error *error)
+{
+    entry->is_news = (entry->report->role == ROLE_ATTEMPT ? add_whole : add_fragment)(store, entry);
+    return store_succeeded(store, error);
+}

@@ -1,0 +1,129 @@
+#include "daemon/hub/dead_nodes.h"
+
+#include "common/clock.h"
+#include "common/query.h"
+#include "common/wire.h"
+#include "daemon/hub/node_failure.h"
+#include "slurm/cluster.h"
+
+/* The controller gives a slurmd that has restarted some time to own up to its jobs. */
+#define SECOND_LOOK_MS MINUTE_MS
+/* Slurm requeues a job that it cannot launch long before it calls the node down. */
+#define RECENT_MS (15 * MINUTE_MS)
+#define STORE_DEADLINE_MS (5 * SECOND_MS)
+
+struct round {
+    struct node_failure failure;
+    bool knows_jobs;
+    struct rows jobs; /* read once, if there is a need */
+};
+
+static bool know_jobs(struct round *round)
+{
+    round->knows_jobs = round->knows_jobs || snapshot_of_jobs(&round->jobs, &round->failure.error);
+    return round->knows_jobs;
+}
+
+static bool look_at_attempt(struct round *round, const json_t *row)
+{
+    struct report started;
+    if (!row_report(row, &started, &round->failure.error))
+        return true;
+    if (!know_jobs(round))
+        return false;
+    const struct job_summary *job = snapshot_find_job(&round->jobs, started.job.job_id);
+    return (job && job->is_running && job->restart_count == started.job.restart_count) ||
+           node_failure_announced(&round->failure, &started);
+}
+
+/* An attempt that began after the node's slurmd did was not lost with the one before. */
+static bool may_be_lost(const json_t *row, const struct node *node)
+{
+    return node->is_down || node->slurmd_start_s == 0 ||
+           row_number(row, "start_ms") < node->slurmd_start_s * SECOND_MS;
+}
+
+static bool look_at_node(struct round *round, const struct node *node)
+{
+    for (json_int_t after_id = 0;;) {
+        json_auto_t *request =
+            json_pack("{s:s, s:s, s:I}", "op", "running", "node", node->name, "after_id", after_id);
+        json_auto_t *answer = wire_call(round->failure.config->socket, request, STORE_DEADLINE_MS,
+                                        &round->failure.error);
+        const json_t *rows = json_object_get(answer, "running");
+        if (json_array_size(rows) == 0)
+            return answer;
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            const json_t *row = json_array_get(rows, i);
+            after_id = json_integer_value(json_object_get(row, "id"));
+            if (may_be_lost(row, node) && !look_at_attempt(round, row))
+                return false;
+        }
+    }
+}
+
+/* What no node announced: jobs of srun and salloc, and attempts that had only just begun. */
+static bool look_at_unannounced(struct round *round, const char *dead_node)
+{
+    static int64_t seen_until_s;
+    int64_t latest_s = seen_until_s;
+    if (!know_jobs(round))
+        return false;
+    for (size_t i = 0; i < round->jobs.count; i++) {
+        const struct job_summary *job = (const struct job_summary *)round->jobs.data + i;
+        bool is_newly_failed = job->node_failed_s > 0 && job->node_failed_s >= seen_until_s;
+        bool is_newly_requeued =
+            job->restart_count > 0 && job->submit_s * SECOND_MS > wall_ms() - RECENT_MS;
+        if ((is_newly_requeued && !node_failure_requeued(&round->failure, job, dead_node)) ||
+            (is_newly_failed && !node_failure_failed(&round->failure, job->job_id)))
+            return false;
+        latest_s = max64(latest_s, job->node_failed_s);
+    }
+    seen_until_s = latest_s;
+    return true;
+}
+
+/* For each node's name, known has [what it was like, when to look again or 0]. */
+static bool look_at_cluster(struct round *round, json_t *known)
+{
+    json_auto_t *news = json_object();
+    const char *dead_node = NULL;
+    for (size_t i = 0; i < round->failure.nodes.count; i++) {
+        const struct node *node = (const struct node *)round->failure.nodes.data + i;
+        json_int_t state = node->is_down ? -1 : node->slurmd_start_s;
+        json_int_t state_before = 0;
+        json_int_t due_ms = 0;
+        bool is_known =
+            json_unpack(json_object_get(known, node->name), "[I, I]", &state_before, &due_ms) == 0;
+        bool has_changed = !is_known || state != state_before;
+        if (!has_changed && (!due_ms || steady_ms() < due_ms))
+            continue;
+        if (!look_at_node(round, node))
+            return false;
+        if (node->is_down ? has_changed : is_known && state_before > 0)
+            dead_node = dead_node ? "" : node->name;
+        json_object_set_new(
+            news, node->name,
+            json_pack("[I, I]", state,
+                      (json_int_t)(has_changed && is_known ? steady_ms() + SECOND_LOOK_MS : 0)));
+    }
+    return (!dead_node || look_at_unannounced(round, dead_node)) &&
+           json_object_update(known, news) == 0;
+}
+
+bool dead_nodes_round(const struct config *config, const char *config_path, int64_t *cost_ms,
+                      struct error *error)
+{
+    static json_t *known;
+    if (!known)
+        known = json_object();
+    int64_t began_ms = steady_ms();
+    struct round round = {{config, config_path}};
+    bool is_done = cluster_read_nodes(&round.failure.nodes, &round.failure.error);
+    int64_t nodes_ms = steady_ms() - began_ms;
+    is_done = is_done && look_at_cluster(&round, known);
+    *cost_ms = is_done ? nodes_ms : steady_ms() - began_ms;
+    rows_free(&round.failure.nodes);
+    rows_free(&round.jobs);
+    return is_done || FAIL(error, "%s", round.failure.error.text);
+}

@@ -1,0 +1,49 @@
+#include "daemon/store/awaiting.h"
+
+#include "daemon/store/sql.h"
+
+/* Inside a text, a quote has a backslash before it, so no job's name can match. */
+#define AWAITS(report) "instr(" report ", '\"awaits_controller\":1')"
+
+void awaiting_begin(struct store *store)
+{
+    sql_keep_in_memory(
+        store, "CREATE TEMP TRIGGER IF NOT EXISTS awaits AFTER INSERT ON main.attempts BEGIN"
+               " DELETE FROM awaiting WHERE id = new.id;"
+               " INSERT INTO awaiting SELECT new.id WHERE " AWAITS(
+                   "new.report") "; END;"
+                                 "REPLACE INTO awaiting SELECT id FROM attempts"
+                                 " WHERE id > (SELECT max(id) FROM attempts) - 20000 AND " AWAITS(
+                                     "report"));
+}
+
+bool awaiting_has(struct store *store, const struct report *report)
+{
+    AUTO_STATEMENT sqlite3_stmt *row =
+        sql_read(store, "SELECT 1 FROM attempts JOIN awaiting USING (id) WHERE " SQL_HAS_KEY);
+    sql_bind_key(row, &report->job);
+    return sql_next_row(store, row);
+}
+
+int64_t awaiting_find(struct store *store, const struct query *query, int64_t last_id)
+{
+    AUTO_STATEMENT sqlite3_stmt *row = sql_read(
+        store,
+        "SELECT id FROM awaiting CROSS JOIN attempts USING (id) WHERE awaiting.id <= :last"
+        " AND uid = coalesce(:uid, uid) AND job_id = coalesce(:job_id, job_id)"
+        " AND family_id = coalesce(:family_id, family_id) ORDER BY awaiting.id DESC LIMIT 1");
+    sql_bind_number(row, ":last", last_id);
+    sql_bind_number(row, ":uid", query->uid);
+    sql_bind_number(row, ":job_id", query->job_id);
+    sql_bind_number(row, ":family_id", query->family_id);
+    return sql_next_row(store, row) ? sqlite3_column_int64(row, 0) : UNSET;
+}
+
+json_t *awaiting_page(struct store *store, int64_t after_id, struct error *error)
+{
+    AUTO_STATEMENT sqlite3_stmt *rows =
+        sql_read(store, "SELECT id, report FROM awaiting CROSS JOIN attempts USING (id)"
+                        " WHERE awaiting.id > :after ORDER BY awaiting.id");
+    sql_bind_number(rows, ":after", max64(0, after_id));
+    return sql_page_of_reports(store, rows, error);
+}

@@ -1,0 +1,57 @@
+#include "plugin/step/signals.h"
+
+#include "plugin/step/kernel_file.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+/* Linux 5.3 gave them these numbers on every architecture that Slurm runs on. */
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_send_signal 424
+#define SYS_pidfd_open 434
+#endif
+
+/* slurmstepd needs its descriptors too. Any further process is signalled by its pid. */
+#define PIDFDS_MAX 256
+
+static bool is_listed(const struct pid_list *list, pid_t pid)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->pids[i] == pid)
+            return true;
+    return false;
+}
+
+/* Linux 5.14 has cgroup.kill, which also catches a process that is just being forked. */
+static void kill_cgroup(const struct cgroup *cgroup)
+{
+    bool holds_slurmstepd = !cgroup->is_ours && strcmp(basename(cgroup->step), "user") != 0;
+    if (cgroup->version == 2 && !holds_slurmstepd)
+        kernel_file_write(cgroup->step, "cgroup.kill", "1");
+}
+
+void signal_step(const struct cgroup *cgroup, const struct pid_list *tasks, int signal)
+{
+    AUTO_PID_LIST struct pid_list processes = processes_list(cgroup, tasks);
+    int pidfds[PIDFDS_MAX];
+    size_t held = processes.count < PIDFDS_MAX ? processes.count : PIDFDS_MAX;
+    for (size_t i = 0; i < held; i++)
+        pidfds[i] = (int)syscall(SYS_pidfd_open, processes.pids[i], 0);
+    /* If a pid is the step's after its pidfd was opened, the pidfd is of no stranger that lives. */
+    AUTO_PID_LIST struct pid_list later = processes_list(cgroup, tasks);
+
+    const int signals[] = {SIGSTOP, signal, SIGCONT};
+    for (size_t round = 0; round < ARRAY_LENGTH(signals); round++) {
+        if (signals[round] == SIGKILL)
+            kill_cgroup(cgroup);
+        for (size_t i = 0; i < processes.count; i++) {
+            if (i >= held || pidfds[i] < 0)
+                kill(processes.pids[i], signals[round]);
+            else if (is_listed(&later, processes.pids[i]))
+                syscall(SYS_pidfd_send_signal, pidfds[i], signals[round], NULL, 0);
+        }
+    }
+    for (size_t i = 0; i < held; i++)
+        cleanup_fd(&pidfds[i]);
+}

@@ -1,0 +1,64 @@
+#include "plugin/step/success.h"
+
+#include "common/job_state_file.h"
+#include "common/text.h"
+#include "common/wire.h"
+#include "plugin/step/time_limit.h"
+#include "plugin/stepd_conf.h"
+
+/*
+ * SPANK has no callback for a signal. But before one, slurmstepd prints "*** JOB ... CANCELLED"
+ * with stdio, and a line that has been flushed stays in the stream's buffer. Should we miss one,
+ * the daemon still gets the job's true state from the controller.
+ */
+static char stderr_buffer[BUFSIZ];
+
+void success_watch_for_signal(void)
+{
+    setvbuf(stderr, stderr_buffer, _IOLBF, sizeof stderr_buffer);
+}
+
+bool success_was_signalled(void)
+{
+    return *(volatile char *)stderr_buffer != '\0';
+}
+
+/* A guarded job's output is read even if it succeeds, for a child that was refused memory. */
+static bool is_plain(const struct report *report)
+{
+    const struct job_usage *usage = &report->usage;
+    return report->job.node[0] && report->outcome.exit_code == 0 &&
+           report->request.guard_mb == UNSET && usage->oom_kills <= 0 &&
+           usage->refusal_failures <= 0 && usage->refusal_deaths <= 0 && usage->stalled_s <= 0 &&
+           !usage->stopped_by[0];
+}
+
+bool success_report(const struct launch *launch, const struct site *site)
+{
+    if (launch->job_node_count > 1 || launch->is_heterogeneous || success_was_signalled() ||
+        time_limit_has_sent_agent() || job_flag_is_raised(launch->job_id, JOB_FLAG_STEP_FAILED))
+        return false;
+    struct report report;
+    struct error left_to_agent;
+    AUTO_CLOSE int fd = job_state_open(launch->job_id);
+    if (fd < 0 || !job_state_begin(fd, LOCKED_SKIP, &report, &left_to_agent))
+        return false;
+    job_state_unlock(fd);
+    if (!is_plain(&report))
+        return false;
+
+    report.awaits_controller = 1;
+    report.outcome.slurm_state = STATE_RUNNING;
+    report.outcome.elapsed_s = max64(0, report.outcome.end_ms - report.job.start_ms) / SECOND_MS;
+    /* A job that succeeded keeps its command line to itself. */
+    report.submission.submit_command[0] = '\0';
+    if (!report.job.cluster[0] && &slurm_conf)
+        TEXT_COPY(report.job.cluster, slurm_conf.cluster_name);
+    json_auto_t *request =
+        json_pack("{s:s, s:o}", "op", "success", "report", report_to_json(&report));
+    json_auto_t *answer = wire_call(site->socket, request, WIRE_JOB_DEADLINE_MS, &left_to_agent);
+    if (!json_is_true(json_object_get(answer, "stored")))
+        return false;
+    job_flag_raise(launch->job_id, JOB_FLAG_SETTLED);
+    return true;
+}

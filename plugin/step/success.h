@@ -1,0 +1,16 @@
+/*
+ * The end of a job that plainly succeeded. It needs no agent and no word from the controller, so
+ * the plugin hands its report to the daemon, which asks about many such jobs at once.
+ */
+#pragma once
+
+#include "plugin/request.h"
+
+/* As the step is prepared. */
+void success_watch_for_signal(void);
+
+/* Has slurmstepd told the job anything since, as it does before it cancels, requeues or ends it? */
+bool success_was_signalled(void);
+
+/* After the exit status is in the state file. False if the agent must see to the job. */
+bool success_report(const struct launch *launch, const struct site *site);

@@ -1,0 +1,13 @@
+/* The limits of a job's QOS and association, in Slurm's order of precedence. Pure. */
+#pragma once
+
+#include "common/records/cluster.h"
+#include "common/records/request.h"
+#include "rules/retry/limits.h"
+
+/* Lowers the ceilings, which hold the partition's already. Either name may be "". */
+void add_accounting_limits(const struct cluster *cluster, const struct job_request *request,
+                           const char *job_qos, const char *partition_qos, struct limits *limits);
+
+/* True also where that is not known. */
+bool may_use_qos(const struct cluster *cluster, int64_t association_id, const char *qos);

@@ -1,0 +1,79 @@
+#include "rules/retry/change.h"
+
+#include "common/text.h"
+
+#include <string.h>
+
+bool has_moved(const struct place *before, const struct place *after)
+{
+    return strcmp(before->partition, after->partition) != 0 ||
+           strcmp(before->qos, after->qos) != 0 ||
+           strcmp(before->constraint, after->constraint) != 0;
+}
+
+bool is_changed(const struct job_request *before, const struct next_attempt *next)
+{
+    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
+        if (next->amounts[resource] > request_amount(before, resource))
+            return true;
+    return has_moved(&before->place, &next->place) ||
+           strcmp(before->place.excluded, next->place.excluded) != 0;
+}
+
+#define TAKE_IF_WANTED(member)                                                         \
+    TEXT_COPY(granted.place.member, strcmp(before->place.member, wanted->place.member) \
+                                        ? now->place.member                            \
+                                        : before->place.member)
+
+struct next_attempt change_as_granted(const struct job_request *before,
+                                      const struct next_attempt *wanted,
+                                      const struct job_request *now)
+{
+    struct next_attempt granted = *wanted;
+    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
+        if (wanted->amounts[resource] > request_amount(before, resource))
+            granted.amounts[resource] = request_amount(now, resource);
+    /* The controller gives a waiting job's memory only as it was asked for. */
+    if (wanted->mem_per_cpu_mb > 0 && now->mem_per_cpu_mb > 0) {
+        int64_t cpus = wanted->amounts[RESOURCE_MEM] / wanted->mem_per_cpu_mb *
+                       granted.amounts[RESOURCE_CPUS] / max64(1, wanted->amounts[RESOURCE_CPUS]);
+        granted.mem_per_cpu_mb = now->mem_per_cpu_mb;
+        granted.amounts[RESOURCE_MEM] = now->mem_per_cpu_mb * cpus;
+    }
+    TAKE_IF_WANTED(partition);
+    TAKE_IF_WANTED(qos);
+    TAKE_IF_WANTED(constraint);
+    TAKE_IF_WANTED(excluded);
+    if (strcmp(granted.place.excluded, before->place.excluded) == 0)
+        granted.avoids_node = 0;
+    return granted;
+}
+
+void describe_change(const struct evidence *before, const struct next_attempt *next, char *text,
+                     size_t size)
+{
+    const struct place *place = &before->request->place;
+    char parts[1024] = "";
+    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        const struct resource_spec *spec = &resources[resource];
+        int64_t had = request_amount(before->request, resource);
+        if (next->amounts[resource] > had)
+            TEXT_APPEND(parts, ", %s %s -> %s", spec->noun, spec->format(had).text,
+                        spec->format(next->amounts[resource]).text);
+    }
+    const struct {
+        const char *noun, *before, *after;
+    } moves[] = {
+        {"partition", place->partition, next->place.partition},
+        {"QOS", place->qos, next->place.qos},
+        {"constraint", place->constraint, next->place.constraint},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(moves); i++)
+        if (strcmp(moves[i].before, moves[i].after) != 0)
+            TEXT_APPEND(parts, ", %s %s", moves[i].noun, moves[i].after);
+    if (next->avoids_node == 1)
+        TEXT_APPEND(parts, ", not on %s", blamed_node(before));
+    else if (strcmp(place->excluded, next->place.excluded) != 0)
+        TEXT_APPEND(parts, ", allowed again on %s", place->excluded);
+    text_copy(text, size, parts[0] ? parts + 2 : "the same again");
+}

@@ -1,0 +1,121 @@
+#include "slurm/cluster.h"
+
+#include "common/text.h"
+#include "slurm/accounting.h"
+#include "slurm/call.h"
+#include "slurm/hostlist.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* An admin changes a limit with sacctmgr, which restarts nothing that could drop our copy. */
+#define ACCOUNTING_MAX_AGE_MS (2 * SECOND_MS)
+
+static bool fits(const char *text, size_t size)
+{
+    return !text || strlen(text) < size;
+}
+
+static bool list_nodes(const void *unused, FILE *stream, struct error *error)
+{
+    (void)unused;
+    node_info_msg_t *found = NULL;
+    if (slurm_load_node(0, &found, SHOW_HERE) != SLURM_SUCCESS)
+        return fail_with_slurm_error(error);
+    for (uint32_t i = 0; i < found->record_count; i++) {
+        const node_info_t *node = &found->node_array[i];
+        uint32_t state = node->node_state & NODE_STATE_BASE;
+        if (!node->name || state == NODE_STATE_FUTURE)
+            continue;
+        struct node row = {
+            .has_long_lists =
+                !fits(node->features, sizeof row.features) || !fits(node->gres, sizeof row.gres),
+            .is_down = state == NODE_STATE_DOWN,
+            .is_drained = node->node_state & NODE_STATE_DRAIN,
+            .mem_mb = (int64_t)(node->real_memory - node->mem_spec_limit),
+            .cpus = node->cpus_efctv ? node->cpus_efctv : node->cpus,
+            .slurmd_start_s = node->slurmd_start_time,
+        };
+        TEXT_COPY(row.name, node->name);
+        TEXT_COPY(row.features, node->features);
+        TEXT_COPY(row.gres, node->gres);
+        fwrite(&row, sizeof row, 1, stream);
+    }
+    return true;
+}
+
+static void copy_limits(const partition_info_t *partition, struct partition *row)
+{
+    row->max_time_s = partition->max_time < NO_VAL ? (int64_t)partition->max_time * 60 : 0;
+    row->max_cpus_per_node =
+        partition->max_cpus_per_node < NO_VAL ? partition->max_cpus_per_node : 0;
+    row->mem_limit_is_clusters = !partition->max_mem_per_cpu;
+    uint64_t memory =
+        row->mem_limit_is_clusters ? slurm_conf.max_mem_per_cpu : partition->max_mem_per_cpu;
+    if ((memory & ~MEM_PER_CPU) <= MAX_SIZE_MB)
+        *(memory & MEM_PER_CPU ? &row->max_mem_per_cpu_mb : &row->max_mem_mb) =
+            (int64_t)(memory & ~MEM_PER_CPU);
+    uint16_t minutes = partition->over_time_limit == NO_VAL16 ? slurm_conf.over_time_limit
+                                                              : partition->over_time_limit;
+    row->over_time_s = minutes == INFINITE16 ? MAX_DURATION_MS / SECOND_MS : (int64_t)minutes * 60;
+}
+
+static bool list_partitions(const void *unused, FILE *stream, struct error *error)
+{
+    (void)unused;
+    partition_info_msg_t *found = NULL;
+    if (slurm_load_partitions(0, &found, SHOW_HERE) != SLURM_SUCCESS)
+        return fail_with_slurm_error(error);
+    for (uint32_t i = 0; i < found->record_count; i++) {
+        const partition_info_t *partition = &found->partition_array[i];
+        struct partition row = {0};
+        TEXT_COPY(row.name, partition->name);
+        TEXT_COPY(row.qos, partition->qos_char);
+        TEXT_COPY(row.nodes, fits(partition->nodes, sizeof row.nodes) ? partition->nodes : "ALL");
+        copy_limits(partition, &row);
+        fwrite(&row, sizeof row, 1, stream);
+    }
+    return true;
+}
+
+bool cluster_read_nodes(struct rows *nodes, struct error *error)
+{
+    return rows_read(&(struct rows_source){list_nodes, NULL, sizeof(struct node)}, nodes, error);
+}
+
+const char *first_node_down(const struct rows *nodes, const char *node_list)
+{
+    const struct node *node = nodes->data;
+    for (size_t i = 0; i < nodes->count; i++)
+        if (node[i].is_down && position_in_hostlist(node[i].name, node_list) >= 0)
+            return node[i].name;
+    return NULL;
+}
+
+bool cluster_read(int64_t uid, int64_t max_age_ms, struct cluster *cluster, struct error *error)
+{
+    static struct rows nodes;
+    static struct rows partitions;
+    static struct rows holders;
+    char holders_name[32];
+    snprintf(holders_name, sizeof holders_name, "limits-of-%" PRId64, uid);
+    if (!rows_read(
+            &(struct rows_source){list_nodes, NULL, sizeof(struct node), "nodes", max_age_ms},
+            &nodes, error) ||
+        !rows_read(&(struct rows_source){list_partitions, NULL, sizeof(struct partition),
+                                         "partitions", max_age_ms},
+                   &partitions, error) ||
+        !rows_read(&(struct rows_source){accounting_list, &uid, sizeof(struct limit_holder),
+                                         holders_name, ACCOUNTING_MAX_AGE_MS},
+                   &holders, error))
+        return false;
+    *cluster = (struct cluster){nodes.data,
+                                nodes.count,
+                                partitions.data,
+                                partitions.count,
+                                holders.data,
+                                holders.count,
+                                max64(nodes.age_ms, partitions.age_ms),
+                                position_in_hostlist};
+    return true;
+}

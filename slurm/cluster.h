@@ -1,0 +1,14 @@
+/* Reads what the nodes, the partitions, the QOS and the associations would allow a user's jobs. */
+#pragma once
+
+#include "common/records/cluster.h"
+#include "slurm/rows.h"
+
+/* A cluster_reader. Accounting limits are never more than a moment old. */
+bool cluster_read(int64_t uid, int64_t max_age_ms, struct cluster *cluster, struct error *error);
+
+/* Rows of struct node, as they are now. */
+bool cluster_read_nodes(struct rows *nodes, struct error *error);
+
+/* The first node of the list that is down, or NULL. */
+const char *first_node_down(const struct rows *nodes, const char *node_list);
