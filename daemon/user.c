@@ -29,19 +29,20 @@ static bool is_dot(const char *name)
 }
 
 /* A site may have put the history in a folder that others use, such as /var/lib. */
-static bool is_ours_alone(const struct folders *folders, const struct folder *folder)
+static bool is_ours_alone(const struct folders *folders, const struct folder *folder, uid_t uid)
 {
     DIR *listing = opendir(folder->path);
     if (!listing)
         return false;
     struct stat status;
     bool is_ours = fstat(dirfd(listing), &status) == 0 && !(status.st_mode & S_ISVTX);
+    bool was_given = is_ours && uid != 0 && status.st_uid == uid;
     for (const struct dirent *entry; is_ours && (entry = readdir(listing));)
         is_ours = is_dot(entry->d_name) || fnmatch(folder->own_files, entry->d_name, 0) == 0 ||
                   strcmp(entry->d_name, "lost+found") == 0 ||
                   strcmp(entry->d_name, basename(folders->of[1].path)) == 0;
     closedir(listing);
-    return is_ours || strcmp(basename(folder->path), DAEMON_USER) == 0;
+    return is_ours || was_given || strcmp(basename(folder->path), DAEMON_USER) == 0;
 }
 
 /* The folder may be the user's already, so no link in it is followed, of either kind. */
@@ -75,7 +76,7 @@ static bool give_all(const struct folders *folders, uid_t uid, gid_t gid, struct
 {
     bool is_given = true;
     for (size_t i = 0; i < ARRAY_LENGTH(folders->of); i++) {
-        if (is_ours_alone(folders, &folders->of[i]))
+        if (is_ours_alone(folders, &folders->of[i], uid))
             give(&folders->of[i], uid, gid);
         else
             is_given = FAIL(why_not, "%s is not a folder for retryd alone", folders->of[i].path);
@@ -112,9 +113,14 @@ bool user_take_over_files(const struct config *config, struct owner *user, struc
 bool user_become(const struct owner *user, struct error *error)
 {
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
-    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    struct __user_cap_data_struct kept[_LINUX_CAPABILITY_U32S_3] = {{0}};
     if (user &&
         (setgroups(0, NULL) < 0 || setgid((gid_t)user->gid) < 0 || setuid((uid_t)user->uid) < 0))
         return FAIL(error, "cannot become the user " DAEMON_USER ": %m");
-    return syscall(SYS_capset, &header, none) == 0 || FAIL(error, "cannot drop capabilities: %m");
+    /* Root's files may lie in a folder that was given to the user. */
+    syscall(SYS_capget, &header, kept);
+    kept[0].effective = kept[0].permitted &= user ? 0 : CAP_TO_MASK(CAP_DAC_OVERRIDE);
+    kept[0].inheritable = 0;
+    kept[1] = (struct __user_cap_data_struct){0};
+    return syscall(SYS_capset, &header, kept) == 0 || FAIL(error, "cannot drop capabilities: %m");
 }

@@ -10,5 +10,5 @@
  */
 bool user_take_over_files(const struct config *config, struct owner *user, struct error *why_not);
 
-/* Also drops every capability. user is NULL to keep the uid. */
+/* Also drops every capability. If user is NULL, it keeps its uid and CAP_DAC_OVERRIDE. */
 bool user_become(const struct owner *user, struct error *error);

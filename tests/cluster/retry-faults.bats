@@ -52,7 +52,7 @@ retried_once() {
 	WRAPPER
 	job=$(submit --array=1-20 --mem=10M --retry-error=mem=x2 "$FAILS_ONCE")
 	retried_once "$job" 20
-	contains "$(root cat /var/log/slurm/slurmd.log)" "dying before step 15"
+	root grep -q "dying before step 10" /var/log/slurm/slurmd.log
 }
 
 @test "with the daemon stopped, a job is still retried, within its budget" {

@@ -112,7 +112,7 @@ static void fuzz_output(char *text, size_t size)
     signatures_scan(text, none, size % 2, &report.output);
 }
 
-/* Reports reach diagnosis, folding, sizing and the store through this. */
+/* Reports reach diagnosis, merging, sizing and the store through this. */
 static void fuzz_messages(char *text, size_t size)
 {
     static struct service service;

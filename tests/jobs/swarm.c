@@ -2,7 +2,7 @@
  * swarm NODES REPORTS_EACH BATCHED FIRST_JOB_ID <REPORT: simulated nodes that all begin at once to
  * forward copies of a real report to the hub on this host, a connection for each message.
  *
- * Real nodes seal and unseal on their own CPUs, so that is done before and after the timing.
+ * Real nodes run MUNGE on their own CPUs, so that is done before and after the timing.
  * A message that is not answered within a real node's deadline fails the run.
  */
 #include "common/clock.h"
@@ -19,7 +19,7 @@
 
 struct message {
     char *line;
-    json_t *request; /* only its nonce, once it is sealed */
+    json_t *request; /* only its nonce, once it is encoded */
     size_t reports;
     char *answer;
 };

@@ -82,7 +82,7 @@ ran() {
 @test "a job whose GRES only the small node has is raised no further than that node" {
 	run_job --gres=widget --mem=12G --retry-error=mem=x2 "$WHERE; exit 1"
 	same "$(grep '^on ' <<<"$output" | xargs)" "on n1 with 12288 on n1 with 16384"
-	contains "$output" "as Slurm refuses more"
+	contains "$output" "cannot rise above 16G, the most that a node it can use has"
 }
 
 HOPS='echo "on $SLURMD_NODENAME with $RETRYD_MEM_LIMIT_MB after ${RETRYD_LAST_REASON-nothing}"'

@@ -27,7 +27,7 @@ no_node_was_drained() { same "$(root sinfo -h -R)" ""; }
 survives_storm() {
 	local tasks=$1
 	ON=hub root truncate -s 0 /var/log/slurm/slurmctld.log
-	job=$(user sbatch --parsable -a "0-$((tasks - 1))" --mem=20M --mem-guard --retry -o /dev/null --wrap "$2")
+	job=$(user sbatch --parsable -a "0-$((tasks - 1))" --mem=20M --mem-guard --retry --wrap "$2")
 	user timeout 400 sh -c 'until test -z "$(squeue -h)"; do sleep 1; done'
 	lacks "$(ON=hub root cat /var/log/slurm/slurmctld.log)" "rate limit"
 	no_node_was_drained
