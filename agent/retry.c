@@ -55,18 +55,24 @@ static void store(struct job *job)
     history_deliver(job);
 }
 
+/* The requeue cannot wait, or the job would lose its dependents, so the new attempt does. */
+static void keep_to_sites_rate(const struct job *job, struct next_attempt *next)
+{
+    int64_t per_minute = job->report.policy.site_retry_rate;
+    if (per_minute > 0)
+        next->delay_ms =
+            max64(next->delay_ms, cleanup_allowance_ms(&job->report.request, &job->facts)) +
+            slot_file_book(RUN_FOLDER "/next-retry", divide_up(MINUTE_MS, per_minute));
+}
+
 void retry_advance(struct job *job, struct step_result result, const struct plan *plan)
 {
     struct retry before = job->retry;
     struct retry_event event = {before.serial, result, &job->facts, plan ? &plan->action : NULL};
     job->retry = retry_next(before, &job->report, &event);
 
-    /* The requeue cannot wait, or the job would lose its dependents, so the new attempt does. */
-    int64_t per_minute = job->report.policy.site_retry_rate;
-    if (before.step == RETRY_PLAN && action_is_unfinished(&job->retry.action) && per_minute > 0)
-        job->retry.action.next.delay_ms +=
-            slot_file_book(RUN_FOLDER "/next-retry", divide_up(MINUTE_MS, per_minute));
-
+    if (before.step == RETRY_PLAN && action_is_unfinished(&job->retry.action))
+        keep_to_sites_rate(job, &job->retry.action.next);
     job->report.action = job->retry.action;
     if (retry_needs_storing(&before, &job->retry))
         store(job);

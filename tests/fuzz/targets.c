@@ -8,6 +8,7 @@
 #include "common/wire.h"
 #include "daemon/server/channel.h"
 #include "daemon/server/service.h"
+#include "daemon/store/awaiting.h"
 #include "plugin/step/heap_flag.h"
 #include "plugin/step/kernel_file.h"
 #include "plugin/step/processes.h"
@@ -121,10 +122,12 @@ static void fuzz_messages(char *text, size_t size)
     if (count++ % 100 == 0) {
         store_close(service.store);
         service.store = store_open(":memory:", &error);
+        awaiting_begin(service.store);
     }
-    agent_request_decode(text, &agent_request, &error);
     json_auto_t *request = wire_decode(text, size, &error);
+    fields_from_json(agent_request_fields, request, &agent_request, &error);
     service_prepare(request);
+    service_insist(request);
     for (uid_t peer = 0; request && peer < 2; peer++) {
         json_auto_t *answer = service_answer(&service, peer, request).answer;
         require(answer && service_commit(&service, &error));

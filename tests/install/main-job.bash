@@ -17,9 +17,11 @@ switch_on() {
 main_job_runs() {
 	run_job --mem=100M --mem-guard --start-jitter=1s --retry '/jobs/eat.bin 150'
 	same "$(attempts "$job" '[.reason, .mem_mb]')" '["OOM",100] ["OK",200]'
+	same "$(root ps -o user= -p "$(service pid retryd)")" retryd
 }
 
 # The README's build, but unoptimized: the compiler runs under emulation.
 build_and_install() {
-	root sh -ec "cd $1; ./configure --prefix=/usr --sysconfdir=/etc CFLAGS=-O0 && make -j2 && make install" >/dev/null
+	root sh -ec "cd $1; ./configure --prefix=/usr --sysconfdir=/etc CFLAGS=-O0 && make -j2 && make install
+		systemd-sysusers retryd.conf" >/dev/null
 }

@@ -75,7 +75,7 @@ count_of() { root sdiag | awk -v name="$1" '$1 ~ "^(" name ")$" { sub(/.*count:/
 	same "$(slurm_state "$job")" FAILED
 	no_node_was_drained
 	# As it starts, as it ends, and in the epilog.
-	same "$(ON=n1 root pgrep -cxf 'sleep 40')" 3
+	same "$(ON=n1 root grep -c "job $job: .* goes on in the background" /var/log/slurm/slurmd.log)" 3
 }
 
 # Prints the seconds from a job's first attempt to its second, and asks the controller nothing.
