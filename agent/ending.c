@@ -71,7 +71,7 @@ void ending_close(struct job *job)
         job_flag_raise(job->call.job_id, JOB_FLAG_SETTLED);
     /* The script may have exited 0 before the guard could kill it, or on SIGTERM. */
     if (report->usage.stopped_by[0] && report->outcome.slurm_state == STATE_RUNNING &&
-        !action_has_requeued(&report->action) && job->retry.requeues <= 0)
+        !action_has_requeued(&report->action) && job->retry.restarts <= 0 && !job->retry.refusal[0])
         stop_job(job);
     leave(job);
 }

@@ -3,6 +3,7 @@
 #include "common/safe_file.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -46,9 +47,14 @@ bool spool_drain(const char *folder, size_t most, spool_consumer consume, void *
 {
     DIR *listing = opendir(folder);
     size_t taken = 0;
-    for (const char *name; taken < most && (name = next_report(listing)); taken++)
+    for (const char *name; taken < most && (name = next_report(listing));) {
+        /* Root has copied it in. It becomes the daemon's at its next start. */
+        if (faccessat(dirfd(listing), name, R_OK, 0) < 0 && errno == EACCES)
+            continue;
         if (!offer(folder, name, consume, context))
             break;
+        taken++;
+    }
     if (listing)
         closedir(listing);
     return taken == most;

@@ -142,8 +142,6 @@ void step_prepare(spank_t spank, int argc, char **argv)
     sampler_start(&step.launch, &step.request, &step.guard, job_state_open(step.launch.job_id));
     agent_prepare();
     notice_prepare();
-    if (launch_ends_job(&step.launch))
-        success_watch_for_signal();
 }
 
 void step_task_forked(spank_t spank)
@@ -186,6 +184,8 @@ void step_adopt_task(spank_t spank)
         edit_job_state(spank, forget_guard);
     }
     notice_flush_in_stepd();
+    if (step.adopted_tasks == 0 && launch_ends_job(&step.launch))
+        success_watch_for_signal();
 
     /* Slurm delivers a waiting cancel as soon as the last of these callbacks returns. */
     if (++step.adopted_tasks < step.launch.task_count || !step.jitters || !step.page)

@@ -3,40 +3,48 @@
 #include "common/job_state_file.h"
 #include "common/text.h"
 #include "common/wire.h"
-#include "plugin/step/time_limit.h"
 #include "plugin/stepd_conf.h"
 
-/*
- * SPANK has no callback for a signal. But before one, slurmstepd prints "*** JOB ... CANCELLED"
- * with stdio, and a line that has been flushed stays in the stream's buffer. Should we miss one,
- * the daemon still gets the job's true state from the controller.
- */
-static char stderr_buffer[BUFSIZ];
+#include <stdio_ext.h>
+#include <sys/stat.h>
 
+/*
+ * SPANK has no callback for a signal. But before one, slurmstepd logs "*** JOB ... CANCELLED" to
+ * the job's stderr, and its log calls fflush(stdout) for each such line. So we leave a byte in the
+ * buffer of its stdout, which is /dev/null, and look whether it is still there. Should we miss a
+ * signal, the daemon still gets the job's true state from the controller.
+ */
 void success_watch_for_signal(void)
 {
-    setvbuf(stderr, stderr_buffer, _IOLBF, sizeof stderr_buffer);
+    struct stat own;
+    struct stat null;
+    if (fstat(fileno(stdout), &own) == 0 && stat("/dev/null", &null) == 0 &&
+        own.st_rdev == null.st_rdev)
+        putchar(' ');
 }
 
 bool success_was_signalled(void)
 {
-    return *(volatile char *)stderr_buffer != '\0';
+    return __fpending(stdout) == 0;
 }
 
-/* A guarded job's output is read even if it succeeds, for a child that was refused memory. */
+/*
+ * A guarded job's output is read even if it succeeds, for a child that was refused memory. A job
+ * with retries may have requeued itself, and its next attempt must be told the true reason at once.
+ */
 static bool is_plain(const struct report *report)
 {
     const struct job_usage *usage = &report->usage;
     return report->job.node[0] && report->outcome.exit_code == 0 &&
-           report->request.guard_mb == UNSET && usage->oom_kills <= 0 &&
-           usage->refusal_failures <= 0 && usage->refusal_deaths <= 0 && usage->stalled_s <= 0 &&
-           !usage->stopped_by[0];
+           report->request.guard_mb == UNSET && !report->policy.retry_options[0] &&
+           usage->oom_kills <= 0 && usage->refusal_failures <= 0 && usage->refusal_deaths <= 0 &&
+           usage->stalled_s <= 0 && !usage->stopped_by[0];
 }
 
 bool success_report(const struct launch *launch, const struct site *site)
 {
     if (launch->job_node_count > 1 || launch->is_heterogeneous || success_was_signalled() ||
-        time_limit_has_sent_agent() || job_flag_is_raised(launch->job_id, JOB_FLAG_STEP_FAILED))
+        job_flag_is_raised(launch->job_id, JOB_FLAG_STEP_FAILED))
         return false;
     struct report report;
     struct error left_to_agent;

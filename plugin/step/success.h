@@ -6,7 +6,7 @@
 
 #include "plugin/request.h"
 
-/* As the step is prepared. */
+/* Once the tasks have been forked, and before they run. */
 void success_watch_for_signal(void);
 
 /* Has slurmstepd told the job anything since, as it does before it cancels, requeues or ends it? */

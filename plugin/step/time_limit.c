@@ -4,15 +4,12 @@
 #include "plugin/agent.h"
 #include "plugin/worker.h"
 
-#include <stdatomic.h>
-
 /* Slurm's shortest limit is a minute, so a job that ends sooner costs no request and no thread. */
 #define FIRST_LOOK_MS (50 * SECOND_MS)
 
 static struct agent_request agent_request;
 static const struct task_page *page;
 static int64_t start_ms = WORKER_IDLE;
-static _Atomic bool has_sent_agent;
 
 void time_limit_arm(const struct agent_request *prepared, const struct task_page *shared)
 {
@@ -24,7 +21,6 @@ void time_limit_arm(const struct agent_request *prepared, const struct task_page
 
 static int64_t send_agent(void)
 {
-    has_sent_agent = true;
     task_page_copy_outputs(page, &agent_request);
     return agent_run_in_thread(&agent_request).come_back_ms;
 }
@@ -48,9 +44,4 @@ int64_t time_limit_tick(void)
         worker_call(&worker, NULL, 0, 0);
     }
     return start_ms;
-}
-
-bool time_limit_has_sent_agent(void)
-{
-    return has_sent_agent;
 }

@@ -8,6 +8,3 @@ void time_limit_arm(const struct agent_request *agent_request, const struct task
 
 /* In the sampler's thread. Returns the steady time at which to call it again. */
 int64_t time_limit_tick(void);
-
-/* Then the agent may have begun a retry. */
-bool time_limit_has_sent_agent(void);

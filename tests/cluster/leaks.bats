@@ -84,7 +84,7 @@ child_is_untouched() {
 	wait_for_output "$job" up
 	user scancel "$job"
 	AS=root eventually "grep 'job $job of' /var/log/retryd.out"
-	contains "$(service log retryd)" "job $job of uid 2001, attempt 1: CANCELLED"
+	same "$(service log retryd | grep -m 1 "job $job of")" "retryd: job $job of uid 2001, attempt 1: CANCELLED"
 }
 
 @test "no path of a job shows in the agent's arguments" {

@@ -190,3 +190,8 @@ refused() {
 	collect cancelled-at-limit
 	same "$(slurm_state "$job") $(grep -c 'Attempt . begins' <<<"$output")" "CANCELLED 1"
 }
+
+@test "a script that requeues itself and exits 0 at once is told so in its next attempt" {
+	run_job --retry 'echo "after ${RETRYD_LAST_REASON-nothing}"; ((RETRYD_ATTEMPT > 1)) || exec scontrol requeue $SLURM_JOB_ID'
+	contains "$output" "after PREEMPTED"
+}
