@@ -188,9 +188,11 @@ libagent_a_SOURCES = \
 	agent/stored_retry.c agent/stored_retry.h \
 	agent/time_limit.c agent/time_limit.h
 
-# Never unloaded, because its worker thread lives as long as slurmstepd does.
+# Never unloaded, because its threads live as long as slurmstepd does. Every step loads it twice, so
+# it is kept to few pages and few mappings.
 plugin_PROGRAMS = spank_retryd.so
-spank_retryd_so_LDFLAGS = -shared -Wl,-z,nodelete -Wl,--version-script=$(srcdir)/plugin/exports.map
+spank_retryd_so_LDFLAGS = -shared -Wl,-z,nodelete,-z,noseparate-code \
+	-Wl,--version-script=$(srcdir)/plugin/exports.map
 spank_retryd_so_LDADD = libcommon.a $(JANSSON_LIBS)
 spank_retryd_so_SOURCES = \
 	plugin/agent.c plugin/agent.h \

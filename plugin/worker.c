@@ -33,30 +33,36 @@ static bool wait_for_change(struct worker *worker, int64_t deadline_ms)
 static void *work(void *context)
 {
     struct worker *worker = context;
-    for (int64_t next_ms = WORKER_IDLE;; next_ms = worker->tick ? worker->tick() : WORKER_IDLE) {
-        pthread_mutex_lock(&lock);
-        while (!worker->first && wait_for_change(worker, next_ms))
-            continue;
-        AUTO_FREE struct worker_call *call = worker->first;
-        worker->first = call ? call->next : NULL;
+    pthread_mutex_lock(&lock);
+    for (;;) {
+        while (worker->is_busy || (!worker->first && steady_ms() < worker->tick_ms))
+            wait_for_change(worker, worker->is_busy ? WORKER_IDLE : worker->tick_ms);
+        worker->is_busy = true;
+        struct worker_call *call = worker->first;
+        if (call) {
+            worker->first = call->next;
+            pthread_mutex_unlock(&lock);
+            if (call->function)
+                call->function(call->argument);
+            free(call);
+            pthread_mutex_lock(&lock);
+            worker->done++;
+            worker->is_late &= worker->done < worker->queued;
+            pthread_cond_broadcast(&worker->changed);
+        }
         pthread_mutex_unlock(&lock);
-        if (!call)
-            continue;
-
-        if (call->function)
-            call->function(call->argument);
+        int64_t tick_ms = worker->tick ? worker->tick() : WORKER_IDLE;
         pthread_mutex_lock(&lock);
-        worker->done++;
-        worker->is_late &= worker->done < worker->queued;
-        pthread_mutex_unlock(&lock);
-        pthread_cond_broadcast(&worker->changed);
+        worker->tick_ms = tick_ms;
+        worker->is_busy = false;
     }
     return NULL;
 }
 
-static void start(struct worker *worker)
+static void start(struct worker *worker, int64_t tick_ms)
 {
     worker->has_tried = true;
+    worker->tick_ms = tick_ms;
     pthread_condattr_t steady;
     pthread_condattr_init(&steady);
     pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
@@ -95,14 +101,14 @@ static bool callbacks_may_run_in_clones(void)
 void worker_prepare(struct worker *worker)
 {
     if (callbacks_may_run_in_clones() && !worker->has_tried)
-        start(worker);
+        start(worker, WORKER_IDLE);
 }
 
 bool worker_call(struct worker *worker, void (*function)(intptr_t argument), intptr_t argument,
                  int64_t deadline_ms)
 {
     if (!worker->has_tried)
-        start(worker);
+        start(worker, WORKER_IDLE);
     struct worker_call *call = worker->has_started ? malloc(sizeof *call) : NULL;
     if (!call)
         return false;
@@ -122,4 +128,26 @@ bool worker_call(struct worker *worker, void (*function)(intptr_t argument), int
     worker->is_late |= !is_done && is_long_wait;
     pthread_mutex_unlock(&lock);
     return is_done;
+}
+
+bool worker_borrow(struct worker *worker)
+{
+    pthread_mutex_lock(&lock);
+    bool is_free = !worker->is_busy && !worker->first && !callbacks_may_run_in_clones();
+    worker->is_busy |= is_free;
+    pthread_mutex_unlock(&lock);
+    return is_free;
+}
+
+void worker_give_back(struct worker *worker, int64_t tick_ms)
+{
+    pthread_mutex_lock(&lock);
+    bool has_work = worker->has_started && (worker->first || tick_ms != WORKER_IDLE);
+    worker->is_busy = false;
+    worker->tick_ms = tick_ms;
+    if (has_work)
+        pthread_cond_broadcast(&worker->changed);
+    pthread_mutex_unlock(&lock);
+    if (!worker->has_tried && tick_ms != WORKER_IDLE)
+        start(worker, tick_ms);
 }

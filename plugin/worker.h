@@ -20,6 +20,8 @@ struct worker {
     bool has_tried;
     bool has_started;
     bool is_late;
+    bool is_busy; /* the thread is at work, or a callback in its place */
+    int64_t tick_ms;
     struct worker_call *first;
     struct worker_call *last;
     uint64_t queued;
@@ -35,3 +37,12 @@ void worker_prepare(struct worker *worker);
  */
 bool worker_call(struct worker *worker, void (*function)(intptr_t argument), intptr_t argument,
                  int64_t deadline_ms);
+
+/*
+ * Lets a callback do work that cannot hang in the thread's place, which saves waking it. False if
+ * the thread has work of its own, or if this may be a clone.
+ */
+bool worker_borrow(struct worker *worker);
+
+/* Ends that. The thread starts if need be, and next ticks at that steady time. */
+void worker_give_back(struct worker *worker, int64_t tick_ms);

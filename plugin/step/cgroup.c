@@ -35,11 +35,9 @@ static int find_mount(const char *controller, char mount[CGROUP_PATH_SIZE])
 }
 
 /* Appends the process's cgroup to the mount point in path. */
-static void append_membership(pid_t pid, int version, const char *controller,
+static void append_membership(struct kernel_file file, int version, const char *controller,
                               char path[CGROUP_PATH_SIZE])
 {
-    struct kernel_file file;
-    kernel_file_read(&file, process_folder(pid).path, "cgroup");
     for (char *rest = file.text; rest;) {
         char *place = strsep(&rest, "\n");
         strsep(&place, ":");
@@ -51,15 +49,20 @@ static void append_membership(pid_t pid, int version, const char *controller,
 
 void cgroup_find(pid_t task, struct cgroup *cgroup)
 {
-    if (find_mount("freezer", cgroup->freezer) == 1)
-        append_membership(task, 1, "freezer", cgroup->freezer);
+    struct kernel_file file;
+    kernel_file_read(&file, process_folder(task).path, "cgroup");
+    /* A node's list of mounts can be long, so it is read only if there is something to find. */
+    if (!strstr(file.text, "/step_"))
+        return;
+    if (strstr(file.text, "freezer") && find_mount("freezer", cgroup->freezer) == 1)
+        append_membership(file, 1, "freezer", cgroup->freezer);
     else
         cgroup->freezer[0] = '\0';
     char path[CGROUP_PATH_SIZE] = "";
     int version = find_mount("memory", path);
     if (!version)
         return;
-    append_membership(task, version, "memory", path);
+    append_membership(file, version, "memory", path);
     const char *step = strstr(path, "/step_");
     if (!step)
         return;

@@ -252,6 +252,12 @@ static void add_task(intptr_t pid)
 
 bool sampler_add_task(pid_t pid, struct error *error)
 {
+    /* Lowering a cgroup's limit waits for the kernel to reclaim memory. */
+    if (!needs_cgroup() && worker_borrow(&worker)) {
+        add_task(pid);
+        worker_give_back(&worker, sampler.next_sample_ms);
+        return true;
+    }
     if (!call(add_task, pid))
         return !needs_cgroup() || FAIL(error, "the node is too slow to answer");
     return !sampler.cap_failed || FAIL(error, "%s", sampler.cap_error.text);
@@ -264,7 +270,7 @@ static void remove_task(intptr_t pid)
 
 void sampler_remove_task(pid_t pid)
 {
-    call(remove_task, pid);
+    worker_call(&worker, remove_task, pid, 0);
 }
 
 static void finish(intptr_t unused)
@@ -281,9 +287,23 @@ static void finish(intptr_t unused)
     sampler.running = false;
 }
 
+/* Only reading a process can hang, so with none left the callback needs no thread. */
+static void call_at_end(void (*function)(intptr_t unused))
+{
+    if (worker_borrow(&worker)) {
+        AUTO_PID_LIST struct pid_list left = processes_list(&sampler.cgroup, &(struct pid_list){0});
+        if (left.count == 0)
+            function(0);
+        worker_give_back(&worker, WORKER_IDLE);
+        if (left.count == 0)
+            return;
+    }
+    call(function, 0);
+}
+
 void sampler_finish(void)
 {
-    call(finish, 0);
+    call_at_end(finish);
 }
 
 static void clean_up(intptr_t unused)
@@ -299,7 +319,10 @@ static void clean_up(intptr_t unused)
 
 void sampler_clean_up(void)
 {
-    call(clean_up, 0);
+    if (sampler.cgroup.is_ours)
+        call(clean_up, 0);
+    else
+        call_at_end(finish);
 }
 
 bool sampler_saw_failure(void)

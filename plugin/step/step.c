@@ -122,7 +122,10 @@ void step_prepare(spank_t spank, int argc, char **argv)
     if (step.launch.is_batch || step.launch.is_sole_step)
         job_state_remove(step.launch.job_id);
     step.jitters = jitter_claim(&step.launch, &step.request);
-    ask_at_start(spank, partition);
+    if (step.launch.is_batch || step.jitters)
+        ask_at_start(spank, partition);
+    else
+        request_settle_stall_limits(&step.launch, false, &step.request);
     guard_plan(spank, &step.launch, &step.request, &step.guard);
     edit_job_state(spank, record_start);
     step.agent_request.is_part =
@@ -131,7 +134,8 @@ void step_prepare(spank_t spank, int argc, char **argv)
     launch_read_text(spank, "ENVIRONMENT", kind, sizeof kind);
     step.agent_request.has_script = step.agent_request.is_part && strcmp(kind, "BATCH") == 0;
     request_pass_on(spank, &step.launch, &step.request);
-    step.page = task_page_create(spank, step.launch.is_batch);
+    if (step.launch.is_batch || step.jitters)
+        step.page = task_page_create(spank, step.launch.is_batch);
     step.has_retries = step.launch.is_batch && step.page && options_want_retries(&step.request.job);
     if (step.has_retries)
         time_limit_arm(&step.agent_request, step.page);
