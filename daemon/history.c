@@ -1,6 +1,5 @@
 #include "daemon/history.h"
 
-#include "daemon/store/awaiting.h"
 #include "daemon/store/record.h"
 #include "rules/merge.h"
 #include "rules/verdict/diagnose.h"
@@ -74,9 +73,7 @@ static json_t *find_whole(struct store *store, const struct report *report, enum
 static bool add_whole(struct store *store, struct history_entry *entry)
 {
     const struct report *report = entry->report;
-    int64_t gain = max64(0, report->revision) - record_revision(store, report);
-    /* The controller's word comes under the node's revision, as the node may yet send the next. */
-    if (gain < 0 || (gain == 0 && (report->awaits_controller == 1 || !awaiting_has(store, report))))
+    if (record_revision(store, report) >= max64(0, report->revision))
         return false;
     struct report presumed;
     json_auto_t *found = find_whole(store, report, STORED_PRESUMED, &presumed);

@@ -80,6 +80,10 @@ static bool complete(const struct late_facts *late, const json_t *rows,
         if (!report_from_json(object, &report, error))
             continue;
         merge_late_facts(&report, &facts[i]);
+        if (report.awaits_controller == 1)
+            continue;
+        /* A step that ends later raises the node's revision by at least two, and so still wins. */
+        report.revision++;
         report_update_json(&report, object);
         size_t size = json_dumpb(object, NULL, 0, JSON_COMPACT) + 1;
         if (bytes + size > WIRE_BATCH_BYTES) {

@@ -47,12 +47,12 @@ enum tres_limit {
 
 /* A QOS or an association. A limit that is not set is UNSET. */
 struct limit_holder {
-    bool is_qos;
     int64_t id;
     int64_t parent_id;
     char name[PLACE_NAME_SIZE]; /* of the QOS, or of the association's account */
     int64_t tres[LIMIT_COUNT][TRES_COUNT];
     int64_t wall_s;
+    bool is_qos;
     bool overrides_partition_qos;  /* the flag OverPartQOS */
     bool overrides_partition_time; /* the flag PartitionTimeLimit */
     char allowed_qos[512];         /* ",1,5," for those ids; "" if any may be */

@@ -8,7 +8,10 @@
 #include "daemon/server/connections.h"
 #include "daemon/server/offload.h"
 #include "daemon/server/timer.h"
+#include "daemon/store/awaiting.h"
 #include "daemon/store/outbox.h"
+
+#include <string.h>
 
 #define FIRST_PAUSE_MS 250
 #define LONGEST_PAUSE_MS (4 * SECOND_MS)
@@ -50,6 +53,18 @@ static void call_hub(void *context)
                                 &forwarder.error);
 }
 
+/* Unless the hub says that it will complete a report, this node's own watcher does. */
+static void hand_over(const json_t *object)
+{
+    struct job_identity job;
+    struct error checked_when_stored;
+    const char *cluster = json_string_value(json_object_get(forwarder.answer, "completes"));
+    if (forwarder.service->forwards && cluster && json_object_get(object, "awaits_controller") &&
+        fields_from_json(identity_fields, object, &job, &checked_when_stored) &&
+        strcmp(job.cluster, cluster) == 0)
+        awaiting_forget(forwarder.service->store, &job);
+}
+
 static bool settle(void)
 {
     struct service *service = forwarder.service;
@@ -62,10 +77,19 @@ static bool settle(void)
         if (json_is_string(result))
             log_now_and_then("the hub refuses a report, which stays here: %s",
                              json_string_value(result));
+        if (json_is_true(result))
+            hand_over(json_array_get(json_object_get(forwarder.request, "reports"), i));
         outbox_settle(service->store, json_integer_value(json_array_get(forwarder.ids, i)),
                       json_is_true(result), &forwarder.error);
     }
     return service_commit(service, &forwarder.error);
+}
+
+static bool awaits_watcher(void)
+{
+    struct query any;
+    fields_clear(query_fields, &any);
+    return awaiting_find(forwarder.service->store, &any, INT64_MAX) != UNSET;
 }
 
 static void end_call(void *context)
@@ -76,6 +100,8 @@ static void end_call(void *context)
     if (forwarder.service->forwards)
         TEXT_COPY(forwarder.service->completes,
                   is_done ? json_string_value(json_object_get(forwarder.answer, "completes")) : "");
+    if (is_done && !forwarder.service->completes[0] && awaits_watcher())
+        forwarder.service->wake_watcher();
     if (!is_done && forwarder.failures == 0)
         log_line(LOG_ERR, "reports wait for the hub: %s", forwarder.error.text);
     if (is_done && forwarder.failures > 0)

@@ -30,8 +30,7 @@ static bool start_duties(struct service *service, struct error *error)
     if (service->is_hub)
         store_enlarge_cache(service->store);
     connections_commit();
-    if (!service->forwards)
-        awaiting_begin(service->store);
+    awaiting_begin(service->store, service->forwards);
     if (!service->is_hub)
         return true;
     log_line(LOG_INFO, "this host is the hub, on port %s", service->config.hub.port);

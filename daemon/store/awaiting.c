@@ -5,24 +5,26 @@
 /* Inside a text, a quote has a backslash before it, so no job's name can match. */
 #define AWAITS(report) "instr(" report ", '\"awaits_controller\":1')"
 
-void awaiting_begin(struct store *store)
+#define BEGIN_LISTING                                                              \
+    "CREATE TEMP TRIGGER IF NOT EXISTS awaits AFTER INSERT ON main.attempts BEGIN" \
+    " DELETE FROM awaiting WHERE id = new.id;"                                     \
+    " INSERT INTO awaiting SELECT new.id WHERE " AWAITS(                           \
+        "new.report") "; END;"                                                     \
+                      "REPLACE INTO awaiting SELECT id FROM attempts"              \
+                      " WHERE id > (SELECT max(id) FROM attempts) - 20000 AND " AWAITS("report")
+
+void awaiting_begin(struct store *store, bool forwards)
 {
-    sql_keep_in_memory(
-        store, "CREATE TEMP TRIGGER IF NOT EXISTS awaits AFTER INSERT ON main.attempts BEGIN"
-               " DELETE FROM awaiting WHERE id = new.id;"
-               " INSERT INTO awaiting SELECT new.id WHERE " AWAITS(
-                   "new.report") "; END;"
-                                 "REPLACE INTO awaiting SELECT id FROM attempts"
-                                 " WHERE id > (SELECT max(id) FROM attempts) - 20000 AND " AWAITS(
-                                     "report"));
+    sql_keep_in_memory(store, forwards ? BEGIN_LISTING " AND report IN (SELECT report FROM outbox)"
+                                       : BEGIN_LISTING);
 }
 
-bool awaiting_has(struct store *store, const struct report *report)
+void awaiting_forget(struct store *store, const struct job_identity *job)
 {
-    AUTO_STATEMENT sqlite3_stmt *row =
-        sql_read(store, "SELECT 1 FROM attempts JOIN awaiting USING (id) WHERE " SQL_HAS_KEY);
-    sql_bind_key(row, &report->job);
-    return sql_next_row(store, row);
+    AUTO_STATEMENT sqlite3_stmt *statement = sql_write(
+        store, "DELETE FROM awaiting WHERE id = (SELECT id FROM attempts WHERE " SQL_HAS_KEY ")");
+    sql_bind_key(statement, job);
+    sql_run(store, statement);
 }
 
 int64_t awaiting_find(struct store *store, const struct query *query, int64_t last_id)

@@ -4,10 +4,11 @@
 #include "common/query.h"
 #include "daemon/store/store.h"
 
-/* Until this is called, none is listed. It finds those among the latest rows. */
-void awaiting_begin(struct store *store);
+/* Until this is called, none is listed. It finds those among the latest rows that no hub has. */
+void awaiting_begin(struct store *store, bool forwards);
 
-bool awaiting_has(struct store *store, const struct report *report);
+/* The hub will see to that one. Needs store_commit(). */
+void awaiting_forget(struct store *store, const struct job_identity *job);
 
 /* The highest id, up to last_id, of one that the query's job and user might match; or UNSET. */
 int64_t awaiting_find(struct store *store, const struct query *query, int64_t last_id);

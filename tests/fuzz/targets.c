@@ -14,6 +14,7 @@
 #include "plugin/step/processes.h"
 #include "plugin/submit/command_line.h"
 #include "rules/retry/features.h"
+#include "rules/verdict/signatures.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -122,7 +123,7 @@ static void fuzz_messages(char *text, size_t size)
     if (count++ % 100 == 0) {
         store_close(service.store);
         service.store = store_open(":memory:", &error);
-        awaiting_begin(service.store);
+        awaiting_begin(service.store, false);
     }
     json_auto_t *request = wire_decode(text, size, &error);
     fields_from_json(agent_request_fields, request, &agent_request, &error);

@@ -41,7 +41,9 @@ works_together() {
 		same "$(attempts "$job" '[.reason, .action]')" '["OOM","memory 20M -> 40M"] ["OK",null]'
 		contains "$output" "after OOM"
 		collect "plain-$node"
-		check_attempt "$job" '.reason == "OK" and .time_limit_s == 420'
+		# The node may learn only from this report that the hub will not complete it.
+		eventually "retryd why $job --json | grep '\"time_limit_s\":420'" 20
+		same "$(reason_of "$job")" OK
 	done
 	collect wide
 	eventually "retryd why $job | grep 'succeeded on attempt 2'"

@@ -44,12 +44,11 @@ copy_stage() {
 }
 
 # build_commit COMMIT RELEASE: builds an earlier commit, once, and prints its stage/.
-build_commit() (
-	CHECKOUT_CACHE=$CACHE/commit-$1
-	mkdir -p "$CHECKOUT_CACHE/tree"
-	git -C "$TOP" -c safe.directory="$TOP" archive "$1" | tar -x -C "$CHECKOUT_CACHE/tree" ||
+build_commit() {
+	local cache=$CACHE/commit-$1
+	mkdir -p "$cache/tree"
+	git -C "$TOP" -c safe.directory="$TOP" archive "$1" | tar -x -C "$cache/tree" ||
 		die "this checkout lacks commit $1: run git fetch --unshallow"
-	TOP=$CHECKOUT_CACHE/tree
-	build_project "$2" >&2
-	echo "$(build_dir "$2")/stage"
-)
+	TOP=$cache/tree CHECKOUT_CACHE=$cache build_project "$2" >&2 || return
+	echo "$(CHECKOUT_CACHE=$cache build_dir "$2")/stage"
+}

@@ -186,16 +186,16 @@ TEST(a_node_that_gets_a_hub_sends_its_history_once)
     store_close(store);
 }
 
-TEST(the_controllers_word_replaces_a_report_that_awaited_it_and_nothing_else)
+TEST(a_report_awaits_the_controller_until_a_later_revision_comes)
 {
     struct store *store = store_open(":memory:", &error);
     struct report early = report_with("'revision':3, 'awaits_controller':1");
-    struct report completed = report_with("'revision':3, 'time_limit_s':60");
+    struct report completed = report_with("'revision':4, 'time_limit_s':60");
     struct query query;
     fields_clear(query_fields, &query);
     put(store, &early);
-    awaiting_begin(store);
-    ck_assert(awaiting_has(store, &early));
+    awaiting_begin(store, false);
+    ck_assert_int_ne(awaiting_find(store, &query, INT64_MAX), UNSET);
     put(store, &completed);
     put(store, &early);
     ck_assert_int_eq(awaiting_find(store, &query, INT64_MAX), UNSET);
