@@ -86,7 +86,7 @@ count_requests() {
 	user sh -c 'rm -rf ran; mkdir ran; sbatch -Q -o /dev/null --array=1-200 --wrap "touch ran/\$SLURM_JOB_ID"'
 	eventually 'test "$(ls ran | wc -l)" = 200 && ! pgrep -x slurmstepd'
 	# The question has the daemon make the request that it still owes.
-	user sh -c '! test -e /usr/bin/retryd || retryd history >/dev/null'
+	user sh -c '! test -e /usr/bin/retryd || retryd history >/dev/null 2>&1'
 	root sdiag | awk '/by user/ { exit } /count:/ && !/STATS_INFO|NODE_REGIS|PING/ { sub(/.*count:/, ""); sum += $1 } END { print sum }'
 }
 
@@ -123,6 +123,7 @@ measure_node() {
 	mapfile -t stepds < <(root pgrep -x slurmstepd)
 	before="$(cpu_ms "$daemon") $(cpu_ms "${stepds[@]}")"
 	sleep 30
+	row 'Its watcher, which shares most of its pages' "$(resident_mb "$(root pgrep -P "$daemon" -x retryd-watcher)") MB"
 	row 'The daemon, with 128 jobs running' "$(resident_mb "$daemon") MB, $(ratio "($(cpu_ms "$daemon") - ${before% *})" 300)% of a core"
 	row 'Their 128 `slurmstepd`s together, in their first minute' "$(ratio "($(cpu_ms "${stepds[@]}") - ${before#* })" 300)% of a core"
 	user scancel "$job"
@@ -130,7 +131,7 @@ measure_node() {
 	restore_slurm
 	take_sample
 	start_daemon node
-	daemon=$(root pgrep -f '^retryd serve --config /home/node.conf')
+	daemon=$(root pgrep -o -f '^retryd serve --config /home/node.conf')
 	fill node 1000 10000
 	first=$(resident_mb "$daemon")
 	fill node 11000 90000
