@@ -2,9 +2,10 @@
 #pragma once
 
 #include "common/records/report.h"
-#include "daemon/store/store.h"
 
 #include <sqlite3.h>
+
+struct store;
 
 #define AUTO_STATEMENT __attribute__((cleanup(sql_release)))
 

@@ -1,10 +1,11 @@
-#include "daemon/store/sql.h"
+#include "daemon/store/store.h"
 
 #include "common/clock.h"
 #include "common/text.h"
 #include "common/wire.h"
 #include "daemon/log.h"
 #include "daemon/store/schema.h"
+#include "daemon/store/sql.h"
 #include "slurm/hostlist.h"
 
 #include <inttypes.h>

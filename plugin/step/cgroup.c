@@ -2,7 +2,6 @@
 
 #include "common/text.h"
 #include "plugin/step/kernel_file.h"
-#include "plugin/step/processes.h"
 
 #include <errno.h>
 #include <fts.h>

@@ -67,3 +67,10 @@ int64_t kernel_file_next_number(FILE *stream)
     char word[24];
     return stream && fscanf(stream, "%23s", word) == 1 ? leading_number(word) : UNSET;
 }
+
+struct process_folder process_folder(pid_t pid)
+{
+    struct process_folder folder;
+    snprintf(folder.path, sizeof folder.path, "/proc/%d", pid);
+    return folder;
+}

@@ -23,3 +23,8 @@ FILE *kernel_file_open(const char *folder, const char *name);
 
 /* The next of the numbers in such a file, or UNSET at its end. */
 int64_t kernel_file_next_number(FILE *stream);
+
+struct process_folder {
+    char path[32];
+};
+struct process_folder process_folder(pid_t pid);

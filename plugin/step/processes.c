@@ -83,13 +83,6 @@ struct pid_list processes_list(const struct cgroup *cgroup, const struct pid_lis
     return list;
 }
 
-struct process_folder process_folder(pid_t pid)
-{
-    struct process_folder folder;
-    snprintf(folder.path, sizeof folder.path, "/proc/%d", pid);
-    return folder;
-}
-
 bool process_stat_read(const char *folder, struct process_stat *stat)
 {
     struct kernel_file file;

@@ -23,11 +23,6 @@ struct pid_list processes_list(const struct cgroup *cgroup, const struct pid_lis
 void processes_each_thread(pid_t pid, void (*visit)(const char *folder, void *context),
                            void *context);
 
-struct process_folder {
-    char path[32];
-};
-struct process_folder process_folder(pid_t pid);
-
 /* Of a process's or a thread's folder. The fields are numbered as in proc(5). */
 struct process_stat {
     char name[16];

@@ -25,6 +25,6 @@ start_hub
 swarm 2000 50 yes 2000000
 
 hub_pid=$(service pid retryd)
-memory="\"hub_mb\":[$hub_mb,$(peak_mb "$hub_pid")],\"watcher_mb\":$(peak_mb "$(root pgrep -P "$hub_pid")"),\"munged_mb\":$(peak_mb "$(service pid munge)")"
+memory="\"hub_mb\":[$hub_mb,$(peak_mb "$hub_pid")],\"watcher_mb\":$(peak_mb "$(root pgrep -P "$hub_pid" -x retryd-watcher)"),\"munge_helper_mb\":$(peak_mb "$(root pgrep -P "$hub_pid" -x retryd-munge)"),\"munged_mb\":$(peak_mb "$(service pid munge)")"
 root kill -KILL "$hub_pid"
 echo "{$memory,\"attempts_after_kill_9\":$(root sqlite3 /home/hub/history.db 'SELECT count(*) FROM attempts')}"

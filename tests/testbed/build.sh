@@ -45,10 +45,10 @@ copy_stage() {
 
 # build_commit COMMIT RELEASE: builds an earlier commit, once, and prints its stage/.
 build_commit() {
-	local cache=$CACHE/commit-$1
-	mkdir -p "$cache/tree"
-	git -C "$TOP" -c safe.directory="$TOP" archive "$1" | tar -x -C "$cache/tree" ||
+	local folder=$CACHE/commit-$1
+	mkdir -p "$folder/tree"
+	git -C "$TOP" -c safe.directory="$TOP" archive "$1" | tar -x -C "$folder/tree" ||
 		die "this checkout lacks commit $1: run git fetch --unshallow"
-	TOP=$cache/tree CHECKOUT_CACHE=$cache build_project "$2" >&2 || return
-	echo "$(CHECKOUT_CACHE=$cache build_dir "$2")/stage"
+	TOP=$folder/tree CHECKOUT_CACHE=$folder build_project "$2" >&2 || return
+	echo "$(CHECKOUT_CACHE=$folder build_dir "$2")/stage"
 }
