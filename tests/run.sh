@@ -151,7 +151,10 @@ run_tests() {
 	trap 'rm -rf "$RESULTS"' EXIT
 	case ${1-} in
 	'') run_everything ;;
-	lint) run_linters && return ;;
+	lint)
+		run_linters
+		return
+		;;
 	tools) run_tool_tests "${@:2}" ;;
 	fuzz) stage run_fuzzers "-max_total_time=${2:-600}" ;;
 	install) run_install_tests "${@:2}" ;;
