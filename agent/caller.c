@@ -32,7 +32,7 @@ static void close_inherited_files(void)
     closedir(files);
 }
 
-void caller_meet(const struct agent_request *request)
+void caller_init(const struct agent_request *request)
 {
     call = request;
     deadline_ms =
@@ -67,7 +67,8 @@ void caller_detach(void)
     pid_t child = fork();
     if (child > 0)
         _exit(0);
-    /* The caller would reap us, so without a fork it must be kept waiting until we end. */
+    /* If fork() failed, never answer early: the caller would then block in waitpid() until we end.
+     */
     is_released = child < 0;
     leave_step_cgroups();
 }

@@ -3,8 +3,8 @@
 
 #include "common/agent_request.h"
 
-/* Call it first. */
-void caller_meet(const struct agent_request *request);
+/* Call it first: it notes the deadline, and shields the agent from Slurm's signals to the job. */
+void caller_init(const struct agent_request *request);
 
 /* Goes on in a process that is no child of the caller and in no job's cgroup. */
 void caller_detach(void);

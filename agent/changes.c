@@ -25,7 +25,8 @@
 #define DELAY_TOLERANCE_MS (5 * SECOND_MS)
 #define TASKS_MAX 1000
 
-/* A task's wish, in a file named for its job id, which any agent of that array may fulfil. */
+/* The change that a task waits for, in a file named for its job id. Any agent of that array may
+ * send it. */
 struct order {
     int64_t pid; /* of the agent that waits for it */
     int64_t job_id;

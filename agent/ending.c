@@ -32,7 +32,6 @@ static void conclude(struct job *job)
         evidence_gather(job);
         evidence_judge(job);
     }
-    job->report.awaits_controller = UNSET;
     job_save(job);
     job_try(job, output_explain(&job->call, &job->report, &job->verdict, &job->error));
 }

@@ -26,17 +26,16 @@ bool job_ask_controller(struct job *job)
     return job_try(job, controller_find_job(job->call.job_id, UNSET, &job->facts, &job->error));
 }
 
-static bool begin_edit(struct job *job, struct report *stored)
+static bool read_state(struct job *job, struct report *stored)
 {
     return job->state_fd >= 0 &&
-           job_try(job, job_state_begin(job->state_fd, LOCKED_INSIST, stored, &job->error));
+           job_try(job, job_state_read(job->state_fd, LOCKED_INSIST, stored, &job->error));
 }
 
 bool job_load(struct job *job)
 {
     struct report *report = &job->report;
-    if (begin_edit(job, report))
-        job_state_unlock(job->state_fd);
+    read_state(job, report);
     report->job.job_id = job->call.job_id;
     report->job.uid = job->call.owner.uid;
     const char *nodes = getenv("SLURM_NODELIST");
@@ -50,16 +49,15 @@ bool job_load(struct job *job)
 void job_reload_usage(struct job *job)
 {
     struct report stored;
-    if (!begin_edit(job, &stored))
-        return;
-    job_state_unlock(job->state_fd);
-    job->report.usage = stored.usage;
+    if (read_state(job, &stored))
+        job->report.usage = stored.usage;
 }
 
 void job_save(struct job *job)
 {
     struct report stored;
-    if (!begin_edit(job, &stored)) {
+    if (job->state_fd < 0 ||
+        !job_try(job, job_state_begin(job->state_fd, LOCKED_INSIST, &stored, &job->error))) {
         job->report.revision++;
         return;
     }

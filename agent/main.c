@@ -18,21 +18,21 @@ static void share(struct job *job)
 }
 
 enum mode {
-    BRIEF,
-    BRIEF_WITH_STATE, /* the state file is read for it */
-    DETACHED          /* it may outlive the caller */
+    ATTACHED,
+    ATTACHED_WITH_STATE, /* the state file is read for it */
+    DETACHED             /* it may outlive the caller */
 };
 
 static const struct {
     void (*run)(struct job *job);
     enum mode mode;
 } verbs[AGENT_VERB_COUNT] = {
-    [AGENT_STEP_START] = {step_start, BRIEF},
-    [AGENT_DESCRIBE] = {describe, BRIEF},
-    [AGENT_SHARE] = {share, BRIEF_WITH_STATE},
-    [AGENT_STALL] = {peers_judge_stall, BRIEF_WITH_STATE},
-    [AGENT_STOP] = {stop_job, BRIEF_WITH_STATE},
-    [AGENT_EXPLAIN] = {stop_explain, BRIEF_WITH_STATE},
+    [AGENT_STEP_START] = {step_start, ATTACHED},
+    [AGENT_DESCRIBE] = {describe, ATTACHED},
+    [AGENT_SHARE] = {share, ATTACHED_WITH_STATE},
+    [AGENT_STALL] = {peers_judge_stall, ATTACHED_WITH_STATE},
+    [AGENT_STOP] = {stop_job, ATTACHED_WITH_STATE},
+    [AGENT_EXPLAIN] = {stop_explain, ATTACHED_WITH_STATE},
     [AGENT_TIME_LIMIT] = {time_limit_requeue, DETACHED},
     [AGENT_CLOSE] = {ending_close, DETACHED},
     [AGENT_EPILOG] = {ending_epilog, DETACHED},
@@ -59,12 +59,12 @@ int main(int argc, char **argv)
         fprintf(stderr, "retryd-agent is run by the retryd plugin, not by hand.\n");
         return 2;
     }
-    caller_meet(&request);
+    caller_init(&request);
     config_load(request.config_path[0] ? request.config_path : CONFIG_PATH, &config, NULL);
     job_init(&job, &request, &config);
     if (verbs[request.verb].mode == DETACHED)
         caller_detach();
-    if (verbs[request.verb].mode == BRIEF_WITH_STATE)
+    if (verbs[request.verb].mode == ATTACHED_WITH_STATE)
         job_load(&job);
     verbs[request.verb].run(&job);
     caller_release(&job.answer);

@@ -119,7 +119,7 @@ static bool wait_for_controller(struct job *job, int64_t silences)
     }
     if (silences == 0)
         store(job);
-    /* A controller that is only slow would otherwise be asked for ever. */
+    /* With the short timeout, a controller that is only slow would never get to answer. */
     controller_timeout_ms = CONTROLLER_LONG_TIMEOUT_MS;
     sleep_ms(back_off_ms(FIRST_PAUSE_MS, silences, LONGEST_PAUSE_MS));
     job->daemon_is_away = job->hub_is_away = false;

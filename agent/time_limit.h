@@ -1,4 +1,4 @@
-/* AGENT_TIME_LIMIT. */
+/* Starts the retry of a job that is running out of time. */
 #pragma once
 
 #include "agent/job.h"

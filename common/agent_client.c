@@ -1,10 +1,12 @@
 #include "common/agent_client.h"
 
 #include "common/clock.h"
+#include "common/run_folder.h"
 #include "common/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
@@ -157,4 +159,18 @@ enum agent_ending agent_call(const struct agent_request *request, const json_t *
     struct error left_unset;
     fields_from_json(agent_answer_fields, line, answer, &left_unset);
     return ending == AGENT_ANSWERED && !line ? AGENT_FAILED : ending;
+}
+
+void agent_call_resume(const char *config_path, int64_t deadline_ms, helper_log log)
+{
+    glob_t files;
+    if (glob(RETRY_FILES, 0, NULL, &files) != 0)
+        return;
+    globfree(&files);
+    struct agent_request request;
+    struct agent_answer answer;
+    agent_request_init(&request, AGENT_RESUME, UNSET);
+    request.deadline_ms = deadline_ms;
+    TEXT_COPY(request.config_path, config_path);
+    agent_call(&request, NULL, -1, log, &answer);
 }

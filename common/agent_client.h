@@ -22,6 +22,10 @@ enum agent_ending {
 enum agent_ending agent_call(const struct agent_request *request, const json_t *report,
                              int job_stderr_fd, helper_log log, struct agent_answer *answer);
 
+/* Sends an agent for the stored retries, if there are any. config_path is "" for the installed one.
+ */
+void agent_call_resume(const char *config_path, int64_t deadline_ms, helper_log log);
+
 /* subject begins each line in the log. */
 void helper_run(const char *path, const char *argument, const char *subject, int64_t deadline_ms,
                 helper_log log);

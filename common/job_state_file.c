@@ -63,7 +63,7 @@ static bool read_report(int fd, struct report *report, struct error *error)
     return report_from_json(object, report, error);
 }
 
-void job_state_unlock(int fd)
+static void unlock(int fd)
 {
     flock(fd, LOCK_UN);
 }
@@ -83,8 +83,17 @@ bool job_state_begin(int fd, enum when_locked when_locked, struct report *report
     }
     if (read_report(fd, report, error))
         return true;
-    job_state_unlock(fd);
+    unlock(fd);
     return false;
+}
+
+bool job_state_read(int fd, enum when_locked when_locked, struct report *report,
+                    struct error *error)
+{
+    if (!job_state_begin(fd, when_locked, report, error))
+        return false;
+    unlock(fd);
+    return true;
 }
 
 bool job_state_commit(int fd, struct report *report, struct error *error)
@@ -95,7 +104,7 @@ bool job_state_commit(int fd, struct report *report, struct error *error)
     bool written = text && pwrite(fd, text, strlen(text), 0) == (ssize_t)strlen(text);
     if (!written)
         error_set(error, "cannot write the job's state file in " JOBS_FOLDER ": %m");
-    job_state_unlock(fd);
+    unlock(fd);
     return written;
 }
 

@@ -31,12 +31,15 @@ enum when_locked {
 
 /*
  * Locks the file and reads it. An empty one reads as report_init(). After success the caller must
- * call job_state_commit(), which writes it and unlocks, or job_state_unlock().
+ * call job_state_commit(), which writes it and unlocks.
  */
 bool job_state_begin(int fd, enum when_locked when_locked, struct report *report,
                      struct error *error);
 bool job_state_commit(int fd, struct report *report, struct error *error);
-void job_state_unlock(int fd);
+
+/* Reads it as job_state_begin() does, and leaves it unlocked. */
+bool job_state_read(int fd, enum when_locked when_locked, struct report *report,
+                    struct error *error);
 
 /* The ids of the jobs that have one, in an array that the caller owns. */
 json_t *job_state_list(void);

@@ -17,7 +17,10 @@ void child_withhold(int fd)
         withheld[withheld_count++] = fd;
 }
 
-/* A daemon that is not root may not signal us, nor may PR_SET_PDEATHSIG. But its pipe can. */
+/*
+ * PR_SET_PDEATHSIG fails once the daemon has given up root, as it may no longer signal us. So have
+ * the kernel send SIGKILL, through O_ASYNC, when the daemon's end of this pipe closes.
+ */
 static void end_with_parent(int pipe_fd, pid_t parent)
 {
     sigset_t none;

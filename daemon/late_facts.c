@@ -123,7 +123,9 @@ bool late_facts_round(struct late_facts *late, struct error *error)
     late->cost_ms = steady_ms() - began_ms;
     bool is_done = is_read && (count == 0 || complete(late, rows, facts.data, error));
     rows_free(&facts);
-    if (late->is_failing == is_read) {
+    /* The daemon must stop, or start, taking such reports now, and not at the next round. */
+    bool has_changed = late->is_failing != !is_read;
+    if (has_changed) {
         struct error told_next_round;
         late->is_failing = !is_read;
         json_decref(ask_daemon(late, FIELD_NUMBER_MAX, &told_next_round));

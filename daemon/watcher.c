@@ -2,8 +2,6 @@
 
 #include "common/agent_client.h"
 #include "common/clock.h"
-#include "common/run_folder.h"
-#include "common/text.h"
 #include "daemon/child.h"
 #include "daemon/hub/dead_nodes.h"
 #include "daemon/late_facts.h"
@@ -11,7 +9,6 @@
 #include "rules/back_off.h"
 #include "slurm/timeout.h"
 
-#include <glob.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/wait.h>
@@ -50,20 +47,6 @@ static int64_t pause_ms(struct duty *duty, const struct error *failure, int64_t 
     return back_off_ms(cost_ms, duty->failures - 1, LONGEST_BACK_OFF_MS);
 }
 
-static void resume_retries(const char *config_path)
-{
-    glob_t files;
-    if (glob(RETRY_FILES, 0, NULL, &files) != 0)
-        return;
-    globfree(&files);
-    struct agent_request request;
-    struct agent_answer answer;
-    agent_request_init(&request, AGENT_RESUME, UNSET);
-    request.deadline_ms = steady_ms() + RESUME_INTERVAL_MS;
-    TEXT_COPY(request.config_path, config_path);
-    agent_call(&request, NULL, -1, log_helper_line, &answer);
-}
-
 static _Noreturn void watch(const struct config *config, const char *config_path)
 {
     static struct late_facts late;
@@ -93,7 +76,7 @@ static _Noreturn void watch(const struct config *config, const char *config_path
                 steady_ms() + pause_ms(&nodes, is_done ? NULL : &error, cost_ms, NODES_INTERVAL_MS);
         }
         if (steady_ms() >= resume_ms) {
-            resume_retries(config_path);
+            agent_call_resume(config_path, steady_ms() + RESUME_INTERVAL_MS, log_helper_line);
             resume_ms = steady_ms() + RESUME_INTERVAL_MS;
         }
         /* Children that were killed at their deadline. */

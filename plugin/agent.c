@@ -2,11 +2,9 @@
 
 #include "common/agent_client.h"
 #include "common/clock.h"
-#include "common/run_folder.h"
 #include "plugin/hook.h"
 #include "plugin/worker.h"
 
-#include <glob.h>
 #include <slurm/spank.h>
 
 /* The thread's own wait ends first, so that what the agent has said is logged. */
@@ -69,12 +67,5 @@ void agent_run_program(const char *path, const char *argument)
 
 void agent_resume_retries(void)
 {
-    glob_t files;
-    if (glob(RETRY_FILES, 0, NULL, &files) != 0)
-        return;
-    globfree(&files);
-    struct call call;
-    agent_request_init(&call.request, AGENT_RESUME, UNSET);
-    call.request.deadline_ms = hook_deadline_ms(HOOK_LONGEST_MS);
-    agent_call(&call.request, NULL, -1, log_line, &call.answer);
+    agent_call_resume("", hook_deadline_ms(HOOK_LONGEST_MS), log_line);
 }

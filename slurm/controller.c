@@ -14,7 +14,6 @@ static bool read_setup(void *data, struct error *error)
     TEXT_COPY(setup->cluster, slurm_conf.cluster_name);
     TEXT_COPY(setup->task_plugins, slurm_conf.task_plugin);
     setup->min_job_age_s = slurm_conf.min_job_age;
-    setup->has_filter = slurm_conf.job_submit_plugins && *slurm_conf.job_submit_plugins;
     const char *plugstack = slurm_conf.plugstack ? slurm_conf.plugstack : "plugstack.conf";
     const char *main_file = slurm_conf.slurm_conf;
     const char *last_slash = main_file && plugstack[0] != '/' ? strrchr(main_file, '/') : NULL;

@@ -12,7 +12,6 @@ struct slurm_setup {
     char plugstack_path[PATH_MAX];
     char task_plugins[256];
     int64_t min_job_age_s; /* how long the controller remembers a job that has ended; 0 for ever */
-    bool has_filter;
 };
 
 /* From slurm.conf; asks nothing of the controller. */

@@ -1,4 +1,4 @@
-/* What a running step tells the rest of the cluster, and asks of it. Only the last waits. */
+/* What a running step tells the rest of the cluster, and asks of it. */
 #pragma once
 
 #include "plugin/request.h"

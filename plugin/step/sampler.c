@@ -28,7 +28,10 @@
 /* The guard waits this long for the evidence of a kill to be written, before it stops the job. */
 #define RECORD_DEADLINE_MS SECOND_MS
 
-/* Only the worker touches this, but for the atomics and for results of calls that have ended. */
+/*
+ * Only the worker, or a callback that has borrowed it, touches this; but for the atomics, and for
+ * results of calls that have ended.
+ */
 static struct {
     const struct launch *launch;
     const struct request *request;
@@ -287,23 +290,19 @@ static void finish(intptr_t unused)
     sampler.running = false;
 }
 
-/* Only reading a process can hang, so with none left the callback needs no thread. */
-static void call_at_end(void (*function)(intptr_t unused))
+/* It is a job's processes whose /proc files hang, so with none left the callback needs no thread.
+ */
+void sampler_finish(void)
 {
     if (worker_borrow(&worker)) {
         AUTO_PID_LIST struct pid_list left = processes_list(&sampler.cgroup, &(struct pid_list){0});
         if (left.count == 0)
-            function(0);
+            finish(0);
         worker_give_back(&worker, WORKER_IDLE);
         if (left.count == 0)
             return;
     }
-    call(function, 0);
-}
-
-void sampler_finish(void)
-{
-    call_at_end(finish);
+    call(finish, 0);
 }
 
 static void clean_up(intptr_t unused)
@@ -322,7 +321,7 @@ void sampler_clean_up(void)
     if (sampler.cgroup.is_ours)
         call(clean_up, 0);
     else
-        call_at_end(finish);
+        sampler_finish();
 }
 
 bool sampler_saw_failure(void)

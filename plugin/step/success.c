@@ -49,10 +49,7 @@ bool success_report(const struct launch *launch, const struct site *site)
     struct report report;
     struct error left_to_agent;
     AUTO_CLOSE int fd = job_state_open(launch->job_id);
-    if (fd < 0 || !job_state_begin(fd, LOCKED_SKIP, &report, &left_to_agent))
-        return false;
-    job_state_unlock(fd);
-    if (!is_plain(&report))
+    if (fd < 0 || !job_state_read(fd, LOCKED_SKIP, &report, &left_to_agent) || !is_plain(&report))
         return false;
 
     report.awaits_controller = 1;
