@@ -66,8 +66,9 @@ static void seek_cause(struct scan *scan, char *tail, const char *log)
 {
     struct job_output found;
     fields_clear(output_fields, &found);
-    enum finding finding =
-        cause_find(tail, scan->site_signatures, scan->report->request.node_count > 1, &found);
+    struct cause_clues clues = {scan->report->request.node_count > 1,
+                                scan->report->usage.has_killed_step == 1};
+    enum finding finding = cause_find(tail, scan->site_signatures, clues, &found);
     if (finding <= scan->finding &&
         (scan->output.kind != OUTPUT_IGNORE || finding < scan->finding || !found.kind))
         return;

@@ -64,7 +64,7 @@ restart_slurm() {
 
 # change_slurm SHELL_TEXT: runs it in /etc/slurm, until restore_slurm.
 change_slurm() {
-	root sh -c "cd /etc/slurm; tar -cf saved.tar slurm.conf cgroup.conf; $1"
+	root sh -c "cd /etc/slurm; test -e saved.tar || tar -cf saved.tar slurm.conf cgroup.conf; $1"
 	restart_slurm
 }
 

@@ -65,6 +65,7 @@ const struct field usage_fields[] = {
     TEXT(failed_step_program),
     NUMBER(failed_step_exit_code),
     NUMBER(failed_step_signal),
+    NUMBER(has_killed_step),
     NUMBER(max_processes),
     NUMBER(max_open_files),
     NUMBER(max_file_kb),

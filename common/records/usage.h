@@ -69,6 +69,7 @@ struct job_usage {
     char failed_step_program[64];
     int64_t failed_step_exit_code;
     int64_t failed_step_signal;
+    int64_t has_killed_step; /* 1 if any died of SIGKILL, which alone is no failure */
 
     /* The lowest ulimits that any process had, and the largest stack. */
     int64_t max_processes;

@@ -26,6 +26,7 @@
 #include "plugin/task/task_page.h"
 #include "plugin/variables.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -341,6 +342,12 @@ static void record_failed_step(spank_t spank, struct report *report)
     failed_step_record(spank, &step.launch, step.worst_status, &report->usage);
 }
 
+static void record_killed_step(spank_t spank, struct report *report)
+{
+    (void)spank;
+    report->usage.has_killed_step = 1;
+}
+
 static void record_no_task(spank_t spank, struct report *report)
 {
     (void)spank;
@@ -358,6 +365,8 @@ static void end_srun_step(spank_t spank)
     if ((step.in_batch_job || step.agent_request.has_script == 1) &&
         step_has_failed(spank, step.worst_status))
         edit_job_state(spank, record_failed_step);
+    if (WIFSIGNALED(step.worst_status) && WTERMSIG(step.worst_status) == SIGKILL)
+        edit_job_state(spank, record_killed_step);
     /* The script's node is to know what this one's GPUs did, and what its kernel's log says. */
     peers_share_end(sampler_saw_failure() || step.has_gpus);
     if (step.worst_status != 0 && step.in_batch_job)

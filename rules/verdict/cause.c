@@ -148,6 +148,9 @@ static bool follows_from(const struct search *search, const struct signature *ea
                (best == OUTPUT_ERROR && !search->best->source[0]);
     if (best == OUTPUT_GPU_FAULT)
         return false;
+    /* Of Slurm's lines about one kill, the first says most. */
+    if (best == OUTPUT_SLURM_MEMORY && earlier->kind == best)
+        return true;
     if (is_lost_peer(best))
         return has_ranks(search) && !is_lost_peer(earlier->kind);
     if (best == OUTPUT_CRASH)
@@ -276,11 +279,13 @@ static const struct signature *classify(const struct matcher *sites, const struc
     return signature ? signature : matcher_find(&known, line->text, earlier);
 }
 
-enum finding cause_find(char *text, const struct signature *site_signatures, bool has_several_nodes,
-                        struct job_output *output)
+enum finding cause_find(char *text, const struct signature *site_signatures,
+                        struct cause_clues clues, struct job_output *output)
 {
     __attribute__((cleanup(matcher_free))) struct matcher sites = {0};
-    struct search search = {output, has_several_nodes};
+    struct search search = {output, clues.has_several_nodes};
+    /* Of a step on other nodes, only srun's report shows a kill. */
+    bool saw_kill = clues.has_killed_step || strstr(text, ": Killed\n");
     struct line line;
     struct line next = {""};
     size_t length = strlen(text);
@@ -288,6 +293,8 @@ enum finding cause_find(char *text, const struct signature *site_signatures, boo
     for (int scanned = 0;
          scanned < LINES_SCANNED && looks_further(&search) && line_take_last(text, &length, &line);
          scanned++, next = line) {
+        if (!saw_kill && strstr(line.text, SLURM_MEMORY_NOTICE))
+            continue;
         const struct signature *signature = classify(&sites, &line, text);
         if (!signature)
             note_unknown(&search, &line);

@@ -12,12 +12,18 @@ enum finding {
     FOUND_CAUSE
 };
 
+/* What is known of the job besides its output. */
+struct cause_clues {
+    bool has_several_nodes;
+    bool has_killed_step;
+};
+
 /*
  * Searches the end of some output. The last error counts, unless it is a launcher's, or a
  * consequence of one before it. The site's signatures come before ours. Alters the text.
  */
-enum finding cause_find(char *text, const struct signature *site_signatures, bool has_several_nodes,
-                        struct job_output *output);
+enum finding cause_find(char *text, const struct signature *site_signatures,
+                        struct cause_clues clues, struct job_output *output);
 
 /* Searches the beginning for a line of the script that failed, and for a missing working folder. */
 void cause_find_in_setup(const char *text, struct job_output *output);

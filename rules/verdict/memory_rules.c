@@ -4,9 +4,11 @@
 #include "common/text.h"
 #include "rules/verdict/activity.h"
 #include "rules/verdict/advice.h"
+#include "rules/verdict/signatures.h"
 
 #include <inttypes.h>
 #include <signal.h>
+#include <string.h>
 
 static bool guard_refuses(const struct evidence *evidence)
 {
@@ -76,24 +78,21 @@ bool killed_by_kernel(const struct evidence *evidence, struct verdict *verdict)
                      : conclude(verdict, REASON_OOM, true);
 }
 
-/*
- * Slurm can print "Exceeded job memory limit" to a retry that fits its raised --mem, and let it run
- * on. This was seen on the first attempt's node, for a retry that was above that attempt's --mem.
- */
-static bool exceeded_only_first_limit(const struct evidence *evidence)
+/* The notice alone may be about an earlier attempt's limit, and a job that is ended loses steps. */
+static bool slurm_says_it_killed(const struct evidence *evidence)
 {
-    const struct job_usage *usage = evidence->usage;
-    bool was_killed = evidence->outcome->signal == SIGKILL && usage->stalled_s <= 0;
-    return !was_killed && !usage->failed_step[0] &&
-           reaches(usage->peak_kb, 100, evidence->request->first_mem_mb) &&
-           !reaches(usage->peak_kb, 100, evidence->request->mem_mb);
+    enum slurm_state state = evidence->outcome->slurm_state;
+    bool was_ended = evidence->outcome->signal > 0 || evidence->usage->stopped_by[0] ||
+                     state == STATE_TIMEOUT || state == STATE_CANCELLED || state == STATE_PREEMPTED;
+    return evidence->output->kind == OUTPUT_SLURM_MEMORY &&
+           (!was_ended || !strstr(evidence->output->line, SLURM_MEMORY_NOTICE) ||
+            reaches(evidence->usage->peak_kb, 100, evidence->request->mem_mb));
 }
 
 /* Slurm records this kill as it does scancel, and says why only in the job's stderr. */
 bool killed_by_polling(const struct evidence *evidence, struct verdict *verdict)
 {
-    bool said_so =
-        evidence->output->kind == OUTPUT_SLURM_MEMORY && !exceeded_only_first_limit(evidence);
+    bool said_so = slurm_says_it_killed(evidence);
     bool fits = evidence->outcome->signal == SIGKILL &&
                 reaches(evidence->usage->peak_kb, 100, evidence->request->mem_mb);
     if (evidence->request->slurm_polls_memory != 1 || !(said_so || fits))
@@ -103,7 +102,10 @@ bool killed_by_polling(const struct evidence *evidence, struct verdict *verdict)
         cite_output(evidence, verdict);
     else
         cite_exit(evidence, verdict);
-    cite_peak(evidence, verdict);
+    /* A lower peak is only that of the nodes that have reported so far. */
+    if (evidence->request->node_count <= 1 ||
+        reaches(evidence->usage->peak_kb, 100, evidence->request->mem_mb))
+        cite_peak(evidence, verdict);
     cite_aftermath(evidence, verdict);
     advise_memory(evidence, LIMIT_ALLOCATION, UNSET, verdict);
     return conclude(verdict, REASON_OOM, false);
@@ -112,7 +114,7 @@ bool killed_by_polling(const struct evidence *evidence, struct verdict *verdict)
 /* Without the hub, all that is known of another node is what srun printed. */
 bool killed_on_other_node(const struct evidence *evidence, struct verdict *verdict)
 {
-    if (evidence->request->node_count <= 1 || evidence->output->kind != OUTPUT_SLURM_MEMORY)
+    if (evidence->request->node_count <= 1 || !slurm_says_it_killed(evidence))
         return false;
     cite_output(evidence, verdict);
     cite_aftermath(evidence, verdict);

@@ -14,8 +14,8 @@ const struct signature known_signatures[] = {
     /* Node lists an error's properties after it. */
     {OUTPUT_IGNORE, "", "^ +code: '[A-Z_]+',?$"},
 
-    {OUTPUT_SLURM_MEMORY, "Slurm",
-     "error: .*(exceeded memory limit \\(|Exceeded job memory limit)"},
+    {OUTPUT_SLURM_MEMORY, "Slurm", "error: .*exceeded (virtual )?memory limit \\("},
+    {OUTPUT_SLURM_MEMORY, "Slurm", "error: .*" SLURM_MEMORY_NOTICE},
     {OUTPUT_SLURM_MEMORY, "Slurm", "^srun: error: [^ ]+: tasks? [-0-9,]+: Out Of Memory$"},
 
     {OUTPUT_BAD_SCRIPT, "Slurm", "error: execve\\(\\): (bad interpreter|[^ ]*/slurm_script: )"},

@@ -7,6 +7,12 @@
 
 #define SIGNATURES_MAX 256
 
+/*
+ * This comes with each kill by Slurm's polling. But slurmd also sends it, and kills nothing, when a
+ * job's steps together pass the limit that it remembers, which may be an earlier attempt's.
+ */
+#define SLURM_MEMORY_NOTICE "Exceeded job memory limit"
+
 /* For each line, the first that matches counts. They end with an entry that has no pattern. */
 extern const struct signature known_signatures[];
 /* Of a program that has certainly died. A job that succeeds is searched only for these. */

@@ -89,6 +89,22 @@ teardown() {
 	same "$(reason_of "$job")" CANCELLED
 }
 
+# slurmd prints this notice when a job's steps together are over the limit that it remembers, and kills nothing.
+@test "Slurm's notice of a job over its memory is OOM only if a kill comes with it" {
+	become_polling_site
+	change_slurm 'printf "%s\n" HealthCheckProgram=/bin/true HealthCheckInterval=1 >>slurm.conf'
+	notices='grep -c "Exceeded job memory limit" slurm-$SLURM_JOB_ID.out'
+	over='/jobs/eat.bin 60 600 & srun sh -c "/jobs/eat.bin 60 600 & until test -e noticed-$SLURM_JOB_ID; do sleep 0.2; done; kill \$!" &'
+	until_noticed="until [ \$($notices) -gt 0 ]; do sleep 0.2; done"
+	end_step='touch noticed-$SLURM_JOB_ID; wait $!'
+	healthy=$(submit --mem=100M "$over $until_noticed; $end_step")
+	faulty=$(submit --mem=100M "cat no-such-input; $over $until_noticed; $end_step; exit 1")
+	killed=$(submit --mem=100M "srun /jobs/eat.bin 300 600 >/dev/null 2>&1; $until_noticed")
+	for job in "$healthy" "$faulty" "$killed"; do wait_for_end "$job"; done
+	same "$(reason_of "$healthy") $(reason_of "$faulty") $(reason_of "$killed")" "OK ERROR OOM"
+	contains "$(user retryd why "$faulty")" no-such-input
+}
+
 @test "under PrivateData, next and check do without the nodes and partitions" {
 	change_slurm 'echo PrivateData=nodes,partitions,reservations >>slurm.conf'
 	run_job --mem=20M --mem-guard '/jobs/eat.bin 24'

@@ -6,7 +6,9 @@
 
 #define DIED "'refusals':2, 'refusal_failures':1, 'refusal_deaths':1, "
 
-#define POLLED_RETRY "'output_kind':'slurm-memory', 'slurm_polls_memory':1, 'first_mem_mb':500, "
+#define NOTICED                                                             \
+    "'mem_mb':1000, 'slurm_polls_memory':1, 'output_kind':'slurm-memory', " \
+    "'output_line':'error: Exceeded job memory limit', "
 
 static const struct {
     const char *evidence;
@@ -75,9 +77,12 @@ static const struct {
     {"'slurm_state':'CANCELLED', 'output_kind':'slurm-memory'", REASON_CANCELLED, true, ""},
     {"'slurm_state':'CANCELLED', 'output_kind':'slurm-memory', 'slurm_polls_memory':1", REASON_OOM,
      false, ""},
-    {ENDED POLLED_RETRY "'exit_code':0, 'peak_kb':600000", REASON_OK, true, ""},
-    {ENDED POLLED_RETRY "'exit_code':0, 'peak_kb':1100000", REASON_OOM, false, "--mem=2000M"},
-    {ENDED POLLED_RETRY "'signal':9, 'peak_kb':600000", REASON_OOM, false, "--mem=2000M"},
+    {NOTICED "'slurm_state':'RUNNING', 'exit_code':0, 'peak_kb':600000", REASON_OOM, false,
+     "--mem=2000M"},
+    {NOTICED "'slurm_state':'TIMEOUT', 'peak_kb':1100000", REASON_OOM, false, "--mem=2000M"},
+    {NOTICED "'slurm_state':'TIMEOUT', 'peak_kb':600000", REASON_TIMEOUT, true, ""},
+    {NOTICED "'slurm_state':'CANCELLED', 'peak_kb':600000, 'node_count':2", REASON_CANCELLED, true,
+     ""},
 };
 
 TABLE_TEST(evidence_leads_to_its_verdict, ARRAY_LENGTH(cases))

@@ -5,6 +5,7 @@
 #include <regex.h>
 
 #define TRACEBACK "Traceback (most recent call last):\n  File \"a.py\", line 1, in <module>\n"
+#define NOTICE "slurmstepd-n1: error: Exceeded job memory limit\n"
 
 static const struct {
     const char *output;
@@ -52,6 +53,12 @@ static const struct {
     {"curl: (7) Connection refused\n" TRACEBACK "KeyError: 'x'\n", "error", UNSET},
     {"slurmstepd: error: StepId=7.batch exceeded memory limit (2 > 1), being killed\n",
      "slurm-memory", UNSET},
+    {"error: StepId=7.0 exceeded virtual memory limit (2 > 1), being killed\n" NOTICE,
+     "slurm-memory", UNSET},
+    {NOTICE "srun: error: n2: task 1: Killed\n", "slurm-memory", UNSET},
+    {"srun: error: n2: task 1: Killed\n" NOTICE, "slurm-memory", UNSET},
+    {NOTICE NOTICE, "", UNSET},
+    {"cp: error writing 'x': Disk quota exceeded\n" NOTICE, "disk-full", UNSET},
     {"Out of memory\n", "memory-maybe", UNSET},
     {TRACEBACK "MemoryError\nretrying\n" TRACEBACK "KeyError: 'x'\n", "error", UNSET},
     {"MemoryError\n", "error", UNSET},
@@ -63,7 +70,7 @@ TABLE_TEST(the_last_line_that_tells_of_a_failure_counts, ARRAY_LENGTH(outputs))
 {
     struct report report = report_with("");
     AUTO_FREE char *text = strdup(outputs[_i].output);
-    cause_find(text, &(struct signature){0}, false, &report.output);
+    cause_find(text, &(struct signature){0}, (struct cause_clues){0}, &report.output);
     ck_assert_str_eq(report.output.kind ? output_kind_names[report.output.kind] : "",
                      outputs[_i].kind);
     ck_assert_int_eq(report.output.asked_kb, outputs[_i].asked_kb);
@@ -95,7 +102,7 @@ TABLE_TEST(the_first_real_error_is_quoted, ARRAY_LENGTH(causes))
 {
     struct job_output output = report_with("").output;
     AUTO_FREE char *text = strdup(causes[_i].output);
-    cause_find(text, &(struct signature){0}, false, &output);
+    cause_find(text, &(struct signature){0}, (struct cause_clues){0}, &output);
     ck_assert_ptr_nonnull(
         strstr(output.likely_line[0] ? output.likely_line : output.line, causes[_i].quoted));
     ck_assert_str_eq(output.culprit, causes[_i].culprit);
@@ -116,7 +123,7 @@ TEST(whatever_launchers_and_cleanups_say_afterwards_the_cause_stays)
         for (int64_t count = random_between(0, 12); count > 0; count--)
             TEXT_APPEND(text, "%s", RANDOM_OF(trailers));
         struct job_output output = report_with("").output;
-        cause_find(text, &(struct signature){0}, false, &output);
+        cause_find(text, &(struct signature){0}, (struct cause_clues){0}, &output);
         ck_assert_str_eq(output.line, "KeyError: 'sample'");
     }
 }
