@@ -15,13 +15,19 @@ outcome() {
 
 attempts_of() { user cat "$1.attempts" | paste -sd ,; }
 
+# The tests tell a retry's move by its node, but their jobs run side by side. Left alone, Slurm
+# starts a job on n2 whenever another is completing on n1, or n2 is the busier.
+prefer_n1() { change_slurm 'sed -i "/^NodeName=n.2/s/$/ Weight=2/" slurm.conf; echo CompleteWait=60 >>slurm.conf'; }
+
 setup_file() {
+	on_all_hosts prefer_n1
+	root /testbed/wait-ready 2
 	user cp /jobs/tools/Snakefile .
 	in_background sized "snakemake --profile $TOOLS/snakemake --keep-going hungry slow buggy told requeued"
 	in_background blind "snakemake -j1 --cluster 'sbatch --mem={resources.mem_mb} --time={resources.runtime}' --retries 2 --nolock blind"
 }
 
-teardown() { on_all_hosts restore_slurm; }
+teardown_file() { on_all_hosts restore_slurm; }
 
 @test "Snakemake without us: a bug is run again and again, with more of everything" {
 	same "$(outcome blind)" 1
@@ -85,13 +91,6 @@ teardown() { on_all_hosts restore_slurm; }
 	user test -e requeued.done
 }
 
-@test "batchtools without us: the worker is killed, and R says nothing" {
-	become_polling_cluster
-	run -0 user Rscript /jobs/tools/batchtools.R /jobs/tools/plain.tmpl plain
-	contains "$output" "result none"
-	lacks "$(user sh -c 'cat plain/logs/*')" "cannot allocate"
-}
-
 @test "the report's metrics pass promtool, whatever jobs are called" {
 	run_job -J $'a"b\\c\nd\e' false
 	run_job -J $'a"b\\c\ad\e' false
@@ -111,4 +110,12 @@ teardown() { on_all_hosts restore_slurm; }
 	mapfile -t metrics < <(user grep -ohE 'retryd_[a-z_]+' "$folder"/{alerts.yml,grafana.json} | sort -u)
 	between "${#metrics[@]}" 20 100
 	for metric in "${metrics[@]}"; do contains "$output" "# TYPE $metric gauge"; done
+}
+
+# Last, as it changes the cluster.
+@test "batchtools without us: the worker is killed, and R says nothing" {
+	become_polling_cluster
+	run -0 user Rscript /jobs/tools/batchtools.R /jobs/tools/plain.tmpl plain
+	contains "$output" "result none"
+	lacks "$(user sh -c 'cat plain/logs/*')" "cannot allocate"
 }
