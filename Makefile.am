@@ -313,6 +313,7 @@ spank_retryd_so_SOURCES = \
 	plugin/step/observe.c plugin/step/observe.h \
 	plugin/step/oom.c plugin/step/oom.h \
 	plugin/step/oom_guard.c plugin/step/oom_guard.h \
+	plugin/step/oom_report.c plugin/step/oom_report.h \
 	plugin/step/peers.c plugin/step/peers.h \
 	plugin/step/process_limits.c plugin/step/process_limits.h \
 	plugin/step/processes.c plugin/step/processes.h \

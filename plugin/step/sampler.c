@@ -10,6 +10,7 @@
 #include "plugin/step/headroom.h"
 #include "plugin/step/job_files.h"
 #include "plugin/step/oom_guard.h"
+#include "plugin/step/oom_report.h"
 #include "plugin/step/peers.h"
 #include "plugin/step/reserve.h"
 #include "plugin/step/signals.h"
@@ -40,6 +41,7 @@
 #define CALL_DEADLINE_MS (3 * SECOND_MS)
 /* The guard waits this long for the evidence of a kill to be written, before it stops the job. */
 #define RECORD_DEADLINE_MS SECOND_MS
+#define KERNEL_LOG_PATIENCE_MS 500
 
 /*
  * Only the worker, or a callback that has borrowed it, touches this; but for the atomics, and for
@@ -56,6 +58,7 @@ static struct {
     int state_fd;
     int witness_fd;
     int oom_fd;
+    int kernel_log_fd;
 
     struct cgroup cgroup;
     struct pid_list tasks;
@@ -175,6 +178,17 @@ static void enforce_stall_limits(const struct usage *now, struct report *report)
         stop_stalled(STOP_STEP, own_ms, report);
 }
 
+static void read_usage(bool is_last, struct usage *usage)
+{
+    usage_read(&sampler.cgroup, &sampler.tasks, usage);
+    /* The log is not read sooner, as the guard waits for the sample of a kill before it acts. */
+    if (!is_last || sampler.oom.kills <= 0)
+        return;
+    int64_t reported_kb =
+        oom_report_shared_kb(sampler.kernel_log_fd, sampler.cgroup.job, KERNEL_LOG_PATIENCE_MS);
+    usage->shared_kb = max64(usage->shared_kb, reported_kb);
+}
+
 static void sample(bool is_last)
 {
     struct usage usage;
@@ -191,7 +205,7 @@ static void sample(bool is_last)
     bool has_kill = sampler.oom.kills > 0 || (is_witnessed && witnessed.crowded_deaths > 0);
     if (has_kill && sampler.stopped == STOP_NOTHING && !sampler.is_switched_off)
         sampler.stopped = sampler.guard->stops;
-    usage_read(&sampler.cgroup, &sampler.tasks, &usage);
+    read_usage(is_last, &usage);
     if (!job_state_begin(sampler.state_fd, is_last || has_kill ? LOCKED_INSIST : LOCKED_SKIP,
                          &report, &unheard))
         return;
@@ -388,6 +402,7 @@ void sampler_start(const struct launch *launch, const struct request *request,
     sampler.state_fd = state_fd;
     sampler.witness_fd = -1;
     sampler.oom_fd = -1;
+    sampler.kernel_log_fd = -1;
     sampler.oom = (struct oom_count){UNSET, UNSET};
     sampler.kill_from_ms = INT64_MAX;
     worker_prepare(&worker);
@@ -417,6 +432,8 @@ static void begin(void)
     if (sampler.cgroup.version == 2 && !sampler.cgroup.is_ours)
         headroom_watch(sampler.cgroup.job);
     sampler.oom_fd = oom_listen(&sampler.cgroup, &sampler.oom);
+    if (sampler.cgroup.version)
+        sampler.kernel_log_fd = oom_report_listen();
     if (sampler.cgroup.version &&
         (sampler.guard->stops != STOP_NOTHING || sampler.request->job.guard.mode != GUARD_OFF))
         oom_guard_start(sampler.launch->job_id, sampler.guard->stops, &sampler.cgroup, sampler.oom,
@@ -482,6 +499,7 @@ static void finish(intptr_t unused)
         job_flag_raise(sampler.launch->job_id, JOB_FLAG_STOP);
     witness_leave(sampler.witness_fd);
     cleanup_fd(&sampler.oom_fd);
+    cleanup_fd(&sampler.kernel_log_fd);
     sampler.running = false;
 }
 

@@ -49,6 +49,15 @@ teardown() {
 	contains "$(evidence_of "$job")" "shared memory"
 }
 
+@test "shared memory that is taken between two samples, and goes with the kill, is named too" {
+	for pause in 0 2; do
+		run_job --mem=100M "exec 3>/dev/shm/quick; rm /dev/shm/quick; sleep $pause; exec fallocate -l 400M /dev/fd/3"
+		check_attempt "$job" '.reason == "OOM" and .hint == "shared-memory"'
+	done
+	run_job --mem=100M '/jobs/eat.bin 400'
+	check_attempt "$job" '.reason == "OOM" and .hint == null'
+}
+
 @test "page cache is not counted as need" {
 	scenario 18
 	between "$(attempt "$job" .peak_mem_mb)" 1 30
