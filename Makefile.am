@@ -34,6 +34,7 @@ libcommon_a_SOURCES = \
 	common/fields.c common/fields.h \
 	common/hints.c common/hints.h \
 	common/hub_client.c common/hub_client.h \
+	common/hub_lookup.c common/hub_lookup.h \
 	common/isolate.c common/isolate.h \
 	common/job_state_file.c common/job_state_file.h \
 	common/kept_output.c common/kept_output.h \

@@ -19,7 +19,6 @@ PKG_CHECK_MODULES([INIH], [inih])
 PKG_CHECK_MODULES([MUNGE], [munge])
 PKG_CHECK_MODULES([SMARTCOLS], [smartcols >= 2.31])
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.56])
-AC_SEARCH_LIBS([getaddrinfo_a], [anl])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([exp2], [m])
 PKG_CHECK_MODULES([CHECK], [check >= 0.12], [have_check=yes],

@@ -1,6 +1,7 @@
 #include "common/hub_client.h"
 
 #include "common/clock.h"
+#include "common/hub_lookup.h"
 #include "common/munge.h"
 #include "common/text.h"
 #include "common/wire.h"
@@ -20,33 +21,6 @@ static void free_addresses(struct addrinfo **addresses)
 {
     if (*addresses)
         freeaddrinfo(*addresses);
-}
-
-/* In the background, as a name server can take far longer than a job should wait. */
-static struct addrinfo *resolve(const struct config *config, int64_t timeout_ms,
-                                struct error *error)
-{
-    static const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    static _Thread_local struct gaicb *unfinished;
-    struct gaicb *lookup = unfinished ? unfinished : calloc(1, sizeof *lookup);
-    int status = lookup ? 0 : EAI_MEMORY;
-    if (lookup && !unfinished) {
-        *lookup = (struct gaicb){config->hub.host, config->hub.port, &hints};
-        status = getaddrinfo_a(GAI_NOWAIT, &lookup, 1, NULL);
-    }
-    if (status == 0) {
-        gai_suspend((const struct gaicb *[]){lookup}, 1,
-                    &(struct timespec){timeout_ms / 1000, timeout_ms % 1000 * 1000000});
-        status = gai_error(lookup);
-    }
-    struct addrinfo *addresses = status == 0 ? lookup->ar_result : NULL;
-    unfinished = status == EAI_INPROGRESS ? lookup : NULL;
-    if (!unfinished)
-        free(lookup);
-    if (!addresses)
-        error_set(error, "cannot look up the hub %s: %s", config->hub.host,
-                  unfinished ? "no answer in time" : gai_strerror(status));
-    return addresses;
 }
 
 static bool is_own_address(const struct addrinfo *address)
@@ -73,7 +47,8 @@ enum hub_place hub_find(const struct config *config, struct error *error)
         return HUB_IS_ELSEWHERE;
     if (gethostname(own, sizeof own) == 0 && strcasecmp(own, config->hub.host) == 0)
         return HUB_IS_HERE;
-    AUTO_ADDRESSES struct addrinfo *addresses = resolve(config, OWN_LOOKUP_MS, error);
+    AUTO_ADDRESSES struct addrinfo *addresses =
+        hub_look_up(&config->hub, steady_ms() + OWN_LOOKUP_MS, error);
     for (const struct addrinfo *address = addresses; address; address = address->ai_next)
         if (is_own_address(address))
             return HUB_IS_HERE;
@@ -99,8 +74,7 @@ static int connect_to(const struct addrinfo *address, int64_t deadline_ms)
 
 static int connect_to_hub(const struct config *config, int64_t deadline_ms, struct error *error)
 {
-    AUTO_ADDRESSES struct addrinfo *addresses =
-        resolve(config, max64(0, deadline_ms - steady_ms()), error);
+    AUTO_ADDRESSES struct addrinfo *addresses = hub_look_up(&config->hub, deadline_ms, error);
     for (const struct addrinfo *address = addresses; address; address = address->ai_next) {
         /* An address that swallows packets must leave time for the next. */
         int fd =

@@ -1,9 +1,13 @@
 #include "common/config.h"
+#include "common/hub_client.h"
 #include "common/site.h"
 #include "daemon/hub/start_slots.h"
 #include "daemon/server/fairness.h"
 #include "rules/summary.h"
 #include "tests/unit/unit.h"
+
+#include <signal.h>
+#include <sys/time.h>
 
 static struct error error;
 
@@ -105,4 +109,21 @@ TEST(a_user_is_greedy_only_for_a_while_and_root_never)
         fairness_charge(user, 60000000, 0);
     ck_assert(fairness_is_greedy(1, 0) && !fairness_is_greedy(2, 0) && !fairness_is_greedy(0, 0));
     ck_assert(!fairness_is_greedy(1, 11000000));
+}
+
+static void interrupt(int signal)
+{
+    (void)signal;
+}
+
+TEST(a_lookup_of_the_hub_that_is_woken_early_goes_on_waiting)
+{
+    struct config config = {.hub = {.host = "127.0.0.1", .port = "1"}};
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
+    bool is_found = true;
+    for (int run = 0; run < 200 && is_found; run++)
+        is_found = hub_find(&config, &error) != HUB_IS_UNKNOWN;
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    ck_assert_msg(is_found, "%s", error.text);
 }
