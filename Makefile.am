@@ -38,6 +38,7 @@ libcommon_a_SOURCES = \
 	common/isolate.c common/isolate.h \
 	common/job_state_file.c common/job_state_file.h \
 	common/kept_output.c common/kept_output.h \
+	common/kernel_log.c common/kernel_log.h \
 	common/kernel_parts.c common/kernel_parts.h \
 	common/munge.c common/munge.h \
 	common/owner.h \

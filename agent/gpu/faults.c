@@ -3,11 +3,11 @@
 #include "agent/lock.h"
 #include "common/clock.h"
 #include "common/job_state_file.h"
+#include "common/kernel_log.h"
 #include "common/run_folder.h"
 #include "common/text.h"
 #include "rules/verdict/xid.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
@@ -50,11 +50,6 @@ void gpu_note_fault(struct gpu_usage *gpu, int index, enum gpu_fault fault, int6
                     identity.uuid);
 }
 
-int gpu_open_log(void)
-{
-    return open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-}
-
 static void note_xid(const struct xid_event *event, struct gpu_usage *gpu)
 {
     for (int index = 0; index < GPUS_MAX; index++) {
@@ -73,18 +68,14 @@ static void note_xid(const struct xid_event *event, struct gpu_usage *gpu)
 void gpu_read_log(int log_fd, struct gpu_usage *gpu)
 {
     bool is_first_read = gpu->log_position == UNSET;
-    char record[8192];
-    /* EPIPE says that records were overwritten before we read them. */
-    for (ssize_t length; (length = read(log_fd, record, sizeof record - 1)) > 0 ||
-                         (length < 0 && errno == EPIPE);) {
+    for (struct kernel_log_record record; kernel_log_next(log_fd, &record);) {
         struct xid_event event;
-        record[max64(0, length)] = '\0';
-        const char *number = strchr(record, ',');
+        const char *number = strchr(record.text, ',');
         int64_t position = number ? strtoll(number + 1, NULL, 10) : UNSET;
         if (position <= gpu->log_position)
             continue;
         gpu->log_position = position;
-        if (!is_first_read && xid_parse(record, &event))
+        if (!is_first_read && xid_parse(record.text, &event))
             note_xid(&event, gpu);
     }
 }
@@ -107,7 +98,7 @@ void gpu_gather_faults(struct job *job)
     if (gpu->held <= 0 || job_state_is_removed(job->state_fd) ||
         !job_try(job, job_state_begin(job->state_fd, LOCKED_INSIST, &stored, &job->error)))
         return;
-    AUTO_CLOSE int log_fd = gpu_open_log();
+    AUTO_CLOSE int log_fd = kernel_log_open();
     gpu_read_log(log_fd, &stored.usage.gpu);
     look_for_silence(&stored.usage.gpu);
     *gpu = stored.usage.gpu;

@@ -10,9 +10,6 @@ void gpu_remember(int index, const struct gpu_identity *identity);
 
 void gpu_note_fault(struct gpu_usage *gpu, int index, enum gpu_fault fault, int64_t xid);
 
-/* A descriptor of the kernel's log, at its beginning; or -1. */
-int gpu_open_log(void);
-
 /* Reads on to the log's end, and notes the Xid events of the job's GPUs since gpu->log_position. */
 void gpu_read_log(int log_fd, struct gpu_usage *gpu);
 

@@ -5,6 +5,7 @@
 #include "agent/lock.h"
 #include "common/clock.h"
 #include "common/job_state_file.h"
+#include "common/kernel_log.h"
 #include "common/text.h"
 #include "rules/retry/gres.h"
 #include "slurm/cluster.h"
@@ -148,7 +149,7 @@ void gpu_sample(struct job *job)
 {
     static struct sampler sampler;
     struct error is_no_fault;
-    AUTO_CLOSE int log_fd = gpu_open_log();
+    AUTO_CLOSE int log_fd = kernel_log_open();
     sampler = (struct sampler){job, log_fd};
     /* The job waits only until its place in the kernel's log is known. */
     bool is_running = record(&sampler, false);

@@ -1,10 +1,9 @@
 #include "plugin/step/oom_report.h"
 
 #include "common/clock.h"
+#include "common/kernel_log.h"
 #include "common/text.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
 /* The limit that was met may be the job's own, or that of one of its steps or tasks. */
@@ -33,27 +32,21 @@ void oom_report_add(struct oom_report *report, const char *record)
 
 int oom_report_listen(void)
 {
-    int fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    int fd = kernel_log_open();
     if (fd >= 0)
         lseek(fd, 0, SEEK_END);
     return fd;
 }
 
-int64_t oom_report_shared_kb(int log_fd, const char *job_folder, int64_t patience_ms)
+int64_t oom_report_shared_kb(int log_fd, const char *job_folder, int64_t deadline_ms)
 {
     struct oom_report report = {.job_folder = job_folder};
-    char record[8192];
-    for (int64_t deadline_ms = steady_ms() + patience_ms; steady_ms() < deadline_ms;) {
-        ssize_t length = read(log_fd, record, sizeof record - 1);
-        /* Records were overwritten before we read them, so the next may be of another report. */
-        if (length < 0 && errno == EPIPE) {
+    struct kernel_log_record record;
+    while (steady_ms() < deadline_ms && kernel_log_next(log_fd, &record)) {
+        /* After a gap in the log, the next record may be of another job's report. */
+        if (!record.text[0])
             report.is_within = false;
-            continue;
-        }
-        if (length <= 0)
-            break;
-        record[length] = '\0';
-        oom_report_add(&report, record);
+        oom_report_add(&report, record.text);
     }
     return report.shared_kb;
 }

@@ -18,5 +18,5 @@ void oom_report_add(struct oom_report *report, const char *record);
 /* A descriptor of the kernel's log, at its end; or -1. */
 int oom_report_listen(void);
 
-/* Reads what has been logged since, for at most that long. 0 if the job has no report there. */
-int64_t oom_report_shared_kb(int log_fd, const char *job_folder, int64_t patience_ms);
+/* Reads what was logged since oom_report_listen(). 0 if no report on the job is found in time. */
+int64_t oom_report_shared_kb(int log_fd, const char *job_folder, int64_t deadline_ms);

@@ -41,7 +41,8 @@
 #define CALL_DEADLINE_MS (3 * SECOND_MS)
 /* The guard waits this long for the evidence of a kill to be written, before it stops the job. */
 #define RECORD_DEADLINE_MS SECOND_MS
-#define KERNEL_LOG_PATIENCE_MS 500
+/* After a kill for memory, a step's end spends at most this long on the kernel's log. */
+#define KERNEL_LOG_DEADLINE_MS 500
 
 /*
  * Only the worker, or a callback that has borrowed it, touches this; but for the atomics, and for
@@ -178,14 +179,14 @@ static void enforce_stall_limits(const struct usage *now, struct report *report)
         stop_stalled(STOP_STEP, own_ms, report);
 }
 
-static void read_usage(bool is_last, struct usage *usage)
+static void measure_step(bool is_last, struct usage *usage)
 {
     usage_read(&sampler.cgroup, &sampler.tasks, usage);
-    /* The log is not read sooner, as the guard waits for the sample of a kill before it acts. */
+    /* Read any sooner, the kernel's log would delay the guard, which waits for a kill's sample. */
     if (!is_last || sampler.oom.kills <= 0)
         return;
-    int64_t reported_kb =
-        oom_report_shared_kb(sampler.kernel_log_fd, sampler.cgroup.job, KERNEL_LOG_PATIENCE_MS);
+    int64_t reported_kb = oom_report_shared_kb(sampler.kernel_log_fd, sampler.cgroup.job,
+                                               hook_deadline_ms(KERNEL_LOG_DEADLINE_MS));
     usage->shared_kb = max64(usage->shared_kb, reported_kb);
 }
 
@@ -205,7 +206,7 @@ static void sample(bool is_last)
     bool has_kill = sampler.oom.kills > 0 || (is_witnessed && witnessed.crowded_deaths > 0);
     if (has_kill && sampler.stopped == STOP_NOTHING && !sampler.is_switched_off)
         sampler.stopped = sampler.guard->stops;
-    read_usage(is_last, &usage);
+    measure_step(is_last, &usage);
     if (!job_state_begin(sampler.state_fd, is_last || has_kill ? LOCKED_INSIST : LOCKED_SKIP,
                          &report, &unheard))
         return;
