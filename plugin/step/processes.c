@@ -4,7 +4,13 @@
 #include "plugin/step/kernel_file.h"
 
 #include <dirent.h>
+#include <signal.h>
 #include <string.h>
+
+#define FLAGS_FIELD 9
+#define PENDING_SIGNALS_FIELD 31
+/* The kernel's PF_SIGNALED, which no header of user space defines. */
+#define KILLED_FLAG 0x400
 
 void pid_list_add(struct pid_list *list, pid_t pid)
 {
@@ -99,4 +105,13 @@ bool process_stat_read(const char *folder, struct process_stat *stat)
     for (size_t field = 4; field < ARRAY_LENGTH(stat->fields); field++)
         stat->fields[field] = strtoll(rest, &rest, 10);
     return true;
+}
+
+/* A fatal signal shows as a pending SIGKILL until the process next runs, and then as the flag. */
+bool process_is_dying(pid_t pid)
+{
+    struct process_stat stat;
+    struct process_folder folder = process_folder(pid);
+    return !process_stat_read(folder.path, &stat) || (stat.fields[FLAGS_FIELD] & KILLED_FLAG) ||
+           (stat.fields[PENDING_SIGNALS_FIELD] & (1 << (SIGKILL - 1)));
 }

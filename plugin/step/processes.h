@@ -27,6 +27,9 @@ void processes_each_thread(pid_t pid, void (*visit)(const char *folder, void *co
 struct process_stat {
     char name[16];
     char state;
-    int64_t fields[21];
+    int64_t fields[32];
 };
 bool process_stat_read(const char *folder, struct process_stat *stat);
+
+/* True if it is gone, or a signal is ending it. */
+bool process_is_dying(pid_t pid);

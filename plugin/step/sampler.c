@@ -101,6 +101,20 @@ static struct doings describe_processes(void)
     return waits_describe(&processes);
 }
 
+/*
+ * srun has a step killed at once, so what it is doing must be known beforehand. A step can take
+ * seconds to end, and a look at that time would show only what is left of it.
+ */
+static void remember_doings(void)
+{
+    struct doings doings = describe_processes();
+    bool is_ending = sampler.tasks.count == 0;
+    for (size_t i = 0; i < sampler.tasks.count && !is_ending; i++)
+        is_ending = process_is_dying(sampler.tasks.pids[i]);
+    if (!is_ending)
+        sampler.doings = doings;
+}
+
 static void record_doings(const struct doings *doings, struct job_usage *usage)
 {
     process_notes_add(usage->waiting_on, doings->waiting_on);
@@ -126,9 +140,8 @@ static void enforce_still_limit(const struct usage *now, struct report *report)
 {
     const struct stall_option *stall = &sampler.request->job.stall;
     char *signs = report->usage.still_signs;
-    /* srun has a step killed at once, so what it is doing must be known beforehand. */
     if (!sampler.launch->is_batch)
-        sampler.doings = describe_processes();
+        remember_doings();
     if (!sampler.launch->is_batch || job_files_still_ms(now->is_paused) < stall->still_ms ||
         report->usage.stopped_by[0])
         return;

@@ -53,6 +53,13 @@ for _ in range(600):
 	contains "$(evidence_of "$job")" "sleep on a timer"
 }
 
+@test "the ranks of a step that is slow to end are named as they were before the stop" {
+	run_job -N2 --stall-limit=5s,output 'printf "#!/bin/sh\nsleep 3\n" >slow-epilog; chmod +x slow-epilog
+		srun --task-epilog="$PWD/slow-epilog" sh -c "test \$SLURM_PROCID = 0 && exec tail -f /dev/null; exec sha256sum /dev/zero"'
+	contains "$(evidence_of "$job")" "on n2, sha256sum (pid"
+	contains "$(evidence_of "$job")" "tail on "
+}
+
 @test "it works on several nodes with no hub" {
 	ON=hub service stop retryd
 	job=$(submit -N2 --stall-limit=5s,output --retry=1 'for i in {1..8}; do srun sleep 1; echo "$i"; done
