@@ -5,6 +5,7 @@
 #include "common/kept_output.h"
 #include "common/text.h"
 #include "rules/verdict/cause.h"
+#include "rules/verdict/memory_rules.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -67,7 +68,8 @@ static void seek_cause(struct scan *scan, char *tail, const char *log)
     struct job_output found;
     fields_clear(output_fields, &found);
     struct cause_clues clues = {scan->report->request.node_count > 1,
-                                scan->report->usage.has_killed_step == 1};
+                                scan->report->usage.has_killed_step == 1,
+                                may_be_cancelled_for_memory(EVIDENCE_OF(scan->report))};
     enum finding finding = cause_find(tail, scan->site_signatures, clues, &found);
     if (finding <= scan->finding &&
         (scan->output.kind != OUTPUT_IGNORE || finding < scan->finding || !found.kind))

@@ -131,6 +131,9 @@ void facts_from_slurm(const slurm_job_info_t *job, struct job_facts *facts)
     facts_init(facts);
     TEXT_COPY(facts->job.cluster, slurm_conf.cluster_name);
     facts->request.slurm_polls_memory = slurm_conf.job_acct_oom_kill ? 1 : UNSET;
+    /* Older releases mean to cancel such a job, but their request names the wrong one. */
+    facts->request.slurm_cancels =
+        slurm_conf.job_acct_oom_kill && SLURM_AT_LEAST(26, 5) ? 1 : UNSET;
     facts->site_requeues = slurm_conf.job_requeue;
     facts->site_has_filter = conf_has_filter();
     facts->site_keeps_gres_types = !SLURM_AT_LEAST(23, 2);

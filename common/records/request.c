@@ -29,6 +29,7 @@ const struct field request_fields[] = {
     NUMBER(warning_s),
     NUMBER(warns_script),
     NUMBER(slurm_polls_memory),
+    NUMBER(slurm_cancels),
     WORD_FIELD(struct job_request, guard_mode, guard_mode_names),
     TEXT(guard_flags),
     NUMBER(guard_mb),

@@ -68,6 +68,7 @@ struct job_request {
     int64_t warning_s;          /* before the limit */
     int64_t warns_script;       /* 1 if it has B: */
     int64_t slurm_polls_memory; /* 1 if the site has OverMemoryKill */
+    int64_t slurm_cancels;      /* 1 if that also cancels a job whose steps together are over */
 
     enum guard_mode guard_mode;
     char guard_flags[24]; /* as they follow the mode: ",per-task" */

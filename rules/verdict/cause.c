@@ -284,8 +284,12 @@ enum finding cause_find(char *text, const struct signature *site_signatures,
 {
     __attribute__((cleanup(matcher_free))) struct matcher sites = {0};
     struct search search = {output, clues.has_several_nodes};
+    /* What a job says once Slurm has cancelled it is only a consequence. */
+    char *notice = clues.ended_at_notice ? strstr(text, SLURM_MEMORY_NOTICE) : NULL;
+    if (notice)
+        notice[strcspn(notice, "\n")] = '\0';
     /* Of a step on other nodes, only srun's report shows a kill. */
-    bool saw_kill = clues.has_killed_step || strstr(text, ": Killed\n");
+    bool saw_kill = notice || clues.has_killed_step || strstr(text, ": Killed\n");
     struct line line;
     struct line next = {""};
     size_t length = strlen(text);

@@ -16,6 +16,7 @@ enum finding {
 struct cause_clues {
     bool has_several_nodes;
     bool has_killed_step;
+    bool ended_at_notice; /* of Slurm's about memory, if there is one */
 };
 
 /*

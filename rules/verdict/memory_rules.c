@@ -78,6 +78,12 @@ bool killed_by_kernel(const struct evidence *evidence, struct verdict *verdict)
                      : conclude(verdict, REASON_OOM, true);
 }
 
+bool may_be_cancelled_for_memory(const struct evidence *evidence)
+{
+    return evidence->request->slurm_cancels == 1 &&
+           evidence->outcome->slurm_state == STATE_CANCELLED;
+}
+
 /* The notice alone may be about an earlier attempt's limit, and a job that is ended loses steps. */
 static bool slurm_says_it_killed(const struct evidence *evidence)
 {
@@ -85,16 +91,32 @@ static bool slurm_says_it_killed(const struct evidence *evidence)
     bool was_ended = evidence->outcome->signal > 0 || evidence->usage->stopped_by[0] ||
                      state == STATE_TIMEOUT || state == STATE_CANCELLED || state == STATE_PREEMPTED;
     return evidence->output->kind == OUTPUT_SLURM_MEMORY &&
-           (!was_ended || !strstr(evidence->output->line, SLURM_MEMORY_NOTICE) ||
+           (!was_ended || may_be_cancelled_for_memory(evidence) ||
+            !strstr(evidence->output->line, SLURM_MEMORY_NOTICE) ||
             reaches(evidence->usage->peak_kb, 100, evidence->request->mem_mb));
 }
 
-/* Slurm records this kill as it does scancel, and says why only in the job's stderr. */
+/* The very last sample may have been taken when its processes were already dying. */
+static bool ended_over_its_limit(const struct evidence *evidence)
+{
+    const struct timeline *timeline = &evidence->usage->timeline;
+    int count = timeline_slot_count(timeline);
+    for (int i = (int)max64(0, count - 2); i < count; i++)
+        if (reaches(timeline->slots[SERIES_MEMORY_KB][i], 100, evidence->request->mem_mb))
+            return true;
+    return false;
+}
+
+/*
+ * Slurm records this kill as it does scancel, and says why only in the job's stderr. Even that
+ * notice is lost if the cancel overtakes it.
+ */
 bool killed_by_polling(const struct evidence *evidence, struct verdict *verdict)
 {
     bool said_so = slurm_says_it_killed(evidence);
-    bool fits = evidence->outcome->signal == SIGKILL &&
-                reaches(evidence->usage->peak_kb, 100, evidence->request->mem_mb);
+    bool fits = (evidence->outcome->signal == SIGKILL &&
+                 reaches(evidence->usage->peak_kb, 100, evidence->request->mem_mb)) ||
+                (may_be_cancelled_for_memory(evidence) && ended_over_its_limit(evidence));
     if (evidence->request->slurm_polls_memory != 1 || !(said_so || fits))
         return false;
     verdict_cite(verdict, "Slurm polls memory on this site, and kills what is over its limit.");

@@ -9,3 +9,6 @@ bool killed_on_other_node(const struct evidence *evidence, struct verdict *verdi
 bool failed_on_refusal(const struct evidence *evidence, struct verdict *verdict);
 bool filled_own_heap(const struct evidence *evidence, struct verdict *verdict);
 bool succeeded_despite_refusal(const struct evidence *evidence, struct verdict *verdict);
+
+/* Not a rule. If so, Slurm's notice about memory in the job's output says why it was cancelled. */
+bool may_be_cancelled_for_memory(const struct evidence *evidence);

@@ -8,8 +8,9 @@
 #define SIGNATURES_MAX 256
 
 /*
- * This comes with each kill by Slurm's polling. But slurmd also sends it, and kills nothing, when a
- * job's steps together pass the limit that it remembers, which may be an earlier attempt's.
+ * This comes with each kill by Slurm's polling. But slurmd also sends it when a job's steps
+ * together pass the limit that it remembers, which may be an earlier attempt's. Before Slurm 26.05,
+ * nothing is then killed.
  */
 #define SLURM_MEMORY_NOTICE "Exceeded job memory limit"
 

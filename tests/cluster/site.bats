@@ -89,20 +89,34 @@ teardown() {
 	same "$(reason_of "$job")" CANCELLED
 }
 
-# slurmd prints this notice when a job's steps together are over the limit that it remembers, and kills nothing.
+# slurmd prints this notice when a job's steps together are over the limit that it remembers.
+# From Slurm 26.05 it then cancels the job. Before that it kills nothing.
 @test "Slurm's notice of a job over its memory is OOM only if a kill comes with it" {
 	become_polling_site
-	change_slurm 'printf "%s\n" HealthCheckProgram=/bin/true HealthCheckInterval=1 >>slurm.conf'
 	notices='grep -c "Exceeded job memory limit" slurm-$SLURM_JOB_ID.out'
 	over='/jobs/eat.bin 60 600 & srun sh -c "/jobs/eat.bin 60 600 & until test -e noticed-$SLURM_JOB_ID; do sleep 0.2; done; kill \$!" &'
 	until_noticed="until [ \$($notices) -gt 0 ]; do sleep 0.2; done"
 	end_step='touch noticed-$SLURM_JOB_ID; wait $!'
 	healthy=$(submit --mem=100M "$over $until_noticed; $end_step")
-	faulty=$(submit --mem=100M "cat no-such-input; $over $until_noticed; $end_step; exit 1")
+	faulty=$(submit --mem=100M "trap 'echo RuntimeError: got a signal >&2' TERM; cat no-such-input; $over $until_noticed; $end_step; exit 1")
 	killed=$(submit --mem=100M "srun /jobs/eat.bin 300 600 >/dev/null 2>&1; $until_noticed")
-	for job in "$healthy" "$faulty" "$killed"; do wait_for_end "$job"; done
-	same "$(reason_of "$healthy") $(reason_of "$faulty") $(reason_of "$killed")" "OK ERROR OOM"
-	contains "$(user retryd why "$faulty")" no-such-input
+	silent=$(submit -o /dev/null --mem=100M "$over wait")
+	for job in "$healthy" "$faulty" "$silent"; do eventually "retryd why $job | grep -E 'memory +1[0-9]{2}M now'"; done
+	wait_for_end "$killed"
+	# slurmd looks at each health check. It would forget the limits if it were restarted too.
+	root sh -c 'printf "%s\n" HealthCheckProgram=/bin/true HealthCheckInterval=1 >>/etc/slurm/slurm.conf'
+	service restart slurmctld
+	for job in "$healthy" "$faulty"; do wait_for_end "$job"; done
+	if [[ $(user sinfo -V) == *' 26.'* ]]; then
+		states='CANCELLED CANCELLED' reasons='OOM OOM OOM OOM' cause='Slurm polls memory'
+	else
+		states='COMPLETED FAILED' reasons='OK ERROR OOM CANCELLED' cause=no-such-input
+		user scancel "$silent"
+	fi
+	wait_for_end "$silent"
+	same "$(slurm_state "$healthy") $(slurm_state "$faulty")" "$states"
+	same "$(reason_of "$healthy") $(reason_of "$faulty") $(reason_of "$killed") $(reason_of "$silent")" "$reasons"
+	contains "$(user retryd why "$faulty")" "$cause"
 }
 
 @test "under PrivateData, next and check do without the nodes and partitions" {

@@ -113,7 +113,7 @@ static void fuzz_output(char *text, size_t size)
     report_init(&report);
     for (char *end = text; (end = strchr(end, '~'));)
         *end = '\n';
-    cause_find(text, none, (struct cause_clues){size % 2, size % 3}, &report.output);
+    cause_find(text, none, (struct cause_clues){size % 2, size % 3, size % 5 == 0}, &report.output);
 }
 
 /* Reports reach diagnosis, merging, sizing and the store through this. */

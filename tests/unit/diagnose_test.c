@@ -10,6 +10,10 @@
     "'mem_mb':1000, 'slurm_polls_memory':1, 'output_kind':'slurm-memory', " \
     "'output_line':'error: Exceeded job memory limit', "
 
+#define CANCELLED_UNDER_POLLING                                                       \
+    "'slurm_state':'CANCELLED', 'signal':15, 'slurm_polls_memory':1, 'mem_mb':1000, " \
+    "'peak_kb':1100000, 'timeline.slot_ms':1000, 'timeline.length_ms':4000, "
+
 static const struct {
     const char *evidence;
     enum reason reason;
@@ -83,6 +87,15 @@ static const struct {
     {NOTICED "'slurm_state':'TIMEOUT', 'peak_kb':600000", REASON_TIMEOUT, true, ""},
     {NOTICED "'slurm_state':'CANCELLED', 'peak_kb':600000, 'node_count':2", REASON_CANCELLED, true,
      ""},
+    {NOTICED "'slurm_state':'CANCELLED', 'peak_kb':600000, 'node_count':2, 'slurm_cancels':1",
+     REASON_OOM, false, "--mem=2000M"},
+    {NOTICED "'slurm_state':'TIMEOUT', 'peak_kb':600000, 'slurm_cancels':1", REASON_TIMEOUT, true,
+     ""},
+    {CANCELLED_UNDER_POLLING "'slurm_cancels':1, 'timeline.memory_kb':[9,9,1100000,9]", REASON_OOM,
+     false, "--mem=2000M"},
+    {CANCELLED_UNDER_POLLING "'slurm_cancels':1, 'timeline.memory_kb':[9,1100000,9,9]",
+     REASON_CANCELLED, true, ""},
+    {CANCELLED_UNDER_POLLING "'timeline.memory_kb':[9,9,1100000,9]", REASON_CANCELLED, true, ""},
 };
 
 TABLE_TEST(evidence_leads_to_its_verdict, ARRAY_LENGTH(cases))
