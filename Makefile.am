@@ -48,6 +48,8 @@ libcommon_a_SOURCES = \
 	common/resources.c common/resources.h \
 	common/run_folder.h \
 	common/safe_file.c common/safe_file.h \
+	common/script.c common/script.h \
+	common/secrets.c common/secrets.h \
 	common/settings.c common/settings.h \
 	common/signal_names.c common/signal_names.h \
 	common/site.c common/site.h \
@@ -96,6 +98,7 @@ librules_a_SOURCES = \
 	rules/event.c rules/event.h \
 	rules/forecast.c rules/forecast.h \
 	rules/merge.c rules/merge.h \
+	rules/privacy.c rules/privacy.h \
 	rules/slices.c rules/slices.h \
 	rules/summary.c rules/summary.h \
 	rules/would_have.c rules/would_have.h \
@@ -138,6 +141,7 @@ librules_a_SOURCES = \
 	rules/verdict/cause.c rules/verdict/cause.h \
 	rules/verdict/diagnose.c rules/verdict/diagnose.h \
 	rules/verdict/evidence.c rules/verdict/evidence.h \
+	rules/verdict/fatal_refusal.c rules/verdict/fatal_refusal.h \
 	rules/verdict/gpu_rules.c rules/verdict/gpu_rules.h \
 	rules/verdict/lines.c rules/verdict/lines.h \
 	rules/verdict/memory_rules.c rules/verdict/memory_rules.h \
@@ -225,6 +229,7 @@ libcli_a_SOURCES = \
 	cli/report.c \
 	cli/report_text.c cli/report_text.h \
 	cli/resubmit.c cli/resubmit.h \
+	cli/old_output.c cli/old_output.h \
 	cli/retry.c \
 	cli/retry_args.c cli/retry_args.h \
 	cli/running.c cli/running.h \
@@ -330,6 +335,7 @@ spank_retryd_so_SOURCES = \
 	plugin/step/time_limit.c plugin/step/time_limit.h \
 	plugin/step/usage.c plugin/step/usage.h \
 	plugin/step/waits.c plugin/step/waits.h \
+	plugin/step/warning.c plugin/step/warning.h \
 	plugin/step/witness.c plugin/step/witness.h \
 	plugin/submit/auto_size.c plugin/submit/auto_size.h \
 	plugin/submit/client.c plugin/submit/client.h \

@@ -127,7 +127,7 @@ static void wait_for_slot(struct job *job, int64_t until_ms)
     struct slot_request slot = {uid, UNSET, POOL_NAME, (int64_t)INTERVAL_MS * 1000, left_ms};
     int64_t wait_ms;
     if (!history_book_slot(job, &slot, &wait_ms))
-        wait_ms = slot_file_book(path_of("user", uid).text, INTERVAL_MS);
+        wait_ms = slot_file_book(path_of("user", uid).text, INTERVAL_MS, &job->report.job).wait_ms;
     left_ms = max64(0, until_ms - steady_ms());
     sleep_ms(wait_ms == UNSET ? left_ms : min64(wait_ms, left_ms));
 }

@@ -13,15 +13,14 @@
 #define LOOK_DEADLINE_MS (5 * SECOND_MS)
 
 struct look {
-    const char *path;
-    enum listing_depth depth;
+    const struct listing_request *request;
     struct listing listing;
 };
 
 static bool list(void *data, struct error *error)
 {
     struct look *look = data;
-    return listing_read(look->path, look->depth, &look->listing, error);
+    return listing_read(look->request, &look->listing, error);
 }
 
 /* A hook that waits for us must have time left for the requeue, or for the script's start. */
@@ -33,10 +32,10 @@ static int64_t deadline_ms(void)
                : LOOK_DEADLINE_MS;
 }
 
-static bool look_at(struct job *job, const char *path, enum listing_depth depth,
-                    struct listing *listing)
+static bool look_at(struct job *job, const struct listing_request *request, struct listing *listing)
 {
-    struct look look = {path, depth, {UNSET, UNSET, UNSET, UNSET, UNSET}};
+    const char *path = request->path;
+    struct look look = {request, {UNSET, UNSET, UNSET, UNSET, UNSET, UNSET}};
     struct isolation how = {"the file system", deadline_ms(), &job->call.owner};
     bool has_looked = isolate(how, list, &look, sizeof look, &job->error);
     *listing = look.listing;
@@ -48,7 +47,8 @@ static bool look_at(struct job *job, const char *path, enum listing_depth depth,
 void checkpoint_begin(struct job *job)
 {
     const struct listing *listing = &job->answer.listing;
-    if (!look_at(job, job->call.checkpoint, LIST_CONTENTS, &job->answer.listing))
+    if (!look_at(job, &(struct listing_request){job->call.checkpoint, LIST_CONTENTS},
+                 &job->answer.listing))
         TEXT_COPY(job->answer.failure, job->error.text);
     else if (listing->files > 0 && listing->files <= FIRST_READ_FILES_MAX)
         first_read_await(job);
@@ -62,7 +62,8 @@ static bool digest_signs(struct job *job, uint64_t *digest)
     bool has_any = false;
     for (size_t i = 0; i < (call->watches_output == 1 ? ARRAY_LENGTH(paths) : 1); i++) {
         struct listing listing;
-        if (paths[i][0] && !look_at(job, paths[i], LIST_TIMES, &listing))
+        if (paths[i][0] &&
+            !look_at(job, &(struct listing_request){paths[i], LIST_ANY_WRITE}, &listing))
             return false;
         *digest = *digest * 3 + (paths[i][0] ? (uint64_t)listing.digest : 0);
         has_any |= paths[i][0] != '\0';
@@ -74,7 +75,8 @@ void checkpoint_follow(struct job *job)
 {
     uint64_t digest = 0;
     if (job->call.checkpoint[0])
-        look_at(job, job->call.checkpoint, LIST_TIMES, &job->answer.listing);
+        look_at(job, &(struct listing_request){job->call.checkpoint, LIST_SAVES},
+                &job->answer.listing);
     if (job->call.watches_output != 1 && !job->call.watched_file[0])
         return;
     if (digest_signs(job, &digest)) {
@@ -99,6 +101,15 @@ void checkpoint_end(struct job *job)
         return;
     job->has_listed_checkpoint = true;
     checkpoint->was_unread = first_read_is_missing(job->call.job_id) ? 1 : UNSET;
-    bool has_looked = look_at(job, checkpoint->path, LIST_CONTENTS, &checkpoint->last);
+    struct listing_request request = {checkpoint->path, LIST_CONTENTS};
+    for (size_t i = 0; i < ARRAY_LENGTH(job->call.outputs); i++)
+        if (job->call.outputs[i].path[0])
+            request.skips[request.skip_count++] = (struct skipped_file){job->call.outputs[i].inode};
+    first_read_add_logs(job->call.job_id, &request);
+    /* A job that exits 0, or after its warning, has closed the file since it was last sampled. */
+    if (job->report.outcome.exit_code != 0 && job->report.outcome.was_warned != 1 &&
+        job->report.usage.being_saved[0])
+        request.unfinished = job->report.usage.being_saved;
+    bool has_looked = look_at(job, &request, &checkpoint->last);
     TEXT_COPY(checkpoint->failure, has_looked ? "" : job->error.text);
 }

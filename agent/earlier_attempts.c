@@ -5,7 +5,6 @@
 #include "common/text.h"
 #include "rules/retry/count.h"
 #include "rules/slices.h"
-#include "rules/verdict/slice_rules.h"
 #include "slurm/cluster.h"
 
 #include <string.h>
@@ -20,7 +19,6 @@ static void count_slice(const struct report *report, const struct verdict *verdi
     bool was_resumed = is_resumed(EVIDENCE_OF(report));
     slices->count += was_resumed || verdict->hint == HINT_SELF_REQUEUED;
     slices->resumes += was_resumed;
-    slices->warned_saves += was_resumed && saved_at_warning(EVIDENCE_OF(report));
     slices->retries += restart_uses_retry(cost);
 }
 

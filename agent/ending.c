@@ -15,7 +15,10 @@
 #include "common/run_folder.h"
 #include "rules/controller_facts.h"
 #include "rules/retry/machine.h"
+#include "rules/slices.h"
+#include "rules/verdict/memory_rules.h"
 #include "slurm/hostlist.h"
+#include "slurm/job_paths.h"
 
 #include <glob.h>
 #include <string.h>
@@ -23,8 +26,32 @@
 /* An older attempt with the same number is of an earlier job that had this id. */
 #define SAME_RESTART_MS DAY_MS
 
+/* Where a site appends, several jobs may share one file. It is moved only if it is this job's
+ * alone. */
+static bool has_stdout_of_its_own(struct job *job)
+{
+    const struct report *report = &job->report;
+    const struct output_file *out = &job->call.outputs[1];
+    bool goes_on = is_resumed(EVIDENCE_OF(report)) || report->checkpoint.earlier.count > 0 ||
+                   report->checkpoint.last.files > 0;
+    if (report->policy.may_keep_stdout != 1 || !out->path[0] || out->start != 0 || goes_on)
+        return false;
+    struct rows outputs = {0};
+    bool is_own = job_try(job, job_outputs_read(report->job.uid, &outputs, &job->error)) &&
+                  !job_outputs_find_other(&outputs, out->path, report->job.job_id, false);
+    rows_free(&outputs);
+    return is_own;
+}
+
+static void keep_output(struct job *job)
+{
+    bool keeps_both = job->report.policy.keeps_output == 1;
+    if (keeps_both || has_stdout_of_its_own(job))
+        job_try(job, output_keep(&job->call, keeps_both, &job->report.job, &job->error));
+}
+
 /* Completes the report, with its retry if it has one, and tells the user. */
-static void conclude(struct job *job)
+static void complete_report(struct job *job)
 {
     if (!job->is_stored)
         job->retry = retry_begin(&job->report);
@@ -44,8 +71,8 @@ static void conclude(struct job *job)
     job_save(job);
     notice_write(job);
     /* Past its begin time, the files may be the next attempt's. */
-    if (job->report.policy.keeps_output == 1 && job->begin_ms > wall_ms())
-        job_try(job, output_keep(&job->call, &job->report.job, &job->error));
+    if (job->begin_ms > wall_ms())
+        keep_output(job);
 }
 
 static void leave(struct job *job)
@@ -63,11 +90,14 @@ static bool is_settled(const struct job *job)
     return job->facts.exists && (job->report.job.batch == 1 || job->report.outcome.exit_code == 0);
 }
 
-/* Its script may have exited 0 before the guard could kill it, on SIGTERM, or at its warning. */
+/* Its script may have exited 0 on SIGTERM, at its warning, or after the guard had cost it a
+ * process. */
 static bool hides_failure_from_slurm(const struct job *job)
 {
-    bool is_unfinished = job->verdict.hint == HINT_WARNED && job->report.outcome.exit_code == 0;
-    return job->report.usage.stopped_by[0] || (is_unfinished && job_site(job)->mode == MODE_ON);
+    bool is_unfinished =
+        job->verdict.hint == HINT_WARNED || refusal_was_hidden(EVIDENCE_OF(&job->report));
+    return job->report.usage.stopped_by[0] ||
+           (is_unfinished && job->report.outcome.exit_code == 0 && job_site(job)->mode == MODE_ON);
 }
 
 void ending_close(struct job *job)
@@ -78,7 +108,7 @@ void ending_close(struct job *job)
     if (!job_load(job))
         return;
     stored_retry_load(job);
-    conclude(job);
+    complete_report(job);
 
     bool has_key = report->job.batch == 1 || report->job.sole_step == 1 || job->facts.exists;
     /* Slurm calls a job that ends by itself after its limit timed out, even if it exits 0. */
@@ -180,7 +210,7 @@ void ending_epilog(struct job *job)
     ran_here |= stored_retry_load(job);
     bool speaks = speaks_for_job(job);
     if (speaks && ran_here) {
-        conclude(job);
+        complete_report(job);
         history_deliver(job);
     } else if (speaks && job->facts.outcome.slurm_state == STATE_PENDING) {
         report_failed_launch(job);
@@ -205,7 +235,7 @@ static void resume_one(const struct job *resumer, int64_t job_id)
     report_init(&job.report);
     if (awaits_epilog || !stored_retry_load(&job))
         return;
-    conclude(&job);
+    complete_report(&job);
     history_deliver(&job);
     stored_retry_remove(&job);
 }
@@ -239,7 +269,7 @@ void ending_node_failure(struct job *job)
         job->retry = retry_begin(&job->report);
     stored_retry_save(job);
     caller_release(&job->answer);
-    conclude(job);
+    complete_report(job);
     history_deliver(job);
     leave(job);
 }

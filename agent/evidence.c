@@ -11,8 +11,22 @@
 #include "common/text.h"
 #include "rules/controller_facts.h"
 #include "rules/verdict/diagnose.h"
+#include "rules/verdict/memory_rules.h"
+#include "rules/verdict/signatures.h"
+#include "slurm/hostlist.h"
 
 #include <string.h>
+
+/* A job may print an old log. Slurm's lines name the job that they are about, or the node. */
+static bool is_of_another_job(const struct report *report)
+{
+    char name[NODE_NAME_SIZE];
+    const char *line = report->output.line;
+    if (pattern_capture("^srun: error: ([^ :]+): ", line, name, sizeof name))
+        return position_in_hostlist(name, report->request.nodes) < 0;
+    return pattern_capture("StepId=([0-9]+)\\.", line, name, sizeof name) &&
+           strtoll(name, NULL, 10) != report->job.job_id;
+}
 
 static void scan_output(struct job *job)
 {
@@ -34,6 +48,10 @@ static void scan_output(struct job *job)
     if (!job->has_scanned_output)
         job_try(job, output_scan(&job->call, job->config->signatures, depth, report, &job->error));
     job->has_scanned_output = true;
+    if (report->output.kind == OUTPUT_SLURM_MEMORY && is_of_another_job(report))
+        report->output.kind = OUTPUT_ERROR;
+    /* A job that is yet to be failed, or resumed, may be retried by hand. */
+    has_succeeded &= !refusal_was_hidden(EVIDENCE_OF(report)) && report->outcome.was_warned != 1;
     if (has_succeeded)
         report_forget_private(report);
     for (size_t i = 0; i < ARRAY_LENGTH(report->output.paths) && !has_succeeded; i++)
@@ -50,11 +68,14 @@ void evidence_gather(struct job *job)
     merge_controller_facts(&job->report, &job->facts);
     job_identify(job);
     mark_as_ended(&job->report, wall_ms());
+    if (job_flag_is_raised(job->call.job_id, JOB_FLAG_WARNED))
+        job->report.outcome.was_warned = 1;
     earlier_attempts_complete(job);
     peers_gather(job);
     scan_output(job);
     checkpoint_end(job);
     memset(job->report.usage.logs, 0, sizeof job->report.usage.logs);
+    job->report.usage.being_saved[0] = '\0';
     if (job->report.outcome.had_no_task == 1 && job->report.outcome.slurm_state == STATE_FAILED &&
         !job->report.output.likely_line[0])
         failed_launch_explain(job);

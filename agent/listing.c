@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <limits.h>
 #include <string.h>
@@ -14,13 +15,27 @@
 #define READ_FILES_MAX 64
 #define SHORT_TEXT_BYTES 4096
 
-/* FNV-1a. */
-#define HASH_START UINT64_C(14695981039346656037)
-#define HASH_PRIME UINT64_C(1099511628211)
+/* What programs leave beside their checkpoints. Each is matched against a whole path. */
+static const char *const side_files[] = {
+    "*.log",
+    "*.log.[0-9]",
+    "*/events.out.tfevents*",
+    "*/wandb/*",
+    "*/.nfs*",
+    "*.lock",
+    "*.pid",
+    "*[._-]tmp",
+    "*.tmp[./-]*",
+    "*.temp",
+    "*.part",
+    "*.partial",
+    "*.incomplete",
+    "*-checkpoint-tmp*",
+};
 
 struct reading {
-    enum listing_depth depth;
-    size_t root_length;
+    const struct listing_request *request;
+    ino_t unfinished_inode;
     struct listing listing;
     uint64_t sum; /* of the files' hashes, as a folder lists them in any order */
     int64_t read_bytes;
@@ -66,13 +81,6 @@ bool listing_walk(const char *path, file_visitor visit, void *context, struct er
     return is_good;
 }
 
-static uint64_t hash(uint64_t state, const void *data, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        state = (state ^ ((const unsigned char *)data)[i]) * HASH_PRIME;
-    return state;
-}
-
 /* Its digits as one number, so that a later step or a later date gives a higher one. */
 static int64_t digits_of(const char *text, size_t length)
 {
@@ -88,8 +96,8 @@ static bool hash_contents(const char *path, const struct stat *status, struct re
 {
     static char bytes[READ_BYTES_MAX];
     /* All that an empty file can say is its time. */
-    if (reading->depth != LIST_CONTENTS || !S_ISREG(status->st_mode) || status->st_size == 0 ||
-        reading->read_files == READ_FILES_MAX ||
+    if (reading->request->depth != LIST_CONTENTS || !S_ISREG(status->st_mode) ||
+        status->st_size == 0 || reading->read_files == READ_FILES_MAX ||
         reading->read_bytes + status->st_size > READ_BYTES_MAX)
         return false;
     reading->read_files++;
@@ -98,36 +106,75 @@ static bool hash_contents(const char *path, const struct stat *status, struct re
     ssize_t length = read(fd, bytes, (size_t)status->st_size);
     if (length != status->st_size)
         return false;
-    *state = hash(*state, bytes, (size_t)length);
+    *state = hash_bytes(*state, bytes, (size_t)length);
     if (length <= SHORT_TEXT_BYTES && !memchr(bytes, '\0', (size_t)length))
         reading->listing.counter =
             max64(reading->listing.counter, digits_of(bytes, (size_t)length));
     return true;
 }
 
+bool listing_ends_line(const char *path, int64_t bytes)
+{
+    char last = '\0';
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW | O_CLOEXEC);
+    return bytes > 0 && pread(fd, &last, 1, bytes - 1) == 1 && last == '\n';
+}
+
+static bool is_side_file(const char *name)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(side_files); i++)
+        if (fnmatch(side_files[i], name, FNM_CASEFOLD) == 0)
+            return true;
+    return false;
+}
+
+static bool is_skipped(const struct listing_request *request, const char *path,
+                       const struct stat *status)
+{
+    for (const struct skipped_file *skip = request->skips;
+         skip < request->skips + request->skip_count; skip++)
+        if (skip->inode == (int64_t)(status->st_ino % FIELD_NUMBER_MAX) &&
+            (skip->log_bytes <= 0 ||
+             (status->st_size > skip->log_bytes && listing_ends_line(path, skip->log_bytes))))
+            return true;
+    return false;
+}
+
 static void add_file(const char *path, const struct stat *status, void *context)
 {
     struct reading *reading = context;
     struct listing *listing = &reading->listing;
-    const char *name = path + strnlen(path, reading->root_length);
+    const struct listing_request *request = reading->request;
+    const char *name = path + strnlen(path, strlen(request->path));
+    /* A file that the option itself names is the checkpoint, whatever it is called. */
+    bool is_in_folder = name[0] == '/' || (name[0] && name[-1] == '/');
+    if (is_in_folder && request->depth != LIST_ANY_WRITE && is_side_file(name - (name[0] != '/')))
+        return;
     int64_t changed_ms = status->st_mtim.tv_sec * SECOND_MS + status->st_mtim.tv_nsec / 1000000;
-    uint64_t state =
-        hash(hash(HASH_START, name, strlen(name)), &status->st_size, sizeof status->st_size);
+    uint64_t state = hash_bytes(hash_bytes(HASH_START, name, strlen(name)), &status->st_size,
+                                sizeof status->st_size);
     if (!hash_contents(path, status, reading, &state))
-        state = hash(state, &status->st_mtim, sizeof status->st_mtim);
+        state = hash_bytes(state, &status->st_mtim, sizeof status->st_mtim);
     reading->sum += state;
     listing->files++;
     listing->bytes =
         min64(FIELD_NUMBER_MAX, listing->bytes + min64(FIELD_NUMBER_MAX, status->st_size));
     listing->counter = max64(listing->counter, digits_of(name, strlen(name)));
-    listing->changed_ms = max64(listing->changed_ms, changed_ms);
+    if (status->st_ino == reading->unfinished_inode ||
+        (is_in_folder && is_skipped(request, path, status)))
+        listing->skipped++;
+    else
+        listing->changed_ms = max64(listing->changed_ms, changed_ms);
 }
 
-bool listing_read(const char *path, enum listing_depth depth, struct listing *listing,
+bool listing_read(const struct listing_request *request, struct listing *listing,
                   struct error *error)
 {
-    struct reading reading = {depth, strlen(path), {.changed_ms = UNSET}};
-    if (!listing_walk(path, add_file, &reading, error))
+    struct stat unfinished = {0};
+    if (request->unfinished)
+        lstat(request->unfinished, &unfinished);
+    struct reading reading = {request, unfinished.st_ino, {.changed_ms = UNSET}};
+    if (!listing_walk(request->path, add_file, &reading, error))
         return false;
     *listing = reading.listing;
     listing->digest = (int64_t)(reading.sum % FIELD_NUMBER_MAX);

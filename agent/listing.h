@@ -17,10 +17,30 @@ typedef void (*file_visitor)(const char *path, const struct stat *status, void *
  */
 bool listing_walk(const char *path, file_visitor visit, void *context, struct error *error);
 
-enum listing_depth {
-    LIST_TIMES,   /* any write changes the digest, and no file is opened */
-    LIST_CONTENTS /* a small file that is written again as it was leaves the digest as it is */
+#define LISTING_SKIPS_MAX 256
+
+/* A file in the folder whose writes were no save. */
+struct skipped_file {
+    int64_t inode;
+    int64_t log_bytes; /* if above 0, only if it has had lines appended to so many bytes */
 };
 
-bool listing_read(const char *path, enum listing_depth depth, struct listing *listing,
+enum listing_depth {
+    LIST_ANY_WRITE, /* any write changes the digest, and no file is opened */
+    LIST_SAVES,     /* the same, but for files that are named as logs or as temporary */
+    LIST_CONTENTS   /* nor does a small file that is written again as it was */
+};
+
+struct listing_request {
+    const char *path;
+    enum listing_depth depth;
+    const char *unfinished; /* the path of a file that was cut off in mid-write, or NULL */
+    size_t skip_count;
+    struct skipped_file skips[LISTING_SKIPS_MAX];
+};
+
+bool listing_read(const struct listing_request *request, struct listing *listing,
                   struct error *error);
+
+/* Does a line of that file end after so many bytes? */
+bool listing_ends_line(const char *path, int64_t bytes);

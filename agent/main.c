@@ -54,6 +54,7 @@ static const struct {
     [AGENT_FIRST_LOOK] = {checkpoint_begin, DETACHED},
     [AGENT_LOOK_AT_FILES] = {checkpoint_follow, ATTACHED},
     [AGENT_SAMPLE_GPUS] = {gpu_sample, DETACHED},
+    [AGENT_WARN] = {time_limit_warn, ATTACHED},
     [AGENT_TIME_LIMIT] = {time_limit_requeue, DETACHED},
     [AGENT_CLOSE] = {ending_close, DETACHED},
     [AGENT_EPILOG] = {ending_epilog, DETACHED},

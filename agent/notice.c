@@ -34,9 +34,10 @@ static bool is_wanted(const struct job *job)
     /* The shell has reported a crash already, so only a job that asked for something is warned. */
     bool warns = is_warning(&job->verdict) &&
                  (job->verdict.hint != HINT_HIDDEN_FAILURE || report->request.has_options == 1);
-    bool suspects_guard = reason == REASON_ERROR && job->verdict.hint == HINT_NONE &&
-                          report->request.guard_is_default != 1 &&
-                          may_be_the_guard(EVIDENCE_OF(report));
+    bool suspects_guard =
+        reason == REASON_ERROR &&
+        (job->verdict.hint == HINT_NONE || job->verdict.hint == HINT_RESERVED_MEMORY) &&
+        report->request.guard_is_default != 1 && may_be_the_guard(EVIDENCE_OF(report));
     /* A job with our options that exits 0 at its warning may believe that it will be resumed. */
     bool has_advice = reason == REASON_OK && job->verdict.hint == HINT_NONE &&
                       job->verdict.advice[0] && report->request.has_options == 1;

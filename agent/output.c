@@ -5,6 +5,7 @@
 #include "common/kept_output.h"
 #include "common/text.h"
 #include "rules/verdict/cause.h"
+#include "rules/verdict/fatal_refusal.h"
 #include "rules/verdict/memory_rules.h"
 
 #include <fcntl.h>
@@ -12,6 +13,9 @@
 #include <sys/stat.h>
 
 #define PIECE_BYTES (64 * KIB)
+/* Pieces overlap by this much, so that a traceback is whole in one of them. */
+#define OVERLAP_BYTES (8 * KIB)
+#define REFUSAL_SEARCH_MS SECOND_MS
 /* A log that was last written earlier than this before the end is of a process that did not fail.
  */
 #define STALE_LOG_MS (5 * MINUTE_MS)
@@ -27,6 +31,8 @@ struct scan {
     const struct report *report;
     enum finding finding;
     struct job_output output;
+    bool seeks_refusal;
+    struct job_output fatal; /* what that search has found */
 };
 
 struct notice {
@@ -52,14 +58,33 @@ static int open_output(const struct output_file *file, int flags, struct stat *s
     return -1;
 }
 
-static const char *read_piece(int fd, int64_t offset, char text[PIECE_BYTES + 1])
+/* Secrets are masked before any line is cut short, which could part one from its name. */
+static const char *read_piece(const struct scan *scan, int fd, int64_t offset,
+                              char text[PIECE_BYTES + 1])
 {
     ssize_t length = pread(fd, text, PIECE_BYTES, offset);
     for (ssize_t i = 0; i < length; i++)
         if (!text[i])
             text[i] = ' ';
     text[max64(0, length)] = '\0';
+    /* Under set -x, a value stands beside its name once, and then by itself. */
+    struct secrets secrets = scan->agent_request->secrets;
+    secrets_learn(&secrets, text);
+    secrets_mask(&secrets, text);
     return text;
+}
+
+/* From the end backwards, for as long as there is time. */
+static void seek_fatal_refusal(struct scan *scan, int fd, int64_t start, int64_t end, char *text)
+{
+    int64_t deadline_ms = steady_ms() + REFUSAL_SEARCH_MS;
+    for (int64_t offset = end - PIECE_BYTES; scan->fatal.is_fatal != 1;
+         offset -= PIECE_BYTES - OVERLAP_BYTES) {
+        fatal_refusal_find(read_piece(scan, fd, max64(start, offset), text), scan->site_signatures,
+                           &scan->fatal);
+        if (offset <= start || steady_ms() > deadline_ms)
+            return;
+    }
 }
 
 /* Keeps what this file says of the cause, if that is more than the files before it said. */
@@ -94,8 +119,16 @@ static void scan_log(struct scan *scan, const char *path, char text[PIECE_BYTES 
         max64(scan->report->job.start_ms, scan->report->outcome.end_ms - STALE_LOG_MS);
     if (fd < 0 || status.st_mtime * SECOND_MS < since_ms - CLOCK_SKEW_MS)
         return;
-    read_piece(fd, max64(0, status.st_size - PIECE_BYTES), text);
-    seek_cause(scan, text, path);
+    /* A log may hold earlier runs too. One that a program died into has nothing after that. */
+    read_piece(scan, fd, max64(0, status.st_size - PIECE_BYTES), text);
+    struct job_output found = scan->fatal;
+    if (scan->seeks_refusal && found.is_fatal != 1 &&
+        fatal_refusal_find(text, scan->site_signatures, &found) && found.lines_after == 0) {
+        scan->fatal = found;
+        TEXT_COPY(scan->fatal.log, path);
+    }
+    if (scan->depth == SCAN_FOR_CAUSE && scan->finding < FOUND_CAUSE)
+        seek_cause(scan, text, path);
 }
 
 static bool scan_files(void *data, struct error *error)
@@ -117,30 +150,40 @@ static bool scan_files(void *data, struct error *error)
         if (i == 0) {
             /* Slurm speaks of the working folder before the attempt's start is noted. */
             cause_find_in_setup(
-                read_piece(fd,
+                read_piece(scan, fd,
                            start < PIECE_BYTES / 16 && scan->report->job.restart_count <= 0 ? 0
                                                                                             : start,
                            text),
                 &early);
             if (scan->depth != SCAN_FOR_CAUSE)
-                cause_find_crash(read_piece(fd, start, text), &early);
+                cause_find_crash(read_piece(scan, fd, start, text), &early);
         }
-        read_piece(fd, max64(start, status.st_size - PIECE_BYTES), text);
+        read_piece(scan, fd, max64(start, status.st_size - PIECE_BYTES), text);
         if (i == 0 && scan->depth != SCAN_FOR_CAUSE && !early.crash_line[0] &&
             status.st_size - start > PIECE_BYTES)
             cause_find_crash(text, &early);
         if (scan->depth != SCAN_FOR_CRASH && scan->finding < FOUND_CAUSE)
             seek_cause(scan, text, "");
+        /* A separate stdout is mostly results, and few programs die into it. */
+        if (scan->seeks_refusal)
+            seek_fatal_refusal(scan, fd,
+                               i == 0 ? start : max64(start, status.st_size - PIECE_BYTES),
+                               status.st_size, text);
     }
     /* A crash's report says less than the words of the program that crashed. */
     if (scan->output.kind == OUTPUT_CRASH)
         scan->finding = FOUND_LIKELY_LINE;
-    for (size_t i = 0;
-         i < USAGE_LOGS && scan->depth == SCAN_FOR_CAUSE && scan->finding < FOUND_CAUSE; i++)
+    bool wants_logs =
+        scan->seeks_refusal || (scan->depth == SCAN_FOR_CAUSE && scan->finding < FOUND_CAUSE);
+    for (size_t i = 0; i < USAGE_LOGS && wants_logs; i++)
         if (scan->report->usage.logs[i][0])
             scan_log(scan, scan->report->usage.logs[i], text);
 
     struct job_output *output = &scan->output;
+    if (scan->fatal.is_fatal == 1 && output->kind != OUTPUT_SLURM_MEMORY) {
+        *output = scan->fatal;
+        output->lines_after = 0;
+    }
     TEXT_COPY(output->missing_folder, early.missing_folder);
     TEXT_COPY(output->crash_line, early.crash_line);
     TEXT_COPY(output->crash_source, early.crash_source);
@@ -165,8 +208,12 @@ bool output_scan(const struct agent_request *agent_request, const struct signatu
         return true;
     struct scan scan = {agent_request, site_signatures, depth,
                         report,        FOUND_NOTHING,   report->output};
+    scan.seeks_refusal = may_hide_refusal(EVIDENCE_OF(report));
+    fields_clear(output_fields, &scan.fatal);
     bool scanned = isolate(with_output(agent_request), scan_files, &scan, sizeof scan, error);
     report->output = scan.output;
+    if (agent_request->secrets.is_incomplete == 1)
+        output_withhold_lines(&report->output);
     return scanned;
 }
 
@@ -189,18 +236,22 @@ bool output_append(const struct agent_request *agent_request, const char *text, 
         return true;
     struct notice notice = {has_stderr ? NULL : &agent_request->outputs[0]};
     TEXT_COPY(notice.text, text);
-    return isolate(with_output(agent_request), write_notice, &notice, sizeof notice, error);
+    struct isolation how = with_output(agent_request);
+    how.kept_fd = has_stderr ? AGENT_JOB_STDERR_FD : 0;
+    return isolate(how, write_notice, &notice, sizeof notice, error);
 }
 
 struct keeping {
     const struct agent_request *agent_request;
+    bool keeps_stderr;
     const struct job_identity *job;
 };
 
 static bool keep_files(void *data, struct error *error)
 {
     const struct keeping *keeping = data;
-    for (size_t i = 0; i < ARRAY_LENGTH(keeping->agent_request->outputs); i++) {
+    for (size_t i = !keeping->keeps_stderr; i < ARRAY_LENGTH(keeping->agent_request->outputs);
+         i++) {
         const struct output_file *file = &keeping->agent_request->outputs[i];
         struct kept_output kept;
         struct stat status;
@@ -212,9 +263,9 @@ static bool keep_files(void *data, struct error *error)
     return true;
 }
 
-bool output_keep(const struct agent_request *agent_request, const struct job_identity *job,
-                 struct error *error)
+bool output_keep(const struct agent_request *agent_request, bool keeps_stderr,
+                 const struct job_identity *job, struct error *error)
 {
-    struct keeping keeping = {agent_request, job};
+    struct keeping keeping = {agent_request, keeps_stderr, job};
     return isolate(with_output(agent_request), keep_files, &keeping, sizeof keeping, error);
 }

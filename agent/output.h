@@ -22,6 +22,6 @@ bool output_scan(const struct agent_request *agent_request, const struct signatu
 bool output_append(const struct agent_request *agent_request, const char *text,
                    struct error *error);
 
-/* Renames the files to FILE.attemptN, before the next attempt truncates them. */
-bool output_keep(const struct agent_request *agent_request, const struct job_identity *job,
-                 struct error *error);
+/* Renames a separate stdout to FILE.attemptN, and stderr too if asked, before the next attempt. */
+bool output_keep(const struct agent_request *agent_request, bool keeps_stderr,
+                 const struct job_identity *job, struct error *error);

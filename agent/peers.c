@@ -31,6 +31,7 @@ static json_t *ask_to_merge(struct job *job)
         job_try(job, report_from_json(object, &merged, &job->error))) {
         job->report.usage = merged.usage;
         job->report.outcome = merged.outcome;
+        job->report.outcome.has_heard_nodes = 1;
     }
     return answer;
 }

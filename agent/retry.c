@@ -17,15 +17,19 @@
 #include "rules/retry/start_window.h"
 #include "rules/retry/suspects.h"
 #include "slurm/cluster.h"
+#include "slurm/controller.h"
 #include "slurm/requeue.h"
 #include "slurm/timeout.h"
+
+#include <inttypes.h>
 
 #define FIRST_PAUSE_MS 500
 /* Well below the time for which our epilog keeps a failed job from its dependents. */
 #define LONGEST_PAUSE_MS (4 * SECOND_MS)
 #define GIVE_UP_AFTER_MS DAY_MS
+#define LONG_WAIT_MS (5 * SECOND_MS)
 
-static struct step_result plan_with(struct job *job, const char *line, struct plan *plan)
+static struct step_result plan_with(struct job *job, const char *line, struct action *plan)
 {
     const struct report *attempt = &job->report;
     struct options options = {0};
@@ -51,7 +55,7 @@ static struct step_result plan_with(struct job *job, const char *line, struct pl
     return plan_retry(&input, plan);
 }
 
-struct step_result retry_plan(struct job *job, struct plan *plan)
+struct step_result retry_plan(struct job *job, struct action *plan)
 {
     /* The last verdict may speak of a resume that has not come about. */
     evidence_judge(job);
@@ -67,11 +71,11 @@ struct step_result retry_plan(struct job *job, struct plan *plan)
 void retry_observe(struct job *job)
 {
     struct observation *observed = &job->report.observed;
-    struct plan plan;
+    struct action plan;
     bool could_requeue = job->facts.may_requeue || job->report.policy.retry_is_default != 1;
     if (observed->retry_options[0] && could_requeue && job->report.action.state == ACTION_NONE &&
         plan_with(job, observed->retry_options, &plan).outcome == STEP_DONE)
-        TEXT_COPY(observed->retry, plan.action.text);
+        TEXT_COPY(observed->retry, plan.text);
 }
 
 /* The history gets it too, so that the hub can take over if this node dies. */
@@ -82,22 +86,40 @@ static void store(struct job *job)
     history_deliver(job);
 }
 
+/* If the last job to take a slot was cancelled, so most likely was its whole array. */
+static bool is_abandoned(int64_t job_id)
+{
+    static struct job_facts facts;
+    struct error keeps_its_slots;
+    return controller_find_job(job_id, UNSET, &facts, &keeps_its_slots) &&
+           facts.outcome.slurm_state == STATE_CANCELLED;
+}
+
 /* The requeue cannot wait, or the job would lose its dependents, so the new attempt does. */
 static void keep_to_sites_rate(const struct job *job, struct next_attempt *next)
 {
     int64_t per_minute = job->report.policy.site_retry_rate;
     if (per_minute <= 0)
         return;
+    char path[64] = "";
+    TEXT_APPEND(path, AGENTS_FOLDER "/retries-%" PRId64, job->report.job.uid);
+    int64_t interval_ms = divide_up(MINUTE_MS, per_minute);
+    struct slot slot = slot_file_book(path, interval_ms, &job->report.job);
+    if (slot.wait_ms > LONG_WAIT_MS && slot.other_job_id != UNSET &&
+        is_abandoned(slot.other_job_id)) {
+        unlink(path);
+        slot = slot_file_book(path, interval_ms, &job->report.job);
+    }
     int64_t delay_ms =
         max64(next->delay_ms, cleanup_allowance_ms(&job->report.request, &job->facts)) +
-        slot_file_book(RUN_FOLDER "/next-retry", divide_up(MINUTE_MS, per_minute));
+        slot.wait_ms;
     next->delay_ms = max64(next->delay_ms, start_window_delay_ms(next, delay_ms, wall_ms()));
 }
 
-void retry_advance(struct job *job, struct step_result result, const struct plan *plan)
+void retry_advance(struct job *job, struct step_result result, const struct action *plan)
 {
     struct retry before = job->retry;
-    struct retry_event event = {before.serial, result, &job->facts, plan ? &plan->action : NULL};
+    struct retry_event event = {before.serial, result, &job->facts, plan};
     job->retry = retry_next(before, &job->report, &event);
 
     if (before.step == RETRY_PLAN && action_is_unfinished(&job->retry.action))
@@ -122,7 +144,7 @@ static void raise_siblings(struct job *job)
         TEXT_APPEND(attempt->action.text, ", and so for the tasks that are waiting");
 }
 
-static struct step_result take_step(struct job *job, struct plan *plan)
+static struct step_result take_step(struct job *job, struct action *plan)
 {
     if (job->retry.step == RETRY_PLAN)
         return retry_plan(job, plan);
@@ -164,7 +186,7 @@ void retry_finish(struct job *job)
                             job->report.checkpoint.path[0]))
         stored_retry_save(job);
     for (int64_t silences = 0; job->retry.step != RETRY_DONE;) {
-        struct plan plan;
+        struct action plan;
         struct step_result result = take_step(job, &plan);
         retry_advance(job, result, &plan);
         if (result.outcome != STEP_NO_ANSWER)

@@ -14,5 +14,5 @@ void retry_finish(struct job *job);
 void retry_observe(struct job *job);
 
 /* The parts of retry_finish(), for a caller that must stop in between. */
-struct step_result retry_plan(struct job *job, struct plan *plan);
-void retry_advance(struct job *job, struct step_result result, const struct plan *plan);
+struct step_result retry_plan(struct job *job, struct action *plan);
+void retry_advance(struct job *job, struct step_result result, const struct action *plan);

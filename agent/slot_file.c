@@ -6,14 +6,23 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-int64_t slot_file_book(const char *path, int64_t interval_ms)
+struct booking {
+    int64_t next_ms;
+    int64_t job_id;
+    int64_t family_id;
+};
+
+struct slot slot_file_book(const char *path, int64_t interval_ms, const struct job_identity *job)
 {
+    const struct slot at_once = {0, UNSET};
+    struct booking last = {0, UNSET, UNSET};
     AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    int64_t slot_ms = 0;
-    if (fd < 0 || flock(fd, LOCK_EX) < 0 || pread(fd, &slot_ms, sizeof slot_ms, 0) < 0)
-        return 0;
+    if (fd < 0 || flock(fd, LOCK_EX) < 0 || pread(fd, &last, sizeof last, 0) < 0)
+        return at_once;
     int64_t now_ms = steady_ms();
-    slot_ms = max64(slot_ms, now_ms);
-    int64_t next_ms = slot_ms + interval_ms;
-    return pwrite(fd, &next_ms, sizeof next_ms, 0) < 0 ? 0 : slot_ms - now_ms;
+    int64_t slot_ms = max64(last.next_ms, now_ms);
+    struct booking own = {slot_ms + interval_ms, job->job_id,
+                          job->array_job_id == UNSET ? job->job_id : job->array_job_id};
+    struct slot slot = {slot_ms - now_ms, last.family_id == own.family_id ? UNSET : last.job_id};
+    return pwrite(fd, &own, sizeof own, 0) < 0 ? at_once : slot;
 }

@@ -1,7 +1,12 @@
 /* Spaces out something that several of a host's agents do. */
 #pragma once
 
-#include <stdint.h>
+#include "common/records/identity.h"
 
-/* Books the next free slot of the series in that file, and returns the wait for it. */
-int64_t slot_file_book(const char *path, int64_t interval_ms);
+struct slot {
+    int64_t wait_ms;
+    int64_t other_job_id; /* that has the slot before, if that is of another submission; or UNSET */
+};
+
+/* Books the next free slot of the series in that file. */
+struct slot slot_file_book(const char *path, int64_t interval_ms, const struct job_identity *job);

@@ -22,9 +22,12 @@ static struct path path_of(const struct job *job)
 
 void stored_retry_save(struct job *job)
 {
+    static struct agent_request call;
+    call = job->call;
+    call.secrets = (struct secrets){"", call.secrets.values[0] || call.secrets.is_incomplete == 1};
     json_auto_t *object = json_pack("{s:o, s:o, s:o}", "report", report_to_json(&job->report),
                                     "retry", fields_to_json(retry_stored_fields, &job->retry),
-                                    "request", fields_to_json(agent_request_fields, &job->call));
+                                    "request", fields_to_json(agent_request_fields, &call));
     job->is_stored |=
         job_try(job, safe_file_write("the folder of retries", RETRIES_FOLDER,
                                      basename(path_of(job).text), object, &job->error));
@@ -64,6 +67,7 @@ bool stored_retry_load(struct job *job)
     job->is_stored = true;
     if (job->call.verb != AGENT_CLOSE) {
         job->call.owner = first.owner;
+        job->call.secrets = first.secrets;
         job->call.ended_by_itself = first.ended_by_itself;
         memcpy(job->call.outputs, first.outputs, sizeof first.outputs);
     }

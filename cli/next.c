@@ -65,9 +65,9 @@ static json_t *answer_json(const struct answer *found)
 
 static void plan_next(const json_t *attempts, const struct options *typed, struct answer *answer)
 {
-    static struct plan plan;
+    static struct action plan;
     answer->result = retry_args_plan(attempts, typed, &answer->last, &plan);
-    answer->next = plan.action.next;
+    answer->next = plan.next;
     if (answer->result.outcome == STEP_DONE && action_has_requeued(&answer->last.report.action)) {
         answer->result.outcome = STEP_REFUSED;
         error_set(&answer->result.words, "--retry has put it back in the queue already");

@@ -29,6 +29,8 @@ static void print_node(const json_t *row)
     print_list("  ", json_object_get(row, "evidence"), "\n  ");
     if (is_suspect && !json_is_true(json_object_get(row, "may_drain")))
         puts("  That rests on one user's jobs, so it is never drained for it.");
+    else if (!is_suspect && json_number_value(json_object_get(row, "score")) >= SUSPECT_SCORE)
+        puts("  That rests on one user's jobs, so it is not held against the node.");
     print_list(ask_sees_all() ? "  Latest jobs: " : "  Your jobs among them: ",
                json_object_get(row, "jobs"), " ");
 }

@@ -1,10 +1,13 @@
 #include "cli/resubmit.h"
 
+#include "common/script.h"
+#include "common/secrets.h"
 #include "common/text.h"
 
 #include <limits.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 static const char *word_at(const json_t *words, size_t index)
@@ -15,7 +18,7 @@ static const char *word_at(const json_t *words, size_t index)
 
 /* Where the script stands among the words; past their end for --wrap. */
 static bool find_script(const struct report *report, const json_t *words, size_t *index,
-                        struct error *error)
+                        char path[PATH_MAX], struct error *error)
 {
     *index = json_array_size(words);
     if (report->submission.script_is_file != 1) {
@@ -26,10 +29,70 @@ static bool find_script(const struct report *report, const json_t *words, size_t
     }
     *index -= (size_t)min64(max64(1, report->submission.script_words), (int64_t)*index);
     const char *script = word_at(words, *index);
-    char path[PATH_MAX] = "";
-    TEXT_APPEND(path, "%s/%s", script[0] == '/' ? "" : report->submission.submit_dir,
+    text_append(path, PATH_MAX, "%s/%s", script[0] == '/' ? "" : report->submission.submit_dir,
                 script + (script[0] == '/'));
     return access(path, R_OK) == 0 || FAIL(error, "its script %s: %m", path);
+}
+
+enum script_state resubmit_script_state(const struct report *report)
+{
+    const struct submission *then = &report->submission;
+    struct submission now;
+    struct stat status;
+    struct error unseen;
+    char path[PATH_MAX] = "";
+    size_t index;
+    if (then->script_is_file != 1)
+        return SCRIPT_SAME;
+    json_auto_t *words = json_loads(then->submit_command, 0, NULL);
+    AUTO_FREE char *text = json_is_array(words) && find_script(report, words, &index, path, &unseen)
+                               ? script_read(path, &now)
+                               : NULL;
+    if (!text || stat(path, &status) < 0)
+        return SCRIPT_UNSEEN;
+    /* The history of an earlier release has no digests. */
+    if (then->script_digest == UNSET)
+        return status.st_mtime * SECOND_MS > report->job.start_ms ? SCRIPT_CHANGED : SCRIPT_SAME;
+    if (now.directives_digest != then->directives_digest)
+        return SCRIPT_DIRECTIVES_CHANGED;
+    return now.script_digest == then->script_digest ? SCRIPT_SAME : SCRIPT_CHANGED;
+}
+
+/* Given NAME alone, --export takes the value from the environment, so it is never printed either.
+ */
+static bool restore_exports(char *list, struct error *error)
+{
+    for (char *mask; (mask = strstr(list, "=" SECRET_MASK));) {
+        char *rest = mask + strlen("=" SECRET_MASK);
+        char *name = mask;
+        if (*rest && *rest != ',')
+            return true;
+        while (name > list && name[-1] != ',' && name[-1] != '=')
+            name--;
+        *mask = '\0';
+        if (!getenv(name))
+            return FAIL(error,
+                        "the value of %s is a secret, and is not stored. Export it, and try again",
+                        name);
+        memmove(mask, rest, strlen(rest) + 1);
+    }
+    return true;
+}
+
+static bool restore_secrets(json_t *words, struct error *error)
+{
+    for (size_t i = 0; i < json_array_size(words); i++) {
+        char word[sizeof((struct submission *)NULL)->submit_command];
+        TEXT_COPY(word, word_at(words, i));
+        bool is_export = text_starts_with(word, "--export=") ||
+                         (i > 0 && strcmp(word_at(words, i - 1), "--export") == 0);
+        if (is_export && !restore_exports(word, error))
+            return false;
+        if (strstr(word, SECRET_MASK))
+            return FAIL(error, "its command line has a secret, which is not stored: %s", word);
+        json_string_set(json_array_get(words, i), word);
+    }
+    return true;
 }
 
 json_t *resubmit_command(const struct report *report, const json_t *added, struct error *error)
@@ -41,7 +104,9 @@ json_t *resubmit_command(const struct report *report, const json_t *added, struc
                   "its command line is not stored (it was over 2000 bytes, or not sbatch's)");
         return NULL;
     }
-    if (!find_script(report, words, &script, error))
+    char path[PATH_MAX] = "";
+    if (!find_script(report, words, &script, path, error) ||
+        (report->submission.has_secret == 1 && !restore_secrets(words, error)))
         return NULL;
     json_t *command = json_pack("[s]", "sbatch");
     for (size_t i = 0; i <= json_array_size(words); i++) {

@@ -1,7 +1,18 @@
-/* Submits a job anew, from its stored command line, once the controller has forgotten it. */
+/* Submits a job anew, from its stored command line, if it cannot be requeued or its script has
+ * changed. */
 #pragma once
 
 #include "common/records/report.h"
+
+enum script_state {
+    SCRIPT_SAME, /* or it was no file */
+    SCRIPT_UNSEEN,
+    SCRIPT_CHANGED,
+    SCRIPT_DIRECTIVES_CHANGED /* its #SBATCH lines too */
+};
+
+/* How the script on disk compares with the one that the attempt ran. */
+enum script_state resubmit_script_state(const struct report *report);
 
 /*
  * The words to run: sbatch, its own options, the added ones, and its script. The caller owns them.

@@ -1,8 +1,8 @@
 /* retryd retry: another attempt for a job that has already ended. */
+#include "cli/old_output.h"
 #include "cli/resubmit.h"
 #include "cli/retry_args.h"
 #include "common/clock.h"
-#include "common/kept_output.h"
 #include "common/text.h"
 #include "rules/retry/gres.h"
 #include "rules/retry/machine.h"
@@ -39,24 +39,8 @@ static void decline(struct run *run, const struct report *report, enum exit_stat
                  complain(status, "job %s is not retried: %s", job_label(&report->job).text, why));
 }
 
-/* Unless it had --retry, Slurm will truncate the output as it starts again. */
-static bool keep_output(const struct report *report, struct error *error)
-{
-    for (size_t i = 0; i < ARRAY_LENGTH(report->output.paths) && !report->policy.retry_options[0];
-         i++) {
-        const char *path = report->output.paths[i];
-        struct kept_output kept;
-        if (!*path || access(path, F_OK) < 0)
-            continue;
-        if (!kept_output_move(path, report->job.job_id, attempt_number(&report->job), &kept, error))
-            return false;
-        printf("Its output is kept as %s\n", text_defang(kept.path));
-    }
-    return true;
-}
-
 /* The same machine as on the node, from the look and the plan that have been made. */
-static struct retry drive(const struct report *report, const struct plan *plan,
+static struct retry drive(const struct report *report, const struct action *plan,
                           struct job_facts *facts, struct error *silence)
 {
     struct report attempt = *report;
@@ -64,7 +48,7 @@ static struct retry drive(const struct report *report, const struct plan *plan,
     attempt.policy.retry_is_default = 0;
     struct retry retry = retry_begin(&attempt);
     for (int silences = 0; retry.step != RETRY_DONE && silences < SILENCES_MAX;) {
-        struct retry_event event = {retry.serial, {STEP_DONE}, facts, &plan->action};
+        struct retry_event event = {retry.serial, {STEP_DONE}, facts, plan};
         if (retry.serial > 0 && retry.step != RETRY_PLAN)
             event.result = requeue_take_step(&retry, &attempt, facts);
         if (event.result.outcome == STEP_NO_ANSWER) {
@@ -76,18 +60,26 @@ static struct retry drive(const struct report *report, const struct plan *plan,
     return retry;
 }
 
-static void requeue_by_hand(struct run *run, const struct report *report, const struct plan *plan,
-                            struct job_facts *facts)
+static void requeue_by_hand(struct run *run, const struct report *report, const struct action *plan,
+                            struct job_facts *facts, enum script_state script)
 {
     struct error error;
-    if (!run->is_dry && !keep_output(report, &error)) {
+    json_auto_t *paths = json_object();
+    /* Slurm may start the job as soon as it is requeued, so the files are moved first, and back if
+     * need be. */
+    if (!old_output_add(report, false, paths, &error) ||
+        (!run->is_dry && !old_output_move(paths, &error))) {
         decline(run, report, EXIT_NO_RETRY, error.text);
         return;
     }
-    struct action action = run->is_dry ? plan->action : drive(report, plan, facts, &error).action;
+    struct action action = run->is_dry ? *plan : drive(report, plan, facts, &error).action;
+    old_output_settle(paths, action.state < ACTION_STOPPED ||
+                                 text_starts_with(action.text, "requeued unchanged"));
     if (run->is_dry || action.state == ACTION_RETRIED) {
-        printf("%s job %s: %s\n", run->is_dry ? "Would requeue" : "Requeued",
-               job_label(&report->job).text, text_defang(action.text));
+        printf("%s job %s%s: %s\n", run->is_dry ? "Would requeue" : "Requeued",
+               job_label(&report->job).text,
+               script == SCRIPT_UNSEEN ? ", with its script as it was submitted" : "",
+               text_defang(action.text));
         run->retried++;
     } else if (action.state >= ACTION_STOPPED) {
         note_failure(run, complain(EXIT_NO_RETRY, "job %s is %s", job_label(&report->job).text,
@@ -98,25 +90,36 @@ static void requeue_by_hand(struct run *run, const struct report *report, const 
     }
 }
 
-static void add_submission(struct run *run, const struct report *report, struct next_attempt next)
+static void add_submission(struct run *run, const struct report *report, struct next_attempt next,
+                           enum script_state script)
 {
     /* Whoever types the command has waited long enough. */
     next.delay_ms = 0;
-    json_t *options = retry_args_sbatch_options(report, &next);
+    /* Our options would override the #SBATCH lines that the user has just mended. */
+    json_t *options = script == SCRIPT_DIRECTIVES_CHANGED
+                          ? json_array()
+                          : retry_args_sbatch_options(report, &next);
     int64_t id = report->job.array_job_id == UNSET ? report->job.job_id : report->job.array_job_id;
     json_auto_t *kind = json_pack("[I, O]", (json_int_t)id, options);
     AUTO_FREE char *key = json_dumps(kind, JSON_COMPACT);
     if (!json_object_get(run->submissions, key))
         json_object_set_new(run->submissions, key,
-                            json_pack("{s:o, s:O, s:s}", "report", report_to_json(report),
-                                      "options", options, "tasks", ""));
+                            json_pack("{s:o, s:O, s:s, s:i, s:{}}", "report",
+                                      report_to_json(report), "options", options, "tasks", "",
+                                      "script", script, "paths"));
     json_decref(options);
     json_t *submission = json_object_get(run->submissions, key);
     const char *tasks = json_string_value(json_object_get(submission, "tasks"));
-    if (report->job.array_task_id != UNSET)
+    struct error error;
+    if (!old_output_add(report, true, json_object_get(submission, "paths"), &error)) {
+        decline(run, report, EXIT_NO_RETRY, error.text);
+        if (!*tasks)
+            json_object_del(run->submissions, key);
+    } else if (report->job.array_task_id != UNSET) {
         json_object_set_new(submission, "tasks",
                             json_sprintf("%s%s%" PRId64, tasks,
                                          *tasks ? "," : "--array=", report->job.array_task_id));
+    }
 }
 
 static void submit(struct run *run, json_t *submission)
@@ -127,19 +130,30 @@ static void submit(struct run *run, json_t *submission)
     json_t *options = json_object_get(submission, "options");
     if (report.job.array_task_id != UNSET)
         json_array_append(options, json_object_get(submission, "tasks"));
+    json_int_t script = json_integer_value(json_object_get(submission, "script"));
+    json_t *paths = json_object_get(submission, "paths");
     json_auto_t *command = resubmit_command(&report, options, &error);
     if (command) {
-        printf("Slurm cannot requeue job %s any more. %s as a new job, with this environment: ",
-               job_label(&report.job).text, run->is_dry ? "Would submit it" : "Submitting it");
+        printf(script >= SCRIPT_CHANGED ? "The script of job %s has changed since it ran"
+                                        : "Slurm cannot requeue job %s any more",
+               job_label(&report.job).text);
+        printf("%s. %s as a new job, with this environment: ",
+               script == SCRIPT_DIRECTIVES_CHANGED ? ", and its own #SBATCH lines now set the sizes"
+                                                   : "",
+               run->is_dry ? "Would submit it" : "Submitting it");
         print_words(command);
     }
-    if (command && (run->is_dry || resubmit_run(report.submission.submit_dir, command, &error))) {
+    bool is_submitted =
+        command && (run->is_dry || (old_output_move(paths, &error) &&
+                                    resubmit_run(report.submission.submit_dir, command, &error)));
+    old_output_settle(paths, is_submitted);
+    if (is_submitted) {
         run->retried++;
         return;
     }
-    error_set(&error,
-              "Slurm cannot requeue it any more, and %s. `retryd next` gives the options to submit "
-              "it with",
+    error_set(&error, "%s, and %s. `retryd next` gives the options to submit it with",
+              script >= SCRIPT_CHANGED ? "its script has changed"
+                                       : "Slurm cannot requeue it any more",
               error.text);
     decline(run, &report, EXIT_NO_RETRY, error.text);
 }
@@ -147,7 +161,7 @@ static void submit(struct run *run, json_t *submission)
 static void retry_one(struct run *run, const json_t *job, bool is_one_of_many)
 {
     static struct attempt last;
-    static struct plan plan;
+    static struct action plan;
     static struct job_facts facts;
     const struct report *report = &last.report;
     job_latest_attempt(job, &last);
@@ -166,6 +180,13 @@ static void retry_one(struct run *run, const json_t *job, bool is_one_of_many)
     if (controller_find_job(report->job.job_id, UNSET, &facts, &result.words))
         result = retry_args_plan(job, &run->typed, &last, &plan);
     bool is_known = facts.exists && facts.job.uid == report->job.uid;
+    enum script_state script = resubmit_script_state(report);
+    /* A failure that would only repeat may well be mended now. */
+    if (script >= SCRIPT_CHANGED && result.outcome == STEP_REFUSED &&
+        reason_is_failure(last.verdict.reason)) {
+        result.outcome = STEP_DONE;
+        plan.next = next_attempt_unchanged(&report->request);
+    }
     if (is_known && facts.job.restart_count > report->job.restart_count && !facts.is_finished)
         decline(run, report, EXIT_NOT_ENDED, "a later attempt is queued or running");
     else if (result.outcome != STEP_DONE)
@@ -175,13 +196,13 @@ static void retry_one(struct run *run, const json_t *job, bool is_one_of_many)
         decline(run, report, EXIT_NO_RETRY,
                 "a later attempt was cancelled, or its report has not arrived");
     /* A job that is requeued keeps its options, and its node would not hear of a new guard. */
-    else if (is_known && plan.action.next.watches != 1 &&
+    else if (is_known && script < SCRIPT_CHANGED && plan.next.watches != 1 &&
              !(facts.site_keeps_gres_types &&
-               gres_changes_type(&report->request.gres, &plan.action.next.gres)) &&
+               gres_changes_type(&report->request.gres, &plan.next.gres)) &&
              (facts.may_requeue || !facts.site_requeues))
-        requeue_by_hand(run, report, &plan, &facts);
+        requeue_by_hand(run, report, &plan, &facts, script);
     else
-        add_submission(run, report, plan.action.next);
+        add_submission(run, report, plan.next, script);
 }
 
 static void retry_named(struct run *run, const struct job_name *name)
@@ -229,7 +250,8 @@ const struct verb retry_verb = {
     "Usage: retryd retry JOB... [--retry=N] [--retry-REASON=CHANGES]... [--dry-run]\n"
     "Gives a job that has ended one more attempt; of 4242_[7,31-34] or a whole array,\n"
     "each task that failed.\n"
-    "It keeps its id while Slurm remembers it, and is otherwise submitted anew.\n"
+    "It keeps its id while Slurm remembers it. Otherwise, or if its script has changed,\n"
+    "it is submitted anew.\n"
     "Exits 5 if nothing is retried. The --retry options are those of sbatch.\n\n"
     "  --dry-run  only say what would be done\n",
     run,

@@ -61,7 +61,7 @@ static const char *suspect_nodes(void)
 }
 
 struct step_result retry_args_plan(const json_t *attempts, const struct options *typed,
-                                   struct attempt *last, struct plan *plan)
+                                   struct attempt *last, struct action *plan)
 {
     struct options options = *typed;
     struct options own = {0};

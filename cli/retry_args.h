@@ -18,7 +18,7 @@ void retry_args_set_option(int option, const char *value, struct options *typed)
  * overrides the job's own options.
  */
 struct step_result retry_args_plan(const json_t *attempts, const struct options *typed,
-                                   struct attempt *last, struct plan *plan);
+                                   struct attempt *last, struct action *plan);
 
 /* As sbatch options, in an array of strings that the caller owns. */
 json_t *retry_args_sbatch_options(const struct report *report, const struct next_attempt *next);

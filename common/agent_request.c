@@ -18,6 +18,7 @@ const char *const agent_verb_names[AGENT_VERB_COUNT] = {
     "first-look",
     "look-at-files",
     "sample-gpus",
+    "warn",
 };
 
 #define NUMBER(member) NUMBER_FIELD(struct agent_request, member)
@@ -40,6 +41,9 @@ const struct field agent_request_fields[] = {
     NUMBER(rate.interval_us),
     TEXT(rate.pool),
     NUMBER(longest_wait_ms),
+    NUMBER(warning.signal),
+    NUMBER(warning.lead_s),
+    NUMBER(warning.is_for_script),
     NUMBER(cap_mb),
     NUMBER(pids),
     NUMBER(limits_mb),
@@ -48,6 +52,8 @@ const struct field agent_request_fields[] = {
     OWNER(groups),
     OUTPUT(0),
     OUTPUT(1),
+    TEXT(secrets.values),
+    NUMBER(secrets.is_incomplete),
     TEXT(checkpoint),
     TEXT(watched_file),
     NUMBER(watches_output),

@@ -10,6 +10,7 @@
 #include "common/owner.h"
 #include "common/records/checkpoint.h"
 #include "common/records/request.h"
+#include "common/secrets.h"
 
 #include <limits.h>
 
@@ -28,7 +29,7 @@ enum agent_verb {
     AGENT_STALL,        /* the script's node has been idle for the stall limit: have the others? */
     AGENT_STOP,         /* end the job, or just step_id, on every node */
     AGENT_EXPLAIN,      /* tell the user about a step's failure, though the job goes on */
-    AGENT_TIME_LIMIT,   /* a job with retries may be about to reach its time limit */
+    AGENT_TIME_LIMIT,   /* a job with retries may have reached its time limit */
     AGENT_CLOSE,        /* the script has ended: complete the report, retry, and tell the user */
     AGENT_EPILOG,       /* the job has ended: do what no step has settled */
     AGENT_RESUME,       /* finish the stored retries that no agent is working on */
@@ -38,20 +39,27 @@ enum agent_verb {
     AGENT_FIRST_LOOK,     /* at the checkpoint, before the script starts */
     AGENT_LOOK_AT_FILES,  /* at that and at what --stall-limit watches, while it runs */
     AGENT_SAMPLE_GPUS,    /* until the job ends */
+    AGENT_WARN,           /* send the signal of --signal, if it is due */
     AGENT_VERB_COUNT
 };
 
 extern const char *const agent_verb_names[AGENT_VERB_COUNT];
 
 #define AGENT_SHARES_PER_STALL_LIMIT 4
-/* AGENT_TIME_LIMIT requeues a job this long before its limit. */
-#define AGENT_TIME_LIMIT_LEAD_MS 1000
+/* Slurm counts in whole seconds, so a job that ends within this long of its limit is in time. */
+#define AGENT_TIME_LIMIT_LAG_MS 1000
 
 /* One of a batch job's output files, and where this attempt began in it. */
 struct output_file {
     char path[PATH_MAX];
     int64_t inode;
     int64_t start;
+};
+
+struct warning {
+    int64_t signal;
+    int64_t lead_s;        /* before the time limit */
+    int64_t is_for_script; /* and not for its steps */
 };
 
 struct agent_request {
@@ -67,11 +75,13 @@ struct agent_request {
     int64_t array_job_id;    /* whose other tasks may have raised this one */
     struct rate_option rate; /* at which to book a start */
     int64_t longest_wait_ms;
+    struct warning warning;
     int64_t cap_mb;
     int64_t pids[64];
     int64_t limits_mb[64]; /* 0 for none */
     struct owner owner;
     struct output_file outputs[2]; /* stderr, then stdout if it is another file */
+    struct secrets secrets;        /* never stored */
     char checkpoint[JOB_PATH_SIZE];
     char watched_file[JOB_PATH_SIZE];
     int64_t watches_output;

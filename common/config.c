@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "common/wire.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <ini.h>
 #include <regex.h>
@@ -13,6 +14,7 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define NODES_MAX 65536
+#define SETTINGS_MAX 16
 #define SIGNATURE_SECTION "signature"
 
 struct parser {
@@ -22,6 +24,7 @@ struct parser {
     config_complaint complain;
     int line_number;
     bool has_mistakes;
+    int first_lines[SETTINGS_MAX]; /* where each setting was given, or 0 */
     size_t signature_count;
     struct signature_text signature; /* of the section that is being read */
     bool awaits_setting;             /* inih itself names only the first line that it cannot read */
@@ -114,17 +117,29 @@ static void complain_here(struct parser *parser, const char *problem)
         parser->complain(text_defang(message));
 }
 
-static bool apply(struct config *config, const char *key, char *value, struct error *error)
+_Static_assert(ARRAY_LENGTH(settings) <= SETTINGS_MAX, "the parser has no room for a setting");
+
+/* inih takes only ; to begin a comment after a value. Inside quotes, or as in the pattern "error
+ * #[0-9]", # is part of the value. */
+static void cut_comment(char *value, bool is_pattern)
 {
-    /* As text that is pasted from a web page has. */
-    for (char *space; (space = strstr(value, NO_BREAK_SPACE));)
-        memset(space, ' ', strlen(NO_BREAK_SPACE));
-    /* inih takes only ; to begin a comment after a value. */
-    for (char *hash = value; (hash = strchr(hash, '#')); hash++)
-        if (hash > value && strchr(" \t", hash[-1]))
+    char *closing = value[0] && strchr("\"'", value[0]) ? strchr(value + 1, value[0]) : NULL;
+    for (char *hash = closing ? closing : value; (hash = strchr(hash, '#')); hash++)
+        if (hash > value && strchr(" \t", hash[-1]) &&
+            (!is_pattern || isalpha((unsigned char)hash[1]) || strchr(" \t#", hash[1])))
             hash[-1] = '\0';
+}
+
+static bool apply(struct parser *parser, const char *key, char *value, struct error *error)
+{
     const struct setting *setting = settings_find(settings, key, error);
-    return setting && setting_apply(setting, text_unquote(value), config, error);
+    if (!setting || !setting_apply(setting, text_unquote(value), parser->config, error))
+        return false;
+    int *first_line = &parser->first_lines[setting - settings];
+    if (*first_line)
+        return FAIL(error, "this overrides line %d. Keep one", *first_line);
+    *first_line = parser->line_number;
+    return true;
 }
 
 static bool add_signature(struct parser *parser, enum output_kind kind, const char *pattern,
@@ -182,12 +197,16 @@ static int on_setting(void *context, const char *section, const char *key, const
     struct error error;
     char copy[PATH_MAX];
     TEXT_COPY(copy, value);
+    /* As text that is pasted from a web page has. */
+    for (char *space; (space = strstr(copy, NO_BREAK_SPACE));)
+        memset(space, ' ', strlen(NO_BREAK_SPACE));
     parser->awaits_setting = false;
     section += strspn(section, " \t");
     size_t length = strlen(SIGNATURE_SECTION);
-    if (!(strncasecmp(section, SIGNATURE_SECTION, length) == 0
-              ? apply_to_signature(parser, section + length, key, copy, &error)
-              : apply(parser->config, key, copy, &error))) {
+    bool is_signature = strncasecmp(section, SIGNATURE_SECTION, length) == 0;
+    cut_comment(copy, is_signature);
+    if (!(is_signature ? apply_to_signature(parser, section + length, key, copy, &error)
+                       : apply(parser, key, copy, &error))) {
         error_set(&error, "%s: %s", key, error.text);
         complain_here(parser, error.text);
     }

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <poll.h>
@@ -9,6 +10,7 @@
 #include <stddef.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 struct outcome {
@@ -25,8 +27,9 @@ static bool become(const struct owner *owner, struct error *error)
         groups[count] = (gid_t)owner->groups[count];
     if (owner->uid == UNSET || owner->gid == UNSET)
         return FAIL(error, "the job's owner is not known");
+    /* With fs.suid_dumpable=1, the owner could otherwise attach to this copy of root's memory. */
     return (setgroups(count, groups) == 0 && setgid((gid_t)owner->gid) == 0 &&
-            setuid((uid_t)owner->uid) == 0) ||
+            setuid((uid_t)owner->uid) == 0 && prctl(PR_SET_DUMPABLE, 0) == 0) ||
            FAIL(error, "cannot become the job's owner: %m");
 }
 
@@ -41,19 +44,31 @@ static void end_self_after(int64_t timeout_ms)
     alarm((unsigned)divide_up(timeout_ms, SECOND_MS));
 }
 
-bool isolate_self(const struct owner *owner, int64_t timeout_ms, struct error *error)
+/* Root's descriptors would let the child write to root's files, whatever its uid. */
+static bool close_all_but(int kept_fd, int end_of_life, struct error *error)
 {
-    end_self_after(timeout_ms);
-    return !owner || become(owner, error);
+    DIR *files = opendir("/proc/self/fd");
+    if (!files)
+        return FAIL(error, "cannot list /proc/self/fd: %m");
+    for (const struct dirent *entry; (entry = readdir(files));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fd != kept_fd && fd != end_of_life && fd != dirfd(files))
+            close(fd);
+    }
+    closedir(files);
+    return true;
 }
 
-static _Noreturn void run_child(struct isolation how, isolated_work work, struct outcome *outcome)
+static _Noreturn void run_child(struct isolation how, isolated_work work, int end_of_life,
+                                struct outcome *outcome)
 {
     /* A child that cannot die must not hold open the pipes that our caller is waiting on. */
-    int null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    dup2(null_fd, STDOUT_FILENO);
-    dup2(null_fd, STDERR_FILENO);
-    outcome->succeeded = isolate_self(how.owner, how.timeout_ms + 2 * SECOND_MS, &outcome->error) &&
+    int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(null_fd, fd);
+    end_self_after(how.timeout_ms + 2 * SECOND_MS);
+    outcome->succeeded = (!how.owner || (close_all_but(how.kept_fd, end_of_life, &outcome->error) &&
+                                         become(how.owner, &outcome->error))) &&
                          work(outcome->data, &outcome->error);
     _exit(0);
 }
@@ -68,7 +83,7 @@ static bool supervise(struct isolation how, isolated_work work, struct outcome *
     fflush(NULL);
     pid_t child = fork();
     if (child == 0)
-        run_child(how, work, outcome);
+        run_child(how, work, ends[1], outcome);
     close(ends[1]);
     if (child < 0)
         return FAIL(error, "fork: %m");

@@ -11,6 +11,7 @@ struct isolation {
     const char *what; /* for errors: "the controller" */
     int64_t timeout_ms;
     const struct owner *owner; /* whose identity to take; NULL keeps ours */
+    int kept_fd;               /* the one descriptor that an owner's child inherits; 0 for none */
 };
 
 typedef bool (*isolated_work)(void *data, struct error *error);
@@ -18,6 +19,3 @@ typedef bool (*isolated_work)(void *data, struct error *error);
 /* The work's changes to the size bytes at data come back only if it succeeds. */
 bool isolate(struct isolation how, isolated_work work, void *data, size_t size,
              struct error *error);
-
-/* Gives this process that identity for good, and has SIGALRM end it unless it calls alarm(0). */
-bool isolate_self(const struct owner *owner, int64_t timeout_ms, struct error *error);

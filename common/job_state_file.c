@@ -14,8 +14,9 @@
 #define JOBS_FOLDER RUN_FOLDER "/jobs"
 #define SKIP_AFTER_MS 200
 
-static const char *const flag_suffixes[JOB_FLAG_COUNT] = {
-    "stop", "jittered", "settled", "ended", "step-failed", "unread", "unwitnessed"};
+static const char *const flag_suffixes[JOB_FLAG_COUNT] = {"stop",        "jittered",    "settled",
+                                                          "ended",       "step-failed", "unread",
+                                                          "unwitnessed", "warned",      "logs"};
 
 struct path {
     char text[64];
@@ -147,4 +148,9 @@ void job_flag_lower(int64_t job_id, enum job_flag flag)
 bool job_flag_is_raised(int64_t job_id, enum job_flag flag)
 {
     return access(path_of(job_id, flag_suffixes[flag]).text, F_OK) == 0;
+}
+
+int job_flag_open(int64_t job_id, enum job_flag flag, int flags)
+{
+    return open(path_of(job_id, flag_suffixes[flag]).text, flags | O_CLOEXEC | O_NOFOLLOW, 0600);
 }

@@ -16,6 +16,8 @@ enum job_flag {
     JOB_FLAG_STEP_FAILED,  /* an srun step did not exit 0 */
     JOB_FLAG_UNREAD,       /* the job had not read its checkpoint when we came to read it */
     JOB_FLAG_UNWITNESSED,  /* a step ran outside the witness, as just after an upgrade */
+    JOB_FLAG_WARNED,       /* we have sent it the warning of its --signal */
+    JOB_FLAG_LOGS,         /* not empty: it lists the logs beside the job's checkpoint */
     JOB_FLAG_COUNT
 };
 
@@ -56,3 +58,5 @@ void job_state_remove(int64_t job_id);
 bool job_flag_raise(int64_t job_id, enum job_flag flag);
 void job_flag_lower(int64_t job_id, enum job_flag flag);
 bool job_flag_is_raised(int64_t job_id, enum job_flag flag);
+/* With those flags of open(). The caller closes it. */
+int job_flag_open(int64_t job_id, enum job_flag flag, int flags);

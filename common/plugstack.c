@@ -30,11 +30,15 @@ static bool search_file(const char *path, conf_locator locate, glob_t *files,
         char *rest;
         const char *keyword = strtok_r(line, " \t\n", &rest);
         char *target = keyword ? strtok_r(NULL, " \t\n", &rest) : NULL;
-        if (target && strcmp(keyword, "include") == 0) {
+        if (keyword && strchr(keyword, '=')) {
+            found->stray[0] = '\0';
+            TEXT_APPEND(found->stray, "%s:%d: '%.100s'", path, number, keyword);
+        } else if (target && strcmp(keyword, "include") == 0) {
             add_included(path, target, locate, files);
         } else if (target && strstr(target, PLUGIN_FILE)) {
-            *found = (struct plugstack_line){found->count + 1, "", strcmp(keyword, "required") == 0,
-                                             "", ""};
+            found->count++;
+            found->is_required = strcmp(keyword, "required") == 0;
+            found->place[0] = '\0';
             TEXT_APPEND(found->place, "%s:%d", path, number);
             TEXT_COPY(found->plugin, target);
             TEXT_COPY(found->arguments, rest);

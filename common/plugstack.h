@@ -14,6 +14,7 @@ struct plugstack_line {
     bool is_required;
     char plugin[PATH_MAX];
     char arguments[SITE_LINE_SIZE];
+    char stray[PATH_MAX + 128]; /* FILE:LINE and the word, if a line begins with a setting */
 };
 
 /*

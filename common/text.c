@@ -108,3 +108,10 @@ char *text_unquote(char *value)
     value[length - 1] = '\0';
     return value + 1;
 }
+
+uint64_t hash_bytes(uint64_t state, const void *data, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        state = (state ^ ((const unsigned char *)data)[i]) * UINT64_C(1099511628211);
+    return state;
+}

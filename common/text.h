@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Copies, cutting at a whole character. A byte that is not UTF-8 becomes '?'. NULL copies as "". */
 void text_copy(char *to, size_t size, const char *from);
@@ -28,3 +29,7 @@ bool text_starts_with(const char *text, const char *prefix);
 /* The index of a word in a table, ignoring case and NULL entries; -1 if it is not there. */
 int text_find(const char *word, const char *const *table, size_t count);
 #define TEXT_FIND(word, table) text_find(word, table, ARRAY_LENGTH(table))
+
+/* FNV-1a. Give it HASH_START, or the hash of the bytes that come before these. */
+#define HASH_START UINT64_C(14695981039346656037)
+uint64_t hash_bytes(uint64_t state, const void *data, size_t size);

@@ -1,14 +1,14 @@
 #include "plugin/launch.h"
 
+#include "common/script.h"
 #include "common/text.h"
 #include "plugin/variables.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <slurm/slurm.h>
 #include <string.h>
 
-#define SCRIPT_BYTES_READ 16384
+#define TYPED_SCRIPT_BYTES (64 * KIB)
 
 int64_t launch_item(spank_t spank, spank_item_t item)
 {
@@ -25,23 +25,31 @@ static int64_t memory_item_mb(spank_t spank, spank_item_t item)
 }
 
 /* The script is slurmstepd's own copy, in its spool. Slurm gives no other sign of scrontab. */
-static void read_script_header(spank_t spank, struct launch *launch)
+static void read_script(spank_t spank, struct launch *launch)
 {
-    char header[SCRIPT_BYTES_READ] = "";
     int argc = 0;
     char **argv = NULL;
     spank_get_item(spank, S_JOB_ARGV, &argc, &argv);
-    AUTO_CLOSE int fd =
+    launch->submission.script_words = argc;
+    AUTO_FREE char *text =
         argc > 0 && argv && argv[0] && strcmp(basename(argv[0]), "slurm_script") == 0
-            ? open(argv[0], O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW)
-            : -1;
-    if (fd < 0 || read(fd, header, sizeof header - 1) <= 0)
+            ? script_read(argv[0], &launch->submission)
+            : NULL;
+    if (!text)
         return;
     launch->is_cron =
-        text_starts_with(header, "#!/bin/sh\n# This job was submitted through scrontab\n");
-    launch->script_requeues = strstr(header, "scontrol requeue") != NULL;
-    header[strcspn(header, "\n")] = '\0';
-    TEXT_COPY(launch->interpreter, header);
+        text_starts_with(text, "#!/bin/sh\n# This job was submitted through scrontab\n");
+    /* Past the lines that anybody typed, a long script holds only data. */
+    text[strnlen(text, TYPED_SCRIPT_BYTES)] = '\0';
+    secrets_learn(&launch->secrets, text);
+    secrets_mask(&launch->secrets, launch->submission.interpreter);
+}
+
+static void learn_secret_variables(spank_t spank, struct secrets *secrets)
+{
+    char **entry = NULL;
+    for (spank_get_item(spank, S_JOB_ENV, &entry); entry && *entry; entry++)
+        secrets_learn_variable(secrets, *entry);
 }
 
 void launch_read(spank_t spank, struct launch *launch)
@@ -59,8 +67,9 @@ void launch_read(spank_t spank, struct launch *launch)
         .cpus = max64(1, cpus),
     };
     launch->is_batch = launch->step_id == SLURM_BATCH_SCRIPT;
+    fields_clear(submission_fields, &launch->submission);
     if (launch->is_batch)
-        read_script_header(spank, launch);
+        read_script(spank, launch);
     launch_read_text(spank, "SLURM_JOB_PARTITION", launch->partition, sizeof launch->partition);
     launch->job_node_count =
         max64(job_env_number(spank, "SLURM_JOB_NUM_NODES"), launch->node_count);
@@ -68,6 +77,8 @@ void launch_read(spank_t spank, struct launch *launch)
     launch->is_extern = launch->step_id == SLURM_EXTERN_CONT;
     launch->is_sole_step = launch->step_id == 0 && job_env_has(spank, NOTE_SOLE_STEP);
     spank_unsetenv(spank, NOTE_SOLE_STEP);
+    if (launch_ends_job(launch))
+        learn_secret_variables(spank, &launch->secrets);
 
     if (launch->step_mem_mb == UNSET)
         launch->step_mem_mb = launch->job_mem_mb;
@@ -111,8 +122,7 @@ void launch_describe(spank_t spank, const struct launch *launch, struct report *
     report->request.node_count = launch->job_node_count;
     launch_read_text(spank, "SLURM_CLUSTER_NAME", report->job.cluster, sizeof report->job.cluster);
     report->job.batch = 1;
-    TEXT_COPY(report->submission.interpreter, launch->interpreter);
-    report->submission.script_requeues = launch->script_requeues ? 1 : UNSET;
+    report->submission = launch->submission;
     report->job.is_cron = launch->is_cron ? 1 : UNSET;
     launch_read_text(spank, "SLURM_JOB_NODELIST", report->request.nodes,
                      sizeof report->request.nodes);

@@ -11,9 +11,9 @@ struct launch {
     int64_t step_id;
     char step_name[16];
     bool is_batch;
-    bool is_cron; /* the script of a scrontab entry */
-    bool script_requeues;
-    char interpreter[128]; /* the script's first line */
+    bool is_cron;                 /* the script of a scrontab entry */
+    struct submission submission; /* what its script shows */
+    struct secrets secrets;       /* of a step that ends its job */
     bool is_extern;
     bool is_sole_step; /* a bare srun: the job ends with it */
     bool is_heterogeneous;

@@ -80,6 +80,7 @@ void request_pass_on(spank_t spank, const struct launch *launch, const struct re
     spank_unsetenv(spank, NOTE_DEFAULTS);
     spank_unsetenv(spank, NOTE_ASKED_TIME);
     spank_unsetenv(spank, NOTE_WARNING);
+    spank_unsetenv(spank, NOTE_SENDS_WARNING);
     spank_unsetenv(spank, NOTE_WORK_DIR);
     spank_unsetenv(spank, NOTE_SUBMISSION);
     spank_unsetenv(spank, NOTE_COMMAND);

@@ -44,6 +44,8 @@ extern const char *const job_variables[];
 #define NOTE_ASKED_TIME NOTE_PREFIX "RETRYD_ASKED_TIME"
 /* The value of --signal, which the controller tells nobody. */
 #define NOTE_WARNING NOTE_PREFIX "RETRYD_WARNING"
+/* Slurm was told not to send that signal before the time limit, so the node must. */
+#define NOTE_SENDS_WARNING NOTE_PREFIX "RETRYD_SENDS_WARNING"
 /* The value of --chdir, where our options' relative paths then begin. */
 #define NOTE_WORK_DIR NOTE_PREFIX "RETRYD_WORK_DIR"
 /* The owner's name, for a %u in our options. Slurm sets its own only as each task starts. */

@@ -110,6 +110,8 @@ void merge_controller_facts(struct report *report, const struct job_facts *facts
         return;
     merge_identity(&report->job, &facts->job);
     report->submission.script_is_file = facts->script_is_file;
+    for (size_t i = 0; i < ARRAY_LENGTH(facts->names_job); i++)
+        report->submission.names_job[i] = facts->names_job[i];
 
     /* A job that is back in the queue is already described as its next attempt. */
     bool is_waiting = facts->outcome.slurm_state == STATE_PENDING;

@@ -1,5 +1,8 @@
 #include "rules/slices.h"
 
+/* From a program's last write to its script's end. */
+#define DYING_MS (2 * SECOND_MS)
+
 int64_t checkpoint_time_ms(const struct evidence *attempt)
 {
     const struct listing *last = &attempt->checkpoint->last;
@@ -27,11 +30,30 @@ enum progress progress_of(const struct evidence *attempt)
             return PROGRESS_MADE;
         return checkpoint->failure[0] ? PROGRESS_UNSEEN : PROGRESS_NONE;
     }
+    if (checkpoint->last.skipped > 0 && checkpoint->last.changed_ms <= checkpoint->first.changed_ms)
+        return PROGRESS_NONE;
     bool was_written = checkpoint->last.changed_ms != checkpoint->first.changed_ms;
     if (was_written && checkpoint->was_unread == 1 &&
         !got_further(&checkpoint->first, &checkpoint->last))
         return PROGRESS_STARTED_OVER;
     return checkpoint->last.digest != checkpoint->first.digest ? PROGRESS_MADE : PROGRESS_NONE;
+}
+
+/* Was its only save written as it ended, and no further on than the one before? */
+static bool may_be_cut_off(const struct evidence *attempt)
+{
+    const struct checkpoint *checkpoint = attempt->checkpoint;
+    int64_t dying_ms = attempt->outcome->end_ms - DYING_MS;
+    bool has_saved_before = attempt->usage->checkpoint_ms > checkpoint->first.changed_ms &&
+                            attempt->usage->checkpoint_ms < dying_ms;
+    return attempt->outcome->end_ms != UNSET && checkpoint->last.changed_ms >= dying_ms &&
+           !has_saved_before && !got_further(&checkpoint->first, &checkpoint->last);
+}
+
+bool gives_retries_back(const struct evidence *attempt)
+{
+    return progress_of(attempt) == PROGRESS_MADE &&
+           (is_resumed(attempt) || !may_be_cut_off(attempt));
 }
 
 int64_t idle_slices(const struct evidence *attempt)

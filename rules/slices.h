@@ -17,6 +17,9 @@ enum progress {
 
 enum progress progress_of(const struct evidence *attempt);
 
+/* A new checkpoint does, unless the failure may have cut it off. */
+bool gives_retries_back(const struct evidence *attempt);
+
 /* The slices in a row, up to this one, that made no progress. */
 int64_t idle_slices(const struct evidence *attempt);
 

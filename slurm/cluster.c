@@ -11,6 +11,7 @@
 
 /* An admin changes a limit with sacctmgr, which restarts nothing that could drop our copy. */
 #define ACCOUNTING_MAX_AGE_MS (2 * SECOND_MS)
+#define OVER_TIME_MAX_AGE_MS (2 * SECOND_MS)
 #define OWN_NODE_MAX_AGE_MS (10 * MINUTE_MS)
 
 static bool fits(const char *text, size_t size)
@@ -117,6 +118,20 @@ bool cluster_read_partitions(struct rows *partitions, struct error *error)
 {
     return rows_read(&(struct rows_source){list_partitions, NULL, sizeof(struct partition)},
                      partitions, error);
+}
+
+bool cluster_read_over_time(const char *partition, int64_t *over_time_s, struct error *error)
+{
+    struct rows rows = {0};
+    bool is_read = rows_read(&(struct rows_source){list_partitions, NULL, sizeof(struct partition),
+                                                   "partitions", OVER_TIME_MAX_AGE_MS},
+                             &rows, error);
+    const struct partition *partitions = rows.data;
+    for (size_t i = 0; is_read && i < rows.count; i++)
+        if (strcmp(partitions[i].name, partition) == 0)
+            *over_time_s = partitions[i].over_time_s;
+    rows_free(&rows);
+    return is_read;
 }
 
 bool cluster_has_one_node(void)

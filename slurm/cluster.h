@@ -25,3 +25,6 @@ bool cluster_read_node(const char *name, struct node *node, struct error *error)
 
 /* Leaves alone a node that has just been drained or set down, so that its reason stays. */
 bool cluster_drain(const char *name, const char *reason, struct error *error);
+
+/* How long Slurm now lets a job of that partition run past its time limit. */
+bool cluster_read_over_time(const char *partition, int64_t *over_time_s, struct error *error);

@@ -1,5 +1,6 @@
 #include "slurm/controller.h"
 
+#include "common/clock.h"
 #include "common/text.h"
 #include "slurm/job_facts.h"
 
@@ -36,6 +37,7 @@ static bool find_job(void *data, struct error *error)
         errno != ESLURM_INVALID_JOB_ID)
         return fail_with_slurm_error(error);
     facts_from_slurm(found ? pick(found, lookup) : NULL, &lookup->facts);
+    lookup->facts.now_ms = found ? found->last_update * SECOND_MS : wall_ms();
     return true;
 }
 
@@ -69,18 +71,25 @@ bool controller_stop(int64_t job_id, int64_t step_id, bool for_memory, struct er
     return call_slurm(stop_job, &stop, sizeof stop, error);
 }
 
-static bool kill_script(void *job_id, struct error *error)
+struct signalling {
+    uint32_t job_id;
+    uint16_t signal;
+    uint16_t flags;
+};
+
+static bool signal_job(void *data, struct error *error)
 {
-    return slurm_kill_job(JOB_ARGUMENT(*(uint32_t *)job_id), SIGKILL, KILL_JOB_BATCH) ==
-               SLURM_SUCCESS ||
+    const struct signalling *sent = data;
+    return slurm_kill_job(JOB_ARGUMENT(sent->job_id), sent->signal, sent->flags) == SLURM_SUCCESS ||
            errno == ESLURM_ALREADY_DONE || errno == ESLURM_JOB_PENDING ||
            fail_with_slurm_error(error);
 }
 
-bool controller_kill_script(int64_t job_id, struct error *error)
+bool controller_signal(int64_t job_id, int signal, bool is_for_script, struct error *error)
 {
-    uint32_t id = (uint32_t)job_id;
-    return call_slurm(kill_script, &id, sizeof id, error);
+    struct signalling sent = {(uint32_t)job_id, (uint16_t)signal,
+                              is_for_script ? KILL_JOB_BATCH : KILL_STEPS_ONLY};
+    return call_slurm(signal_job, &sent, sizeof sent, error);
 }
 
 struct step_lookup {

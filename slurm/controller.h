@@ -14,8 +14,8 @@ bool controller_find_job(int64_t job_id, int64_t member, struct job_facts *facts
 /* Ends the job as OUT_OF_MEMORY or FAILED; or only kills that step, unless it is UNSET. */
 bool controller_stop(int64_t job_id, int64_t step_id, bool for_memory, struct error *error);
 
-/* The job stays running for the script's node to end, or to requeue. */
-bool controller_kill_script(int64_t job_id, struct error *error);
+/* Signals only the job's script, or only its steps. Even after SIGKILL, the job stays running. */
+bool controller_signal(int64_t job_id, int signal, bool is_for_script, struct error *error);
 
 /* The nodes of the job's running steps, but for its script's, as one list. */
 #define STEP_NODES_SIZE 16384

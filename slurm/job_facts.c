@@ -126,6 +126,17 @@ static void add_exit_rule(const char *list, enum exit_rule rule, struct job_fact
     }
 }
 
+/* Does the pattern of --output or --error have the job's id in it? Slurm's own default has. */
+static bool names_job(const char *pattern)
+{
+    for (const char *at = pattern; at && (at = strchr(at, '%')); at += *at != '\0') {
+        at += 1 + strspn(at + 1, "0123456789");
+        if (*at && strchr("jJA", *at))
+            return true;
+    }
+    return !pattern;
+}
+
 void facts_from_slurm(const slurm_job_info_t *job, struct job_facts *facts)
 {
     facts_init(facts);
@@ -154,6 +165,8 @@ void facts_from_slurm(const slurm_job_info_t *job, struct job_facts *facts)
     facts->exists = true;
     facts->may_requeue = job->requeue;
     facts->script_is_file = job->batch_flag && job->command && strcmp(job->command, "(null)") != 0;
+    facts->names_job[0] = names_job(job->std_err ? job->std_err : job->std_out);
+    facts->names_job[1] = names_job(job->std_out);
     facts->submit_ms = job->submit_time * SECOND_MS;
     facts->begin_ms = job->eligible_time * SECOND_MS;
     TEXT_COPY(facts->first_node, job->batch_host);

@@ -50,6 +50,13 @@ collect() {
 	output=$(output_of "$job")
 }
 
+# files_of NAME FILE...: waits for the job, and prints each file's lines, then a bar.
+files_of() {
+	local file
+	wait_for_end "$(<"$BATS_FILE_TMPDIR/$1")"
+	for file in "${@:2}"; do user cat "$file" && echo '|'; done | xargs
+}
+
 # attempts JOB JQ_FILTER: the filter's value for each attempt, on one line.
 attempts() { user retryd why "$1" --json | jq -r ".attempts | map($2 | tostring) | join(\" \")"; }
 

@@ -80,6 +80,10 @@ static void check_plugstack(struct plugstack_line *line)
               line->plugin);
     else
         found(FINE, "%s loads the plugin", line->place);
+    if (line->stray[0])
+        found(FAULT,
+              "%s has no effect on a line of its own. Put it on the plugin's line, after the path",
+              line->stray);
     check_release(line->plugin[0] == '/' ? line->plugin : PLUGIN_PATH);
     if (line->is_required)
         found(NOTE, "%s: after a Slurm upgrade, 'required' would stop every job. Write 'optional'",

@@ -14,26 +14,27 @@ struct listing {
     int64_t bytes;
     int64_t counter;    /* the highest number in a name or in a short text file, such as a step's */
     int64_t changed_ms; /* on the file server's clock; UNSET too if there is no file */
+    int64_t skipped;    /* logs and unfinished files, which that time leaves out */
 };
 
 /* From the job's earlier attempts. */
 struct earlier_slices {
-    int64_t count;        /* that were resumed, or that requeued themselves */
-    int64_t resumes;      /* with the restarts that nothing is known of */
-    int64_t retries;      /* also those that progress has given back */
-    int64_t idle;         /* the latest slices, in a row, that saved nothing new */
-    int64_t last_digest;  /* as the attempt before ended, if that is known */
-    int64_t warned_saves; /* slices that ended by saving at their warning */
+    int64_t count;       /* that were resumed, or that requeued themselves */
+    int64_t resumes;     /* with the restarts that nothing is known of */
+    int64_t retries;     /* also those that progress has given back */
+    int64_t idle;        /* the latest slices, in a row, that saved nothing new */
+    int64_t last_digest; /* as the attempt before ended, if that is known */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a path of members */
 #define LISTING_FIELDS(owner, at)                                                                 \
     NUMBER_FIELD(owner, at.digest), NUMBER_FIELD(owner, at.files), NUMBER_FIELD(owner, at.bytes), \
-        NUMBER_FIELD(owner, at.counter), NUMBER_FIELD(owner, at.changed_ms)
+        NUMBER_FIELD(owner, at.counter), NUMBER_FIELD(owner, at.changed_ms),                      \
+        NUMBER_FIELD(owner, at.skipped)
 #define EARLIER_SLICES_FIELDS(owner, at)                               \
     NUMBER_FIELD(owner, at.count), NUMBER_FIELD(owner, at.resumes),    \
         NUMBER_FIELD(owner, at.retries), NUMBER_FIELD(owner, at.idle), \
-        NUMBER_FIELD(owner, at.last_digest), NUMBER_FIELD(owner, at.warned_saves)
+        NUMBER_FIELD(owner, at.last_digest)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 struct checkpoint {

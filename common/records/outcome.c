@@ -18,6 +18,8 @@ const struct field outcome_fields[] = {
     NUMBER(never_started),
     NUMBER(had_no_task),
     NUMBER(is_unreported),
+    NUMBER(has_heard_nodes),
+    NUMBER(was_warned),
     TEXT_FIELD(struct outcome, failed_node),
     {NULL},
 };

@@ -35,9 +35,11 @@ struct outcome {
     enum slurm_state slurm_state; /* RUNNING if the job ended by itself */
     int64_t preempted;            /* 1 if it had been told to make way */
     int64_t preempted_ms;         /* and when, on the wall clock */
-    int64_t never_started; /* 1 if Slurm took it back from its node before the script began */
-    int64_t had_no_task;   /* 1 if slurmstepd gave up before it could fork the script */
-    int64_t is_unreported; /* 1 if all that is known of it is Slurm's count of restarts */
+    int64_t never_started;   /* 1 if Slurm took it back from its node before the script began */
+    int64_t had_no_task;     /* 1 if slurmstepd gave up before it could fork the script */
+    int64_t is_unreported;   /* 1 if all that is known of it is Slurm's count of restarts */
+    int64_t has_heard_nodes; /* 1 if the hub has given what the job's other nodes saw */
+    int64_t was_warned;      /* 0 or 1, where it is we who send the warning of --signal */
     char failed_node[NODE_NAME_SIZE]; /* that died under it */
 };
 

@@ -1,5 +1,7 @@
 #include "common/records/output.h"
 
+#include <string.h>
+
 /* A program that dies of an error prints little more. Its script's cleanup may. */
 #define LAST_WORDS_LINES 8
 #define LAST_WORDS_OF_KNOWN_PROGRAM 60
@@ -53,6 +55,7 @@ const struct field output_fields[] = {
     FIELD(launcher_line, FIELD_IS_TEXT),
     FIELD(setup_line, FIELD_IS_TEXT),
     FIELD(missing_folder, FIELD_IS_TEXT),
+    FIELD(is_fatal, FIELD_IS_NUMBERS),
     FIELD(crash_line, FIELD_IS_TEXT),
     FIELD(crash_source, FIELD_IS_TEXT),
     FIELD(paths[0], FIELD_IS_TEXT),
@@ -65,4 +68,14 @@ bool output_is_cause(const struct job_output *output)
     return output->kind != OUTPUT_IGNORE &&
            output->lines_after <=
                (output->source[0] ? LAST_WORDS_OF_KNOWN_PROGRAM : LAST_WORDS_LINES);
+}
+
+void output_withhold_lines(struct job_output *output)
+{
+    char *const lines[] = {output->line,          output->likely_line,   output->last_lines[0],
+                           output->last_lines[1], output->last_lines[2], output->launcher_line,
+                           output->setup_line,    output->crash_line};
+    for (size_t i = 0; i < ARRAY_LENGTH(lines); i++)
+        if (lines[i][0])
+            memcpy(lines[i], WITHHELD, sizeof WITHHELD);
 }

@@ -65,6 +65,7 @@ struct job_output {
     char setup_line[OUTPUT_LINE_SIZE];
     char missing_folder[OUTPUT_LINE_SIZE]; /* its path, and the system's error */
     /* Of a job that succeeded. */
+    int64_t is_fatal; /* 1 if the line is that of a program that died of a refusal */
     char crash_line[OUTPUT_LINE_SIZE];
     char crash_source[48];
     char paths[2][1024]; /* of a job that failed: stderr, then stdout if it is another file */
@@ -74,3 +75,9 @@ extern const struct field output_fields[];
 
 /* Is the line near enough to the end of the output to be why the job failed? */
 bool output_is_cause(const struct job_output *output);
+
+/* Stands for a text that is known, and is not to be stored or shown. */
+#define WITHHELD "(withheld)"
+
+/* Puts that in place of each line that the job wrote. */
+void output_withhold_lines(struct job_output *output);

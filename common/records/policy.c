@@ -12,6 +12,7 @@ const struct field policy_fields[] = {
     NUMBER(known_restarts),
     TEXT(last_hint),
     NUMBER(keeps_output),
+    NUMBER(may_keep_stdout),
     NUMBER(knows_own_excluded),
     TEXT(own_excluded),
     NUMBER(site_max_retries),

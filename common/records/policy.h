@@ -14,6 +14,7 @@ struct retry_policy {
     int64_t known_restarts;         /* how many the history has been asked about, and knew */
     char last_hint[32];             /* of the attempt before, if that is known */
     int64_t keeps_output;       /* 1 if a retry must move it aside, as Slurm would truncate it */
+    int64_t may_keep_stdout;    /* 1 if it is only the site's JobFileAppend that has it appended */
     int64_t knows_own_excluded; /* 1 if the first attempt is known, and with it the next member */
     char own_excluded[1024];    /* without the nodes that retries have added */
     int64_t site_max_retries;

@@ -35,6 +35,7 @@ const struct field request_fields[] = {
     NUMBER(guard_mb),
     NUMBER(guard_is_auto),
     NUMBER(guard_fixed),
+    NUMBER(guard_spares_job),
     NUMBER(first_mem_mb),
     NUMBER(jitter_ms),
     NUMBER(guard_is_default),

@@ -73,9 +73,10 @@ struct job_request {
     enum guard_mode guard_mode;
     char guard_flags[24]; /* as they follow the mode: ",per-task" */
     int64_t guard_mb;
-    int64_t guard_is_auto; /* 1 if that was asked for, whichever mode came to be in force */
-    int64_t guard_fixed;   /* 1 if given as a size, which a larger --mem would not raise */
-    int64_t first_mem_mb;  /* as submitted: what such a size is a share of */
+    int64_t guard_is_auto;    /* 1 if that was asked for, whichever mode came to be in force */
+    int64_t guard_fixed;      /* 1 if given as a size, which a larger --mem would not raise */
+    int64_t guard_spares_job; /* 1 if some step's guard is not to stop the whole job */
+    int64_t first_mem_mb;     /* as submitted: what such a size is a share of */
     int64_t jitter_ms;
     /* 1 if it is the site's, so that no message speaks of an option that was never given. */
     int64_t guard_is_default;

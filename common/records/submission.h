@@ -3,13 +3,21 @@
 
 #include "common/fields.h"
 
+#define SCRIPT_EXITS_MAX 4
+
 struct submission {
     int64_t id;                /* a random number that its attempts share */
     char submit_command[2048]; /* sbatch's arguments, as a JSON array */
+    int64_t has_secret;        /* 1 if a part of those is masked */
+    int64_t appends;      /* 1 if its own --open-mode, or else the site, has its output appended */
+    int64_t names_job[2]; /* 1 where the name of its stderr, and of its stdout, has the job's id */
     char submit_dir[1024];
     char interpreter[128]; /* its first line */
     int64_t script_is_file;
-    int64_t script_requeues;   /* 1 if it has the words "scontrol requeue" */
+    int64_t script_requeues;                /* 1 if it has the words "scontrol requeue" */
+    int64_t script_exits[SCRIPT_EXITS_MAX]; /* the codes of its own exit commands */
+    int64_t script_digest;
+    int64_t directives_digest; /* of its #SBATCH lines alone */
     int64_t script_words;      /* the script and its arguments */
     int64_t has_gpus_per_node; /* 1 if it gave that option, to which a --gres would only add */
 };

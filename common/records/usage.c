@@ -31,6 +31,7 @@ const struct field usage_fields[] = {
     NUMBER(step_end_ms),
     NUMBER(written_ms),
     NUMBER(checkpoint_ms),
+    TEXT(being_saved),
     TEXT(still_signs),
     TEXT(waiting_on),
     TEXT(busy),

@@ -21,13 +21,15 @@ struct job_usage {
     /* Its progress. */
     struct timeline timeline;
     struct idle_period quiet;
-    int64_t progress_ms;   /* on the wall clock, under --stall-limit: its last progress */
-    int64_t checked_ms;    /* and when that was last looked at */
-    int64_t stalled_s;     /* the --stall-limit that it, or a step, reached */
-    int64_t step_end_ms;   /* on the wall clock: when an srun step last ended */
-    int64_t written_ms;    /* and when any process last wrote anything */
-    int64_t checkpoint_ms; /* and when the path of --retry-from last changed */
-    char still_signs[80];  /* what --stall-limit went by, unless that was CPU and I/O */
+    int64_t progress_ms;             /* on the wall clock, under --stall-limit: its last progress */
+    int64_t checked_ms;              /* and when that was last looked at */
+    int64_t stalled_s;               /* the --stall-limit that it, or a step, reached */
+    int64_t step_end_ms;             /* on the wall clock: when an srun step last ended */
+    int64_t written_ms;              /* and when any process last wrote anything */
+    int64_t checkpoint_ms;           /* and when the path of --retry-from last changed */
+    char being_saved[LOG_PATH_SIZE]; /* a file there that a process was writing anew at the last
+                                        sample */
+    char still_signs[80];            /* what --stall-limit went by, unless that was CPU and I/O */
     char waiting_on[PROCESS_NOTES_SIZE];
     char busy[PROCESS_NOTES_SIZE];
     char stopped_by[16]; /* the option of ours that stopped it */

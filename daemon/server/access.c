@@ -1,7 +1,10 @@
 #include "daemon/server/access.h"
 
 #include "common/clock.h"
+#include "common/query.h"
 #include "daemon/server/offload.h"
+#include "rules/array/brief.h"
+#include "rules/privacy.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -58,10 +61,11 @@ static void remember(void *context)
 
 struct access access_of(const struct config *config, uid_t peer, void (*on_known)(void))
 {
-    if (peer == 0 || config->history_is_open || !config->admin_group[0])
-        return (struct access){peer == 0 || config->history_is_open, true};
+    if (peer == 0 || !config->admin_group[0])
+        return (struct access){peer == 0 || config->history_is_open, false, true};
     const struct membership *known = &remembered[peer % REMEMBERED_USERS];
-    struct access access = {known->uid == peer && known->is_member,
+    bool is_admin = known->uid == peer && known->is_member;
+    struct access access = {is_admin || config->history_is_open, is_admin,
                             known->uid == peer && steady_ms() < known->until_ms};
     if (!access.is_sure && !lookup.is_running) {
         lookup.is_running = true;
@@ -74,15 +78,17 @@ struct access access_of(const struct config *config, uid_t peer, void (*on_known
     return access;
 }
 
-void access_hide_private(json_t *rows, uid_t peer)
+void access_hide_private(json_t *answer, uid_t peer, struct access access)
 {
-    static const char *const keys[] = {"submit_command",  "submit_dir", "output_paths[0]",
-                                       "output_paths[1]", "logs[0]",    "logs[1]",
-                                       "logs[2]",         "output_log", "checkpoint.path"};
-    for (size_t i = 0; i < json_array_size(rows) && peer != 0; i++) {
-        json_t *report = json_object_get(json_array_get(rows, i), "report");
-        bool is_own = json_integer_value(json_object_get(report, "uid")) == peer;
-        for (size_t key = 0; key < ARRAY_LENGTH(keys) && !is_own; key++)
-            json_object_del(report, keys[key]);
-    }
+    enum audience audience = access.is_admin ? AUDIENCE_ADMINS : AUDIENCE_ANYONE;
+    size_t i;
+    json_t *row;
+    if (peer == 0 || !access.sees_all)
+        return;
+    json_array_foreach (json_object_get(answer, "attempts"), i, row)
+        if (row_number(row, "uid") != peer)
+            privacy_filter_attempt(row, audience);
+    json_array_foreach (json_object_get(answer, "briefs"), i, row)
+        if (brief_from_row(row).uid != peer)
+            privacy_filter_brief(row, audience);
 }

@@ -7,6 +7,7 @@
 
 struct access {
     bool sees_all; /* root, the admin group, or anyone where the history is open */
+    bool is_admin; /* a member of that group */
     bool is_sure;  /* if not, that is only what was last known */
 };
 
@@ -14,5 +15,5 @@ struct access {
  */
 struct access access_of(const struct config *config, uid_t peer, void (*on_known)(void));
 
-/* Takes from rows of attempts what only a job's owner and root may read: how it was submitted. */
-void access_hide_private(json_t *rows, uid_t peer);
+/* Takes from an answer's attempts and briefs what the asker may not see of other users' jobs. */
+void access_hide_private(json_t *answer, uid_t peer, struct access access);

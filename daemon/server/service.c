@@ -232,7 +232,7 @@ static json_t *search(struct call *call,
     if (is_denied)
         return json_pack("{s:[], s:b}", "attempts", "denied", true);
     json_t *answer = run(call->service->store, &query, &call->error);
-    access_hide_private(json_object_get(answer, "attempts"), call->peer);
+    access_hide_private(answer, call->peer, access);
     json_object_set_new(answer, "sees_all", json_boolean(sees_all));
     return answer;
 }

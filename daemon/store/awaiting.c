@@ -1,17 +1,15 @@
 #include "daemon/store/awaiting.h"
 
+#include "daemon/store/schema.h"
 #include "daemon/store/sql.h"
 
-/* Inside a text, a quote has a backslash before it, so no job's name can match. */
-#define AWAITS(report) "instr(" report ", '\"awaits_controller\":1')"
-
-#define BEGIN_LISTING                                                              \
-    "CREATE TEMP TRIGGER IF NOT EXISTS awaits AFTER INSERT ON main.attempts BEGIN" \
-    " DELETE FROM awaiting WHERE id = new.id;"                                     \
-    " INSERT INTO awaiting SELECT new.id WHERE " AWAITS(                           \
-        "new.report") "; END;"                                                     \
-                      "REPLACE INTO awaiting SELECT id FROM attempts"              \
-                      " WHERE id > (SELECT max(id) FROM attempts) - 20000 AND " AWAITS("report")
+#define BEGIN_LISTING                                                                       \
+    "CREATE TEMP TRIGGER IF NOT EXISTS awaits AFTER INSERT ON main.attempts BEGIN"          \
+    " DELETE FROM awaiting WHERE id = new.id;"                                              \
+    " INSERT INTO awaiting SELECT new.id WHERE " SCHEMA_AWAITS(                             \
+        "new.report") "; END;"                                                              \
+                      "REPLACE INTO awaiting SELECT id FROM attempts WHERE " SCHEMA_AWAITS( \
+                          "report")
 
 void awaiting_begin(struct store *store, bool forwards)
 {

@@ -15,3 +15,7 @@ bool schema_migrate(sqlite3 *database, const char *const *steps, struct error *e
 const char *schema_derived_tables(void);
 
 int schema_cost_columns(void);
+
+/* Does that report await the controller? In a text a quote has a backslash, so no job's name can
+ * match. */
+#define SCHEMA_AWAITS(report) "instr(" report ", '\"awaits_controller\":1')"

@@ -1,17 +1,16 @@
 #include "plugin/step/attempt.h"
 
 #include "common/hints.h"
-#include "common/signal_names.h"
 #include "common/text.h"
 #include "plugin/notice.h"
+#include "plugin/step/job_files.h"
+#include "plugin/step/warning.h"
 #include "plugin/stepd_conf.h"
 #include "plugin/task/output_files.h"
 #include "plugin/variables.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-#define SLURMS_WARNING_S 60
 
 void attempt_ask(spank_t spank, const struct request *request, struct agent_request *agent_request)
 {
@@ -74,47 +73,47 @@ void attempt_prepare(spank_t spank, const struct launch *launch, struct request 
      * A requeued job would truncate its output. Whether this is a first attempt is known only in
      * the task, so Slurm appends in any case, and the first attempt then truncates for itself.
      */
-    if (has_retries && &slurm_conf && !slurm_conf.job_file_append) {
+    start->site_appends = &slurm_conf && slurm_conf.job_file_append;
+    if (has_retries && &slurm_conf && !start->site_appends) {
         slurm_conf.job_file_append = 1;
         start->made_output_append = has_no_open_mode(spank);
     }
 }
 
-/* Slurm writes it as [B:][R:]SIGNAL[@SECONDS], or with BR: before it. */
-static void describe_warning(spank_t spank, struct job_request *request)
+static void describe_command(spank_t spank, const struct launch *launch,
+                             struct submission *submission)
 {
-    char text[64] = "";
-    struct error forged;
-    launch_read_text(spank, NOTE_WARNING, text, sizeof text);
-    char *colon = strrchr(text, ':');
-    char *seconds = colon ? colon + 1 : text;
-    const char *name = strsep(&seconds, "@");
-    int64_t signal;
-    int64_t warning_s = SLURMS_WARNING_S;
-    if (!signal_parse(name, &signal, &forged) ||
-        (seconds && !parse_count(seconds, UINT16_MAX, &warning_s, &forged)))
-        return;
-    request->warning_signal = signal;
-    request->warning_s = warning_s;
-    request->warns_script = colon && memchr(text, 'B', (size_t)(colon - text));
+    static struct secrets secrets;
+    char text[sizeof submission->submit_command] = "";
+    launch_read_text(spank, NOTE_COMMAND, text, sizeof text);
+    json_auto_t *words = json_loads(text, 0, NULL);
+    /* As a whole, since a secret's name and its value may be two words. */
+    secrets = launch->secrets;
+    secrets_learn(&secrets, text);
+    for (size_t i = 0; i < json_array_size(words); i++) {
+        json_t *word = json_array_get(words, i);
+        TEXT_COPY(text, json_string_value(word));
+        secrets_mask(&secrets, text);
+        if (strlen(text) != json_string_length(word) && json_string_set(word, text) == 0)
+            submission->has_secret = 1;
+    }
+    AUTO_FREE char *masked = json_dumps(words, JSON_COMPACT);
+    TEXT_COPY(submission->submit_command, secrets.is_incomplete == 1 ? "" : masked);
 }
 
-void attempt_describe(spank_t spank, const struct request *request,
+void attempt_describe(spank_t spank, const struct launch *launch, const struct request *request,
                       const struct attempt_start *start, struct report *report)
 {
-    int argc = 0;
-    char **argv;
-    spank_get_item(spank, S_JOB_ARGV, &argc, &argv);
-    report->submission.script_words = argc;
     report->submission.id = start->submission;
     report->submission.has_gpus_per_node = job_env_has(spank, "SLURM_GPUS_PER_NODE") ? 1 : UNSET;
     report->request.first_mem_mb = start->history.first_mem_mb;
     launch_read_text(spank, "SLURM_SUBMIT_DIR", report->submission.submit_dir,
                      sizeof report->submission.submit_dir);
-    launch_read_text(spank, NOTE_COMMAND, report->submission.submit_command,
-                     sizeof report->submission.submit_command);
-
-    describe_warning(spank, &report->request);
+    describe_command(spank, launch, &report->submission);
+    warning_describe(report);
+    char mode[8] = "";
+    launch_read_text(spank, VAR_OPEN_MODE, mode, sizeof mode);
+    report->submission.appends = mode[0] ? mode[0] == 'a' : start->site_appends;
 
     /* What a retry has asked for since takes the place of what the user did. */
     report->request.asked_time_s = job_env_number(spank, NOTE_ASKED_TIME);
@@ -132,9 +131,8 @@ void attempt_describe(spank_t spank, const struct request *request,
     options_to_line(&request->job, line);
     TEXT_COPY(report->policy.retry_options, line);
     report->policy.retry_is_default = !request->asks_for_retries;
-    char mode[8] = "";
-    launch_read_text(spank, VAR_OPEN_MODE, mode, sizeof mode);
-    report->policy.keeps_output = !request->asks_for_retries && mode[0] == 't' ? 1 : UNSET;
+    report->policy.keeps_output = mode[0] == 't' ? 1 : UNSET;
+    report->policy.may_keep_stdout = start->site_appends && has_no_open_mode(spank) ? 1 : UNSET;
     TEXT_COPY(report->policy.last_hint, start->history.last_hint);
     report->policy.known_restarts = start->history.last_restart_count + 1;
     report->policy.free_restarts = start->history.free_restarts;
@@ -146,8 +144,8 @@ void attempt_describe(spank_t spank, const struct request *request,
 }
 
 /*
- * A job that asked for neither retries nor appending expects its files to hold one run. Only after
- * a retry of ours does its stderr go on, as that is where it is told why it ran again.
+ * A job expects its files to hold one run. Only after a retry of ours does its stderr go on, as
+ * that is where it is told why it ran again.
  */
 static void renew_output(int64_t job_id, const struct task_page *page, bool renews_stderr)
 {
@@ -160,10 +158,30 @@ static void renew_output(int64_t job_id, const struct task_page *page, bool rene
         notice("This attempt appends: %s.", error.text);
     if (!out->path[0] || out->start <= 0)
         return;
-    if (!output_files_renew_stdout(out->path, job_id, page->restart_count, &kept, &error))
-        notice("This attempt appends: %s.", error.text);
-    else if (!renews_stderr)
-        notice("The output of the attempt before is kept as %s.", kept.path);
+    if (output_files_renew_stdout(out->path, job_id, page->restart_count, &kept, &error)) {
+        if (!renews_stderr)
+            notice("The output of the attempt before is kept as %s.", kept.path);
+    } else if (renews_stderr) {
+        /* The requeue was Slurm's, so this is what would have happened without us. */
+        output_files_truncate();
+    } else {
+        notice("This attempt is not run, as its stdout would hold two runs: %s.", error.text);
+        notice_flush();
+        _exit(EXIT_FAILURE);
+    }
+}
+
+/* Does this attempt go on with the work of the one before, and so with its output? */
+static bool resumes(const struct request *request, const struct agent_answer *history,
+                    bool is_known)
+{
+    bool has_rule = strcasestr(request->job.text[OPTION_RETRY_ON], "resume");
+    if (job_files_has_checkpoint())
+        return true;
+    /* With nothing at the path of --retry-from, even a resumed job starts over. */
+    if (!request->asks_for_retries || (request->job.given[OPTION_RETRY_FROM] && !has_rule))
+        return false;
+    return history->slices.count > 0 || (has_rule && !is_known);
 }
 
 void attempt_begin(spank_t spank, const struct launch *launch, const struct request *request,
@@ -188,7 +206,7 @@ void attempt_begin(spank_t spank, const struct launch *launch, const struct requ
     bool is_slurms_alone = request->asks_for_retries
                                ? may_be_first && history->has_heard_hub == 1
                                : may_be_first || (is_known && history->last_used_retry == 0);
-    if ((is_slurms_alone || !request->asks_for_retries) && start->made_output_append)
+    if (start->made_output_append && !resumes(request, history, is_known))
         renew_output(launch->job_id, page, is_slurms_alone);
     if (!request->has_options && !request->site.notices)
         notice_discard();

@@ -7,6 +7,7 @@
 struct attempt_start {
     int64_t submission;
     struct agent_answer history;
+    bool site_appends;       /* JobFileAppend */
     bool made_output_append; /* where Slurm would have truncated it */
 };
 
@@ -18,7 +19,7 @@ void attempt_prepare(spank_t spank, const struct launch *launch, struct request 
                      struct attempt_start *start);
 
 /* What the agent needs to retry it, and what `retryd retry` needs to submit it again. */
-void attempt_describe(spank_t spank, const struct request *request,
+void attempt_describe(spank_t spank, const struct launch *launch, const struct request *request,
                       const struct attempt_start *start, struct report *report);
 
 /* In the task of a job that has retries, before anything else is written to its output. */

@@ -1,9 +1,11 @@
 #include "plugin/step/clues.h"
 
 #include "common/text.h"
+#include "plugin/step/job_files.h"
 #include "plugin/step/kernel_file.h"
 #include "plugin/step/process_limits.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -43,6 +45,28 @@ static bool is_named_as_log(const char *path)
     return ending && TEXT_FIND(ending, endings) >= 0;
 }
 
+/* A database is open for reading too, and a list of results for appending. Both are always whole.
+ */
+static bool is_being_saved(pid_t pid, int fd, const char *path, const char *checkpoint)
+{
+    char name[24];
+    struct kernel_file info;
+    char part[JOB_PATH_SIZE + 2] = "";
+    char whole[LOG_PATH_SIZE + 1] = "";
+    if (!checkpoint[0])
+        return false;
+    /* By its last name, as /proc gives the path with every link resolved. */
+    TEXT_APPEND(part, "/%s/", checkpoint);
+    TEXT_APPEND(whole, "%s/", path);
+    if (!strstr(whole, part))
+        return false;
+    snprintf(name, sizeof name, "fdinfo/%d", fd);
+    kernel_file_read(&info, process_folder(pid).path, name);
+    const char *flags = strstr(info.text, "flags:");
+    return flags &&
+           (strtol(flags + strlen("flags:"), NULL, 8) & (O_ACCMODE | O_APPEND)) == O_WRONLY;
+}
+
 static void find_logs(pid_t pid, const struct task_page *page)
 {
     for (int fd = FILES_LOOKED_AT; fd >= STDOUT_FILENO; fd--) {
@@ -50,9 +74,13 @@ static void find_logs(pid_t pid, const struct task_page *page)
         char path[LOG_PATH_SIZE] = "";
         struct stat status;
         snprintf(link, sizeof link, "/proc/%d/fd/%d", pid, fd);
+        if (readlink(link, path, sizeof path - 1) <= 0 || path[0] != '/')
+            continue;
+        if (page && !is_named_as_log(path) &&
+            is_being_saved(pid, fd, path, job_files_checkpoint_name()))
+            TEXT_COPY(found.being_saved, path);
         /* The link's own mode says how the file was opened. */
-        if (readlink(link, path, sizeof path - 1) <= 0 || path[0] != '/' ||
-            text_starts_with(path, "/dev/") || (fd != STDERR_FILENO && !is_named_as_log(path)) ||
+        if (text_starts_with(path, "/dev/") || (fd != STDERR_FILENO && !is_named_as_log(path)) ||
             lstat(link, &status) < 0 || !(status.st_mode & S_IWUSR))
             continue;
         if (!page || (strncmp(path, page->outputs[0].path, PATH_MAX) != 0 &&
@@ -63,6 +91,7 @@ static void find_logs(pid_t pid, const struct task_page *page)
 
 void clues_collect(const struct pid_list *processes, const struct task_page *page)
 {
+    found.being_saved[0] = '\0';
     size_t first =
         processes->count > PROCESSES_LOOKED_AT ? processes->count - PROCESSES_LOOKED_AT : 0;
     for (size_t i = first; i < processes->count; i++) {
@@ -87,6 +116,8 @@ void clues_record(struct job_usage *usage)
     lower(&usage->max_open_files, found.max_open_files);
     lower(&usage->max_file_kb, found.max_file_kb);
     usage->stack_kb = max64(usage->stack_kb, found.stack_kb);
+    if (job_files_checkpoint_name()[0])
+        TEXT_COPY(usage->being_saved, found.being_saved);
     for (size_t i = USAGE_LOGS; i-- > 0; found.logs[i][0] = '\0')
         if (found.logs[i][0])
             put_first(usage->logs, found.logs[i]);

@@ -114,6 +114,8 @@ void guard_plan(spank_t spank, const struct launch *launch, const struct request
 void guard_describe(const struct guard *guard, const struct request *request,
                     struct job_request *described)
 {
+    if (guard->mode != GUARD_OFF && guard->stops != STOP_JOB)
+        described->guard_spares_job = 1;
     if (guard->mode == GUARD_OFF || described->guard_mb != UNSET)
         return;
     described->guard_mode = guard->mode;

@@ -8,6 +8,7 @@
 #include "plugin/worker.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 #define LOOKS_PER_STALL_LIMIT 10
 #define FIRST_INTERVAL_MS (5 * SECOND_MS)
@@ -21,6 +22,7 @@ static struct {
     const struct task_page *page;
     int64_t limit_ms;
     struct listing first;
+    char name[JOB_PATH_SIZE];
     bool has_started;
 
     /* The thread's own. */
@@ -72,6 +74,11 @@ bool job_files_begin(const struct task_page *page)
     files.page = page;
     if (!files.request.checkpoint[0])
         return false;
+    char path[JOB_PATH_SIZE];
+    TEXT_COPY(path, files.request.checkpoint);
+    for (char *rest = path, *part; (part = strsep(&rest, "/"));)
+        if (part[strspn(part, ".")])
+            TEXT_COPY(files.name, part);
     files.request.verb = AGENT_FIRST_LOOK;
     struct agent_answer answer = agent_run(&files.request);
     files.first = answer.listing;
@@ -85,6 +92,16 @@ void job_files_describe(struct checkpoint *checkpoint)
 {
     TEXT_COPY(checkpoint->path, files.request.checkpoint);
     checkpoint->first = files.first;
+}
+
+const char *job_files_checkpoint_name(void)
+{
+    return files.name;
+}
+
+bool job_files_has_checkpoint(void)
+{
+    return files.request.checkpoint[0] && files.first.files != 0;
 }
 
 static int64_t look(void)

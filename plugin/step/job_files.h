@@ -17,6 +17,12 @@ bool job_files_begin(const struct task_page *page);
 /* Its path, and what that look found. */
 void job_files_describe(struct checkpoint *checkpoint);
 
+/* The last part of that path; "" if there is none. */
+const char *job_files_checkpoint_name(void);
+
+/* Was anything there as the script began? Also true if that could not be seen. */
+bool job_files_has_checkpoint(void);
+
 /* After each sample: starts the looks, and adds what they have found. */
 void job_files_record(struct job_usage *usage);
 

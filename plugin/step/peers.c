@@ -47,6 +47,13 @@ void peers_announce(struct report *report, int64_t age_ms)
         return;
     report->job.restart_count = peers.page->restart_count;
     json_t *running = report_to_json(report);
+    /* If this node dies, `retryd retry` must still know which files to keep. */
+    for (size_t i = 0; i < ARRAY_LENGTH(report->output.paths) && peers.page->has_outputs; i++) {
+        char path[sizeof report->output.paths[i]];
+        TEXT_COPY(path, peers.page->outputs[i].path);
+        json_object_set_new(running, i == 0 ? "output_paths[0]" : "output_paths[1]",
+                            json_string(path));
+    }
     json_object_set_new(running, "role", json_string(role_names[ROLE_RUNNING]));
     static const char *const logs[] = {"logs[0]", "logs[1]", "logs[2]"};
     for (size_t i = 0; i < ARRAY_LENGTH(logs); i++)

@@ -36,6 +36,8 @@
 #define SAMPLING_SHARE 200
 /* A stalled job gets this long to clean up after SIGTERM. */
 #define STALL_GRACE_MS (10 * SECOND_MS)
+/* After a death by the guard's refusal, a script gets this long to fail with its own exit code. */
+#define REFUSAL_GRACE_MS SECOND_MS
 #define LIFTING_ROUNDS 3
 #define EMPTYING_MS 2500
 #define CALL_DEADLINE_MS (3 * SECOND_MS)
@@ -74,6 +76,7 @@ static struct {
     struct idle_period own_idle;
     struct doings doings;
     int64_t kill_from_ms;
+    int64_t refusal_death_ms; /* when the first was seen, or 0 */
     _Atomic int64_t grace_end_ms;
     bool cap_failed;
     struct error cap_error;
@@ -88,6 +91,37 @@ static struct worker worker = {tick};
 static bool follows_reserves(void)
 {
     return sampler.guard->is_auto && sampler.guard->mode == GUARD_ULIMIT;
+}
+
+static bool has_rlimit(void)
+{
+    return sampler.guard->mode == GUARD_ULIMIT || sampler.guard->mode == GUARD_VMEM;
+}
+
+static bool read_witness(struct witness_entry *witnessed)
+{
+    bool is_witnessed = witness_read(sampler.witness_fd, witnessed);
+    /* Such limits rise with --mem. */
+    if (has_rlimit() || (&slurm_conf && slurm_conf.vsize_factor))
+        witnessed->limit_bytes = 0;
+    return is_witnessed;
+}
+
+/*
+ * A process that died of the guard's refusal counts as killed, as the kernel would have killed it.
+ * If the job has ended meanwhile, the agent judges it.
+ */
+static bool has_lost_process(const struct witness_entry *witnessed, bool is_last)
+{
+    if (witnessed->crowded_deaths > 0)
+        return true;
+    if (witnessed->deaths == 0 || witnessed->limit_bytes ||
+        !(has_rlimit() || sampler.guard->is_auto))
+        return false;
+    if (sampler.refusal_death_ms == 0)
+        sampler.refusal_death_ms = steady_ms();
+    return is_last ? !launch_ends_job(sampler.launch)
+                   : steady_ms() - sampler.refusal_death_ms >= REFUSAL_GRACE_MS;
 }
 
 static void signal_processes(int signal)
@@ -210,13 +244,9 @@ static void sample(bool is_last)
     struct witness_entry witnessed;
     struct error unheard;
     oom_update(&sampler.cgroup, sampler.oom_fd, &sampler.oom);
-    bool is_witnessed = witness_read(sampler.witness_fd, &witnessed);
-    /* Such limits rise with --mem. */
-    if (sampler.guard->mode == GUARD_ULIMIT || sampler.guard->mode == GUARD_VMEM ||
-        (&slurm_conf && slurm_conf.vsize_factor))
-        witnessed.limit_bytes = 0;
-    /* But for the guard's refusal, the kernel would have killed that process. */
-    bool has_kill = sampler.oom.kills > 0 || (is_witnessed && witnessed.crowded_deaths > 0);
+    bool is_witnessed = read_witness(&witnessed);
+    bool has_kill =
+        sampler.oom.kills > 0 || (is_witnessed && has_lost_process(&witnessed, is_last));
     if (has_kill && sampler.stopped == STOP_NOTHING && !sampler.is_switched_off)
         sampler.stopped = sampler.guard->stops;
     measure_step(is_last, &usage);
@@ -299,11 +329,6 @@ static int64_t sample_interval_ms(int64_t age_ms, int64_t cost_ms)
     return max64(SECOND_MS, max64(interval_ms, min64(age_ms / 10, cost_ms * SAMPLING_SHARE)));
 }
 
-static bool has_rlimit(void)
-{
-    return sampler.guard->mode == GUARD_ULIMIT || sampler.guard->mode == GUARD_VMEM;
-}
-
 static int64_t collect_clues(int64_t now_ms)
 {
     AUTO_PID_LIST struct pid_list processes = processes_list(&sampler.cgroup, &sampler.tasks);
@@ -326,14 +351,14 @@ static int64_t follow_reserves(int64_t now_ms)
                           (thread_cpu_ms() - cpu_before_ms) * SAMPLING_SHARE);
 }
 
-/* The kernel's guard needs no cgroups, so its stop cannot be left to plugin/step/oom_guard.h. */
-static int64_t stop_if_crowded_out(int64_t now_ms)
+/* The witness needs no cgroups, so its stop cannot be left to plugin/step/oom_guard.h. */
+static int64_t stop_after_refusal(int64_t now_ms)
 {
     struct witness_entry witnessed;
     /* A sample may have seen the death first, and has then only noted that the step is stopped. */
     if (sampler.kill_from_ms == INT64_MAX && sampler.guard->stops != STOP_NOTHING &&
-        !sampler.is_switched_off && witness_read(sampler.witness_fd, &witnessed) &&
-        witnessed.crowded_deaths > 0) {
+        !sampler.is_switched_off && read_witness(&witnessed) &&
+        has_lost_process(&witnessed, false)) {
         /* Sampling again could wait for a locked state file again, while the script goes on. */
         if (sampler.stopped == STOP_NOTHING)
             sample_now(0);
@@ -383,7 +408,8 @@ static int64_t tick(void)
     int64_t now_ms = steady_ms();
     if (now_ms >= sampler.next_guard_ms)
         sampler.next_guard_ms =
-            follows_reserves() ? follow_reserves(now_ms) : stop_if_crowded_out(now_ms);
+            min64(follows_reserves() ? follow_reserves(now_ms) : WORKER_IDLE,
+                  sampler.witness_fd >= 0 ? stop_after_refusal(now_ms) : WORKER_IDLE);
     if (now_ms >= sampler.kill_from_ms) {
         signal_processes(SIGKILL);
         sampler.kill_from_ms = now_ms + GUARD_TICK_MS;
@@ -458,8 +484,9 @@ static void begin(void)
     sampler.next_sample_ms = sampler.start_ms + FIRST_SAMPLE_MS;
     sampler.next_clues_ms =
         sampler.launch->is_batch ? sampler.start_ms + FIRST_CLUES_MS : sampler.next_sample_ms;
-    sampler.next_guard_ms =
-        sampler.guard->is_auto ? sampler.start_ms + RESERVE_INTERVAL_MS / 2 : WORKER_IDLE;
+    sampler.next_guard_ms = has_rlimit() || sampler.guard->is_auto
+                                ? sampler.start_ms + RESERVE_INTERVAL_MS / 2
+                                : WORKER_IDLE;
 }
 
 static void add_task(intptr_t pid)
@@ -509,7 +536,7 @@ static void finish(intptr_t unused)
     pid_list_free(&sampler.tasks);
     sample(true);
     oom_guard_finish(sampler.oom);
-    if (sampler.stopped == STOP_JOB && sampler.accumulated.witnessed.crowded_deaths > 0)
+    if (sampler.stopped == STOP_JOB && sampler.accumulated.witnessed.deaths > 0)
         job_flag_raise(sampler.launch->job_id, JOB_FLAG_STOP);
     witness_leave(sampler.witness_fd);
     cleanup_fd(&sampler.oom_fd);

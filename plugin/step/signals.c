@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "plugin/step/kernel_file.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -18,6 +19,8 @@
 
 /* slurmstepd needs its descriptors too. Any further process is signalled by its pid. */
 #define PIDFDS_MAX 256
+/* In place of a pid or its pidfd. That pid may be another process's by now. */
+#define PROCESS_IS_GONE (-2)
 
 static bool is_listed(const struct pid_list *list, pid_t pid)
 {
@@ -35,17 +38,29 @@ static void kill_cgroup(const struct cgroup *cgroup)
         kernel_file_write(cgroup->step, "cgroup.kill", "1");
 }
 
-/* Returns how many pidfds it has opened. One that failed, or that is of a stranger, is -1. */
+/* Returns how many pidfds it has opened. One that failed, or that is of a stranger, is negative. */
 static size_t send_signal(const struct cgroup *cgroup, const struct pid_list *tasks, int signal,
                           int pidfds[PIDFDS_MAX])
 {
     AUTO_PID_LIST struct pid_list processes = processes_list(cgroup, tasks);
     size_t held = processes.count < PIDFDS_MAX ? processes.count : PIDFDS_MAX;
-    for (size_t i = 0; i < held; i++)
+    for (size_t i = 0; i < held; i++) {
         pidfds[i] = (int)syscall(SYS_pidfd_open, processes.pids[i], 0);
+        if (pidfds[i] < 0 && errno == ESRCH)
+            pidfds[i] = PROCESS_IS_GONE;
+    }
     /* If a pid is the step's after its pidfd was opened, the pidfd is of no stranger that lives. */
     AUTO_PID_LIST struct pid_list later = processes_list(cgroup, tasks);
 
+    for (size_t i = 0; i < processes.count; i++) {
+        if (is_listed(&later, processes.pids[i]))
+            continue;
+        processes.pids[i] = PROCESS_IS_GONE;
+        if (i < held) {
+            cleanup_fd(&pidfds[i]);
+            pidfds[i] = PROCESS_IS_GONE;
+        }
+    }
     const int signals[] = {SIGSTOP, signal, SIGCONT};
     for (size_t round = 0; round < ARRAY_LENGTH(signals); round++) {
         if (signals[round] == SIGKILL)
@@ -54,16 +69,11 @@ static size_t send_signal(const struct cgroup *cgroup, const struct pid_list *ta
             /* Children go on first. If their parent died while they were stopped, they would get
              * SIGHUP. */
             size_t i = signals[round] == SIGCONT ? processes.count - 1 - turn : turn;
-            if (i >= held || pidfds[i] < 0)
+            int pidfd = i < held ? pidfds[i] : -1;
+            if (pidfd >= 0)
+                syscall(SYS_pidfd_send_signal, pidfd, signals[round], NULL, 0);
+            else if (pidfd != PROCESS_IS_GONE && processes.pids[i] != PROCESS_IS_GONE)
                 kill(processes.pids[i], signals[round]);
-            else if (is_listed(&later, processes.pids[i]))
-                syscall(SYS_pidfd_send_signal, pidfds[i], signals[round], NULL, 0);
-        }
-    }
-    for (size_t i = 0; i < held; i++) {
-        if (!is_listed(&later, processes.pids[i])) {
-            cleanup_fd(&pidfds[i]);
-            pidfds[i] = -1;
         }
     }
     return held;

@@ -21,6 +21,7 @@
 #include "plugin/step/site_switch.h"
 #include "plugin/step/success.h"
 #include "plugin/step/time_limit.h"
+#include "plugin/step/warning.h"
 #include "plugin/task/cpus_per_task.h"
 #include "plugin/task/jitter.h"
 #include "plugin/task/task_page.h"
@@ -90,7 +91,7 @@ static void record_start(spank_t spank, struct report *report)
     launch_describe(spank, &step.launch, report);
     guard_describe(&step.guard, &step.request, &report->request);
     if (step.launch.is_batch)
-        attempt_describe(spank, &step.request, &step.attempt, report);
+        attempt_describe(spank, &step.launch, &step.request, &step.attempt, report);
     report->request.has_options = max64(report->request.has_options, step.request.has_options);
     if (step.launch.is_batch && request_is_default(&step.request, OPTION_STALL_LIMIT))
         report->request.stall_limit_is_default = 1;
@@ -172,6 +173,9 @@ void step_prepare(spank_t spank, int argc, char **argv)
     if (step.launch.is_extern)
         return;
     launch_agent_request(spank, AGENT_STEP_START, &step.agent_request);
+    step.agent_request.secrets = step.launch.secrets;
+    if (step.launch.is_batch)
+        warning_read(spank);
     site_line_read(argc, argv, step.launch.partition, true, &step.request.site);
     request_resolve(spank, &step.launch, &step.request);
     /* A state file from before this attempt is one whose epilog never ran. */
@@ -179,6 +183,7 @@ void step_prepare(spank_t spank, int argc, char **argv)
         job_state_remove(step.launch.job_id);
     if (step.request.site.mode == MODE_OFF) {
         stand_aside(spank);
+        warning_arm(&step.agent_request, NULL);
         return;
     }
     step.active = true;
@@ -211,6 +216,7 @@ void step_prepare(spank_t spank, int argc, char **argv)
         time_limit_arm(&step.agent_request, step.page);
     if (step.launch.is_batch && job_files_begin(step.page))
         edit_job_state(spank, record_checkpoint);
+    warning_arm(&step.agent_request, step.page);
     if (step.launch.node_index > 0)
         notice_discard();
 
@@ -387,6 +393,7 @@ static void end_srun_step(spank_t spank)
 
 void step_task_ended(spank_t spank)
 {
+    warning_cancel();
     if (!step.active)
         return;
     int status = 0;

@@ -1,4 +1,5 @@
-/* For a job with retries: sends the agent just before the time limit. See AGENT_TIME_LIMIT. */
+/* For a job with retries: sends the agent at the time limit, or once Slurm ends the job. See
+ * AGENT_TIME_LIMIT. */
 #pragma once
 
 #include "plugin/task/task_page.h"

@@ -72,6 +72,7 @@ void client_init(spank_t spank, int argc, char **argv)
     unsetenv(NOTE_JOB_MEMORY);
     unsetenv(NOTE_ASKED_TIME);
     unsetenv(NOTE_WARNING);
+    unsetenv(NOTE_SENDS_WARNING);
     unsetenv(NOTE_WORK_DIR);
     unsetenv(NOTE_USER);
     unsetenv(NOTE_COMMAND);
@@ -187,6 +188,23 @@ static void keep_waiting_through_retries(struct options *options, int argc, char
     options_set(options, OPTION_RETRY, "off", &error);
 }
 
+/*
+ * Slurm sends the warning up to 30 s early and tells nobody when, so an exit 0 near that time could
+ * be a save or the end of the work. With @0 it sends it only for a preemption. R: needs the time.
+ */
+static void take_over_warning(spank_t spank, const struct options *options)
+{
+    const char *given = slurm_options_value("signal");
+    char never[64] = "";
+    if (is_switched_off || !given || (given[0] == 'R' && strchr(given, ':')))
+        return;
+    TEXT_APPEND(never, "%.*s@0", (int)strcspn(given, "@"), given);
+    if (options->given[OPTION_RETRY_FROM] && options_want_retries(options) &&
+        strcmp(given, never) != 0 && !command_line_is_heterogeneous() &&
+        slurm_options_set("signal", never))
+        send_note(spank, NOTE_SENDS_WARNING, "1");
+}
+
 void client_send_options(spank_t spank, int argc, char **argv)
 {
     if (is_sbatch())
@@ -213,8 +231,10 @@ void client_send_options(spank_t spank, int argc, char **argv)
         auto_size_apply(&options, argc, argv);
     /* Its work is done, and a node of an earlier release would not know it. */
     options_unset(&options, OPTION_AUTO_SIZE);
-    if (is_sbatch())
+    if (is_sbatch()) {
         keep_waiting_through_retries(&options, argc, argv);
+        take_over_warning(spank, &options);
+    }
     if (is_sbatch() && options.retries > 0)
         warn_of_retry_ceiling(&options, argc, argv);
     options_to_line(&options, line);

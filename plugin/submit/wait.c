@@ -34,7 +34,7 @@ static int printed_fd = -1;
 
 bool wait_would_lose_job(void)
 {
-    return LOSES_REQUEUED_JOBS && slurm_options_value("wait");
+    return slurm_options_value("wait") && (LOSES_REQUEUED_JOBS || !slurm_options_value("quiet"));
 }
 
 /* The worst exit status among the job's tasks, or UNSET while there is no telling. */

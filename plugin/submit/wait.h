@@ -1,12 +1,12 @@
 /*
- * From Slurm 26.05, sbatch --wait asks after an id that each requeue replaces, and so returns 0 at
- * the first retry. There we wait in its place, by the job's number.
+ * sbatch --wait returns 0 for a failed job that is cancelled while it waits for its retry. From
+ * Slurm 26.05, it also does so at any requeue. So for a job with retries we wait in its place.
  */
 #pragma once
 
 #include "common/error.h"
 
-/* Was sbatch told to wait, on a release where it would lose the job? */
+/* Was sbatch told to wait? Under --quiet we cannot, and older releases are then left to it. */
 bool wait_would_lose_job(void);
 
 /* Waits for the job's last attempt as sbatch exits, and exits with that attempt's status. */

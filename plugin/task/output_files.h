@@ -9,7 +9,7 @@
 /* For a first attempt. */
 void output_files_truncate(void);
 
-/* Renames stdout's file, and opens a new one. If that fails, the job appends to the old one. */
+/* Renames stdout's file, and opens a new one. If that fails, nothing has changed. */
 bool output_files_renew_stdout(const char *path, int64_t job_id, int64_t last_attempt,
                                struct kept_output *kept, struct error *error);
 

@@ -102,3 +102,8 @@ struct brief brief_from_row(const json_t *row)
     }
     return brief;
 }
+
+void brief_row_drop_cause(json_t *row)
+{
+    json_string_set(json_array_get(row, 2), "");
+}

@@ -28,3 +28,5 @@ json_t *brief_row(const struct report *report, const struct verdict *verdict);
 
 /* The cause points into the row. */
 struct brief brief_from_row(const json_t *row);
+
+void brief_row_drop_cause(json_t *row);

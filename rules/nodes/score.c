@@ -22,6 +22,12 @@ static bool is_drivers_word(const struct node_failure *failure)
     return failure->attempt.symptom >= SYMPTOM_GPU_SEEN;
 }
 
+static bool is_slurms_or_drivers_word(const struct node_failure *failure)
+{
+    return is_drivers_word(failure) || failure->attempt.symptom == SYMPTOM_PROLOG ||
+           failure->attempt.symptom == SYMPTOM_NODE;
+}
+
 static bool is_one_event(const struct circumstances *a, const struct circumstances *b)
 {
     return llabs(a->end_ms - b->end_ms) < EVENT_MS &&
@@ -62,6 +68,7 @@ struct run {
     size_t first;
     int64_t time_ms;
     int64_t successes;
+    double peak; /* of any run so far */
 };
 
 static void advance(struct run *run, size_t next, int64_t successes, int64_t time_ms)
@@ -79,18 +86,21 @@ static void advance(struct run *run, size_t next, int64_t successes, int64_t tim
 static struct run best_run(const struct node_evidence *node, const double *chances, int64_t now_ms)
 {
     struct run best = {0};
+    double peak = 0;
     for (size_t kind = 0; kind < ARRAY_LENGTH(bad_shares); kind++) {
         struct run run = {bad_shares[kind]};
         for (size_t i = 0; i < node->count; i++) {
             advance(&run, i, node->failures[i].successes_before, node->failures[i].attempt.end_ms);
             run.score += log(1 + run.bad_share * (1 - chances[i]) / chances[i]);
             run.is_suspect |= run.score >= SUSPECT_SCORE;
+            peak = fmax(peak, run.score);
         }
         advance(&run, node->count, node->successes, now_ms);
         if (kind == 0 || run.is_suspect > best.is_suspect ||
             (run.is_suspect == best.is_suspect && run.score > best.score))
             best = run;
     }
+    best.peak = peak;
     return best;
 }
 
@@ -122,21 +132,28 @@ static bool has_rival(struct cluster_evidence *cluster, const struct node_eviden
     return false;
 }
 
-/* What a user's program prints, and how it exits, is that user's to choose. */
-static bool stands_without_any_one_user(const struct node_evidence *node, const double *chances,
-                                        size_t first, int64_t now_ms)
+/*
+ * What a user's program prints, and how it exits, is that user's to choose. So this is the run that
+ * is weakest without one user's failures, but for those that the function says are beyond them.
+ */
+static struct run without_any_one_user(const struct node_evidence *node, const double *chances,
+                                       size_t first,
+                                       bool (*is_beyond_user)(const struct node_failure *),
+                                       int64_t now_ms)
 {
+    struct run weakest = {.score = INFINITY, .peak = INFINITY};
     for (size_t left_out = first; left_out < node->count; left_out++) {
         double others[NODE_FAILURES_KEPT];
-        for (size_t i = 0; i < node->count; i++)
-            others[i] = node->failures[i].attempt.uid == node->failures[left_out].attempt.uid &&
-                                !is_drivers_word(&node->failures[i])
-                            ? 1
-                            : chances[i];
-        if (best_run(node, others, now_ms).score < SUSPECT_SCORE / 2)
-            return false;
+        for (size_t i = 0; i < node->count; i++) {
+            bool is_users = node->failures[i].attempt.uid == node->failures[left_out].attempt.uid &&
+                            !is_beyond_user(&node->failures[i]);
+            others[i] = is_users || i < first ? 1 : chances[i];
+        }
+        struct run run = best_run(node, others, now_ms);
+        weakest.score = fmin(weakest.score, run.score);
+        weakest.peak = fmin(weakest.peak, run.peak);
     }
-    return true;
+    return weakest;
 }
 
 struct node_score node_score(struct cluster_evidence *cluster, struct node_evidence *node,
@@ -154,9 +171,15 @@ struct node_score node_score(struct cluster_evidence *cluster, struct node_evide
     }
     struct run run = best_run(node, chances, now_ms);
     result.score = run.score;
-    result.is_suspect = run.is_suspect;
+    /* By the peak, so that a suspect stays one until its own score has fallen. */
+    result.is_suspect =
+        run.is_suspect &&
+        without_any_one_user(node, chances, run.first, is_slurms_or_drivers_word, now_ms).peak >=
+            SUSPECT_SCORE / 2;
     result.may_drain =
-        run.is_suspect && stands_without_any_one_user(node, chances, run.first, now_ms);
+        result.is_suspect &&
+        without_any_one_user(node, chances, run.first, is_drivers_word, now_ms).score >=
+            SUSPECT_SCORE / 2;
     result.first = run.first;
     result.successes =
         run.first < node->count ? node->successes - node->failures[run.first].successes_before : 0;

@@ -4,13 +4,11 @@
 #include "rules/verdict/xid.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-/* FNV-1a. */
 uint64_t sighting_hash(uint64_t state, const char *text)
 {
-    for (state ^= UINT64_C(14695981039346656037); *text; text++)
-        state = (state ^ (unsigned char)*text) * UINT64_C(1099511628211);
-    return state;
+    return hash_bytes(state ^ HASH_START, text, strlen(text));
 }
 
 /* A retry that only keeps off a node is the same job. */

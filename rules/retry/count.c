@@ -27,7 +27,7 @@ static enum restart_cost own_cost(const struct report *attempt, enum reason reas
 enum restart_cost restart_cost(const struct report *attempt, enum reason reason, bool by_hand)
 {
     enum restart_cost cost = own_cost(attempt, reason, by_hand);
-    if (progress_of(EVIDENCE_OF(attempt)) != PROGRESS_MADE)
+    if (!gives_retries_back(EVIDENCE_OF(attempt)))
         return cost;
     return cost == RESTART_USES_RETRY ? RESTART_AFTER_PROGRESS : RESTART_AFTER_SUCCESS;
 }

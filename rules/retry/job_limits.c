@@ -17,7 +17,6 @@ static void add_partition_limits(const struct partition *partition, struct limit
                   holder);
     ceiling_lower(&limits->mem_per_cpu, partition->max_mem_per_cpu_mb, "the MaxMemPerCPU of %s",
                   holder);
-    limits->over_time_s = partition->over_time_s;
     limits->default_time_s = partition->default_time_s;
 }
 

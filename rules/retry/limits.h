@@ -28,7 +28,6 @@ struct limits {
     int64_t own_node_mb;
     int64_t own_node_cpus;  /* 0 unless it could go there again */
     int64_t default_time_s; /* of a job that gives none */
-    int64_t over_time_s;    /* how long Slurm lets a job run past its limit */
 };
 
 void ceiling_lower(struct ceiling *ceiling, int64_t amount, const char *format, ...) PRINTF_LIKE(3);

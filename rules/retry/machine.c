@@ -84,12 +84,6 @@ static bool needs_change(const struct retry *retry, const struct report *attempt
     return is_changed(&attempt->request, &retry->action.next);
 }
 
-/* Slurm's own requeue is not ours to undo. */
-static enum retry_step end_unchanged_job(struct retry *retry)
-{
-    return retry->is_slurms_requeue == 1 ? stop(retry, retry->refusal) : RETRY_END_JOB;
-}
-
 static enum retry_step take_refusal(struct retry *retry, const struct report *attempt,
                                     const char *words)
 {
@@ -103,7 +97,9 @@ static enum retry_step take_refusal(struct retry *retry, const struct report *at
     if (!needs_change(retry, attempt))
         return succeed(retry);
     TEXT_APPEND(retry->refusal, "the change (%.120s) was refused: %s", retry->action.text, words);
-    return end_unchanged_job(retry);
+    /* Slurm also refuses to change a job that runs again already, and that one is not to be ended.
+     */
+    return RETRY_LOOK;
 }
 
 static void remember(struct retry *retry, const struct report *attempt,
@@ -163,7 +159,10 @@ static enum retry_step on_look(struct retry *retry, const struct report *attempt
     if (!is_waiting(retry))
         return on_job_gone(retry, attempt, event->facts);
     retry->action.state = ACTION_REQUEUED;
-    return retry->refusal[0] ? end_unchanged_job(retry) : RETRY_CHANGE;
+    if (!retry->refusal[0])
+        return RETRY_CHANGE;
+    /* Slurm's own requeue is not ours to undo. */
+    return retry->is_slurms_requeue == 1 ? stop(retry, retry->refusal) : RETRY_END_JOB;
 }
 
 /* NULL if Slurm could requeue it. */

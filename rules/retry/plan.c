@@ -22,7 +22,6 @@ struct planning {
     struct start_window window;
     struct decision decision;
     struct error why_not;
-    int64_t over_time_s;
 };
 
 static bool decide_with_excluded(struct planning *planning, const char *excluded)
@@ -43,7 +42,6 @@ static bool decide_with_excluded(struct planning *planning, const char *excluded
     if (leaves_kind && (attempt->request.required_nodes[0] ||
                         limits_count_nodes(&limits, attempt->request.mem_mb, 0, false) == 0))
         return FAIL(&planning->why_not, "no other kind of node than %s could run it", node);
-    planning->over_time_s = limits.over_time_s;
     start_window_limit_time(&planning->window, &attempt->request, &limits);
     return decide(EVIDENCE_OF(attempt), &planning->policy, &limits,
                   planning->input->random_fraction, &planning->decision, &planning->why_not) &&
@@ -71,8 +69,7 @@ static bool needs_cluster(const struct planning *planning)
     const struct change *change = &planning->policy.change;
     const struct report *attempt = planning->input->attempt;
     return change_grows(change) || change->other_node || change->other_kind ||
-           has_moved(&attempt->request, &planning->placed) ||
-           attempt->outcome.slurm_state == STATE_TIMEOUT || attempt->request.time_min_s > 0;
+           has_moved(&attempt->request, &planning->placed) || attempt->request.time_min_s > 0;
 }
 
 static enum step_outcome plan_in_cluster(struct planning *planning)
@@ -109,7 +106,7 @@ static void keep_off_suspects(struct planning *planning)
                        &planning->decision.next);
 }
 
-struct step_result plan_retry(const struct plan_input *input, struct plan *plan)
+struct step_result plan_retry(const struct plan_input *input, struct action *plan)
 {
     const struct report *attempt = input->attempt;
     struct planning planning = {input};
@@ -122,10 +119,8 @@ struct step_result plan_retry(const struct plan_input *input, struct plan *plan)
         return (struct step_result){outcome, planning.why_not};
     keep_off_suspects(&planning);
     bool raises_siblings = planning.policy.change.siblings && attempt->job.array_job_id != UNSET;
-    *plan = (struct plan){
-        {ACTION_PLANNED, REQUEUED_BY_US, "", raises_siblings ? 1 : UNSET, planning.decision.next},
-        planning.over_time_s};
-    describe_change(EVIDENCE_OF(attempt), &plan->action.next, plan->action.text,
-                    sizeof plan->action.text);
+    *plan = (struct action){ACTION_PLANNED, REQUEUED_BY_US, "", raises_siblings ? 1 : UNSET,
+                            planning.decision.next};
+    describe_change(EVIDENCE_OF(attempt), &plan->next, plan->text, sizeof plan->text);
     return (struct step_result){STEP_DONE};
 }

@@ -19,10 +19,5 @@ struct plan_input {
     const char *suspects; /* a host list, or NULL */
 };
 
-struct plan {
-    struct action action;
-    int64_t over_time_s; /* how long Slurm lets the job run past its time limit */
-};
-
 /* STEP_REFUSED, with words to follow "not retried: ", if there should be no next attempt. */
-struct step_result plan_retry(const struct plan_input *input, struct plan *plan);
+struct step_result plan_retry(const struct plan_input *input, struct action *plan);

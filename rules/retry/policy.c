@@ -30,10 +30,7 @@ static void add_defaults(struct change *change, const struct change *defaults)
     for (enum resource resource = 0; resource < RESOURCE_COUNT && !grows && !change->same;
          resource++)
         change->growth[resource] = defaults->growth[resource];
-    /* Whatever was asked for after a lack of memory, more of it is no cure for this. */
     change->watches |= defaults->watches;
-    if (defaults->watches)
-        change->growth[RESOURCE_MEM] = (struct growth){GROW_NOT};
     change->other_kind |= defaults->other_kind && !change->same;
     change->other_node |= defaults->other_node && !change->same;
     if (!change->has_delay) {
@@ -76,6 +73,9 @@ static bool choose_by_reason(const struct report *report, const struct verdict *
     *change = options->given[option] ? *options_change(options, option) : defaults;
     if (!change->resumes)
         add_defaults(change, &defaults);
+    /* Whatever --retry-oom asks for, more memory is no cure for reserved-memory. */
+    if (defaults.watches && verdict->reason == REASON_OOM)
+        change->growth[RESOURCE_MEM] = (struct growth){GROW_NOT};
     if (change->never && options->given[option])
         return report->policy.retry_is_default == 1
                    ? FAIL(why_not, "the site does not retry a job that %s",
@@ -153,7 +153,7 @@ bool policy_for(const struct report *report, const struct verdict *verdict,
     if (verdict->hint == HINT_GPU_MEMORY && has_its_gres(&report->request, &policy->change))
         return FAIL(why_not, "it ran out of GPU memory on %s too", policy->change.gres);
     bool resumes = policy->change.resumes;
-    policy->used = resumes || progress_of(EVIDENCE_OF(report)) == PROGRESS_MADE ? 0 : retries_used;
+    policy->used = resumes || gives_retries_back(EVIDENCE_OF(report)) ? 0 : retries_used;
     policy->change.has_delay |= resumes;
     memcpy(policy->site_max, report->policy.site_max, sizeof policy->site_max);
     return resumes ? may_resume(report, why_not)

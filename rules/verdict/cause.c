@@ -131,6 +131,25 @@ static bool is_abort(const struct search *search)
            (strstr(line, "Abort") || strstr(line, "exitcode: -6)"));
 }
 
+/* As in "ValueError: ..." or "java.io.IOException". A log's plain "Error:" is none. */
+static bool names_exception(const char *line)
+{
+    char name[8];
+    return pattern_capture("[A-Za-z](Error|Exception)(:|$)", line, name, sizeof name) ||
+           strstr(line, "[cause]");
+}
+
+/* A program that dies closes its connections, and its client libraries and its peers then say so.
+ */
+static bool ends_connections(const struct search *search, const struct signature *earlier,
+                             const struct line *line)
+{
+    bool is_death =
+        earlier->kind != OUTPUT_ERROR || earlier->source[0] || names_exception(line->text);
+    return is_death && earlier->kind != OUTPUT_MEMORY_MAYBE && !search->crosses_chain &&
+           !names_exception(search->best_line.text);
+}
+
 /* Is the best line so far only a consequence of this earlier one? */
 static bool follows_from(const struct search *search, const struct signature *earlier,
                          const struct line *line)
@@ -152,7 +171,8 @@ static bool follows_from(const struct search *search, const struct signature *ea
     if (best == OUTPUT_SLURM_MEMORY && earlier->kind == best)
         return true;
     if (is_lost_peer(best))
-        return has_ranks(search) && !is_lost_peer(earlier->kind);
+        return !is_lost_peer(earlier->kind) &&
+               (has_ranks(search) || ends_connections(search, earlier, line));
     if (best == OUTPUT_CRASH)
         return search->unknown_lines <= CRASH_LINES &&
                !(is_lost_peer(earlier->kind) && has_ranks(search));
@@ -264,8 +284,8 @@ static enum finding finish(struct search *search)
                                       : FOUND_NOTHING;
 }
 
-static const struct signature *classify(const struct matcher *sites, const struct line *line,
-                                        const char *earlier)
+const struct signature *cause_classify(const struct matcher *sites, const struct line *line,
+                                       const char *earlier)
 {
     /* Kept, as they take far longer to compile than to match. */
     static struct matcher known;
@@ -299,7 +319,7 @@ enum finding cause_find(char *text, const struct signature *site_signatures,
          scanned++, next = line) {
         if (!saw_kill && strstr(line.text, SLURM_MEMORY_NOTICE))
             continue;
-        const struct signature *signature = classify(&sites, &line, text);
+        const struct signature *signature = cause_classify(&sites, &line, text);
         if (!signature)
             note_unknown(&search, &line);
         else if (signature->kind == OUTPUT_LAUNCHER)

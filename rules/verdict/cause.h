@@ -2,6 +2,8 @@
 #pragma once
 
 #include "common/records/output.h"
+#include "rules/verdict/lines.h"
+#include "rules/verdict/signatures.h"
 
 /* How much a search has found, from the least to the most. */
 enum finding {
@@ -25,6 +27,10 @@ struct cause_clues {
  */
 enum finding cause_find(char *text, const struct signature *site_signatures,
                         struct cause_clues clues, struct job_output *output);
+
+/* The signature of a line that follows that text: one of the site's, or else ours. May be NULL. */
+const struct signature *cause_classify(const struct matcher *sites, const struct line *line,
+                                       const char *earlier);
 
 /* Searches the beginning for a line of the script that failed, and for a missing working folder. */
 void cause_find_in_setup(const char *text, struct job_output *output);

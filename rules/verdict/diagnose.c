@@ -248,6 +248,7 @@ static bool (*const rules[])(const struct evidence *evidence, struct verdict *ve
     named_its_failure,
     ended_on_warning,
     lost_a_connection,
+    may_have_met_reserve,
     failed_by_itself,
     succeeded_despite_refusal,
     hid_a_failure,

@@ -1,5 +1,6 @@
 #include "rules/verdict/memory_rules.h"
 
+#include "common/exit_status.h"
 #include "common/options/guard.h"
 #include "common/text.h"
 #include "rules/verdict/activity.h"
@@ -136,7 +137,9 @@ bool killed_by_polling(const struct evidence *evidence, struct verdict *verdict)
 /* Without the hub, all that is known of another node is what srun printed. */
 bool killed_on_other_node(const struct evidence *evidence, struct verdict *verdict)
 {
-    if (evidence->request->node_count <= 1 || !slurm_says_it_killed(evidence))
+    if (evidence->request->node_count <= 1 || evidence->outcome->has_heard_nodes == 1 ||
+        evidence->output->kind != OUTPUT_SLURM_MEMORY ||
+        !text_starts_with(evidence->output->line, "srun: "))
         return false;
     cite_output(evidence, verdict);
     cite_aftermath(evidence, verdict);
@@ -215,6 +218,14 @@ static bool died_at_the_guard(const struct evidence *evidence)
            reaches(evidence->usage->process_peak_kb, 95, evidence->request->guard_mb);
 }
 
+static void advise_watch(const struct job_request *request, struct verdict *verdict)
+{
+    struct guard_option watch = request_guard(request);
+    watch.mode = GUARD_WATCH;
+    verdict->ask.guard =
+        guard_with_size(&watch, request->guard_fixed == 1 ? request->guard_mb : UNSET);
+}
+
 static void explain_refusal(const struct evidence *evidence, struct verdict *verdict)
 {
     char under[192] = "";
@@ -239,10 +250,7 @@ static void explain_refusal(const struct evidence *evidence, struct verdict *ver
     cite_peak(evidence, verdict);
     cite_aftermath(evidence, verdict);
     if (is_held_by_reserve(evidence)) {
-        struct guard_option watch = request_guard(evidence->request);
-        watch.mode = GUARD_WATCH;
-        verdict->ask.guard = guard_with_size(
-            &watch, evidence->request->guard_fixed == 1 ? evidence->request->guard_mb : UNSET);
+        advise_watch(evidence->request, verdict);
         return;
     }
     if (has_words)
@@ -278,30 +286,81 @@ static bool blame_own_limit(const struct evidence *evidence, struct verdict *ver
     return conclude(verdict, REASON_ERROR, true);
 }
 
+bool may_hide_refusal(const struct evidence *evidence)
+{
+    const struct job_usage *usage = evidence->usage;
+    /* The script of a job whose guard stops only a step has seen that step fail. */
+    bool may_go_on = request_guard(evidence->request).keep_going ||
+                     (evidence->request->guard_spares_job == 1 &&
+                      (usage->failed_step[0] || usage->has_killed_step == 1));
+    bool went_on =
+        evidence->outcome->exit_code == 0 || evidence->outcome->slurm_state == STATE_TIMEOUT;
+    return went_on && guard_refuses(evidence) && !usage->own_limit[0] && !may_go_on &&
+           (usage->refusals != 0 || evidence->request->node_count > 1);
+}
+
+bool refusal_was_hidden(const struct evidence *evidence)
+{
+    const struct job_usage *usage = evidence->usage;
+    if (!may_hide_refusal(evidence))
+        return false;
+    bool all_ended_well =
+        usage->bad_exits == 0 && usage->crash_signal <= 0 && evidence->request->node_count <= 1;
+    return usage->refusal_deaths > 0 ||
+           (evidence->output->crash_line[0] && died_at_the_guard(evidence)) ||
+           (evidence->output->is_fatal == 1 && !all_ended_well &&
+            output_shows_refusal(evidence, evidence->output->kind));
+}
+
 bool failed_on_refusal(const struct evidence *evidence, struct verdict *verdict)
 {
+    const struct job_usage *usage = evidence->usage;
     bool timed_out = evidence->outcome->slurm_state == STATE_TIMEOUT;
-    bool has_hung =
-        evidence->usage->stalled_s > 0 || (timed_out && activity_of(evidence).kind == HINT_IDLE);
-    bool was_ended = timed_out || evidence->usage->stalled_s > 0;
-    /* A process that was crowded out counts as a kill does, whatever the script's exit code. */
-    bool was_crowded_out =
-        evidence->usage->crowded_deaths > 0 && evidence->usage->refusal_deaths > 0;
-    if (!was_ended && !has_failed(evidence) && !was_crowded_out)
+    bool has_hung = usage->stalled_s > 0 || (timed_out && activity_of(evidence).kind == HINT_IDLE);
+    bool was_ended = timed_out || usage->stalled_s > 0;
+    /* Such a death counts as a kill does, whatever the script's exit code or its last words. */
+    bool is_as_kill = usage->refusal_deaths > 0 &&
+                      (usage->crowded_deaths > 0 || (usage->stopped_by[0] && !was_ended));
+    bool is_hidden = refusal_was_hidden(evidence);
+    if (!was_ended && !has_failed(evidence) && !is_as_kill && !is_hidden)
         return false;
     bool has_words =
         (has_hung || !was_ended) && output_shows_refusal(evidence, last_words(evidence));
-    bool has_death = witness_shows_death(evidence) || was_crowded_out;
-    if (!has_words && !has_death && (was_ended || !died_at_the_guard(evidence)))
+    bool has_death = witness_shows_death(evidence) || is_as_kill;
+    if (!has_words && !has_death && !is_hidden && (was_ended || !died_at_the_guard(evidence)))
         return false;
-    if (evidence->usage->own_limit[0] && !was_crowded_out)
+    if (usage->own_limit[0] && !is_as_kill)
         return blame_own_limit(evidence, verdict);
     explain_refusal(evidence, verdict);
     /* On a crowded node a program is slow even to die, and then its words tie the two together. */
-    bool is_certain = has_death || (has_words && evidence->usage->refusal_failures > 0);
+    bool is_certain = has_death || (has_words && usage->refusal_failures > 0);
     if (is_held_by_reserve(evidence))
         return conclude_with_hint(verdict, HINT_RESERVED_MEMORY, false);
     return conclude_with_hint(verdict, HINT_REFUSED_ALLOCATION, is_certain);
+}
+
+bool may_have_met_reserve(const struct evidence *evidence, struct verdict *verdict)
+{
+    const struct outcome *outcome = evidence->outcome;
+    int64_t signal =
+        outcome->signal > 0 ? outcome->signal : signal_of_exit_code(outcome->exit_code);
+    bool is_chosen = signal > 0 && signal_is_sent_on_purpose(signal);
+    for (size_t i = 0; i < SCRIPT_EXITS_MAX; i++)
+        is_chosen |=
+            outcome->exit_code > 0 && evidence->submission->script_exits[i] == outcome->exit_code;
+    if (!may_be_the_guard(evidence) || evidence->request->guard_is_auto != 1 || is_chosen ||
+        reaches(evidence->usage->process_peak_kb, 80, evidence->request->guard_mb))
+        return false;
+    cite_cause(evidence, verdict);
+    cite_exit(evidence, verdict);
+    cite_peak(evidence, verdict);
+    TEXT_APPEND(verdict->advice,
+                "No cause is in sight, and the guard of %s may be it: on this node it counts "
+                "memory that is reserved and never used.",
+                format_size(evidence->request->guard_mb).text);
+    advise_watch(evidence->request, verdict);
+    verdict->hint = HINT_RESERVED_MEMORY;
+    return conclude(verdict, REASON_ERROR, false);
 }
 
 bool filled_own_heap(const struct evidence *evidence, struct verdict *verdict)

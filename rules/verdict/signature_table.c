@@ -1,6 +1,9 @@
 #include "rules/verdict/signatures.h"
 
 #define PYTHON_TRACEBACK "Traceback (most recent call last)"
+#define PYTHON_BUGS                                                                             \
+    "^(Value|Key|Index|Type|Name|Attribute|Assertion|ZeroDivision|FileNotFound|ModuleNotFound)" \
+    "Error"
 
 #define FATAL_SIGNALS                                                                          \
     "(Segmentation fault|Aborted|Bus error|Floating point exception|Bad system call|CPU time " \
@@ -175,9 +178,23 @@ const struct signature known_signatures[] = {
     {OUTPUT_MEMORY, "",
      "([Cc]annot|[Cc]ould ?n[o']t|[Ff]ailed to|[Uu]nable to) allocate (enough )?([0-9]|memory)"},
     {OUTPUT_MEMORY_MAYBE, "", "([Oo]ut of [Mm]emory|[Aa]llocation fail|[Nn]ot enough memory)"},
+    {OUTPUT_MAPPING, "R", "couldn't allocate node stack"},
 
     {OUTPUT_WORKER_FAILED, "R",
      "^  .*(encountered errors? in user code|resulted in an error|did not deliver (a )?results?)"},
+
+    /*
+     * These are bugs, whatever their messages say of connections. With a source, an error is
+     * plainly not about memory either, whatever was refused just before it.
+     */
+    {OUTPUT_ERROR, "Python", PYTHON_BUGS, PYTHON_TRACEBACK},
+    {OUTPUT_ERROR, "", PYTHON_BUGS},
+    {OUTPUT_ERROR, "",
+     "java\\.lang\\.(NullPointer|IllegalArgument|NumberFormat|ClassCast|[A-Za-z]*OutOfBounds)"
+     "Exception"},
+    {OUTPUT_ERROR, "",
+     "^(Error.*(subscript out of bounds|object '.*' not found|could not find "
+     "function)|(Reference|Syntax)Error: )"},
 
     {OUTPUT_REFUSED, "",
      "(Connection refused|ECONNREFUSED|ConnectionRefusedError|Couldn.t connect to server|Could not "
@@ -234,11 +251,6 @@ const struct signature known_signatures[] = {
      " error)?: .*(No such (file|process)|not empty|not transferred|previous errors)"},
     {OUTPUT_AFTERMATH, "", ": (kill: .*No such process|wait: .*not a child)"},
 
-    /* With a source, an error is plainly not about memory, whatever was refused just before it. */
-    {OUTPUT_ERROR, "Python",
-     "^(Value|Key|Index|Type|Name|Attribute|Assertion|ZeroDivision|FileNotFound|ModuleNotFound)"
-     "Error",
-     PYTHON_TRACEBACK},
     {OUTPUT_ERROR, "",
      "^(Exception in thread \"[^\"]*\" |Caused by: )?[A-Za-z_.$0-9]*(Error|Exception)(:|$)"},
     {OUTPUT_ERROR, "", "(^|: |\\] )(ERROR|[Ee]rror|FATAL|[Ff]atal( error)?|panic)( ?:| in )"},

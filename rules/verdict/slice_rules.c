@@ -10,12 +10,10 @@
 /* The controller looks at time limits this often, and so sends a warning up to this much early. */
 #define WARNING_EARLY_S 30
 #define SHELL_SIGNAL_BASE 128
-/* A handler that has saved exits within this long. */
-#define HANDLER_EXIT_S 5
 /* A job that ends sooner than this was no more than started. */
 #define SHORTEST_SLICE_S 2
 
-/* Nothing tells a node's plugin that the signal was sent, so we go by when it was due. */
+/* The earliest that Slurm may send it. */
 static int64_t warning_due_s(const struct job_request *request)
 {
     return request->time_limit_s - request->warning_s - WARNING_EARLY_S - 1;
@@ -25,20 +23,28 @@ static bool may_be_warned(const struct evidence *evidence)
 {
     const struct job_request *request = evidence->request;
     /* Without B:, only steps get the signal. */
-    bool has_receiver = request->warns_script == 1 || evidence->usage->step_end_ms != UNSET ||
-                        request->node_count > 1;
-    return request->warning_signal > 0 && request->time_limit_s > 0 && has_receiver &&
-           evidence->outcome->elapsed_s >= warning_due_s(request);
+    int64_t step_end_ms = evidence->usage->step_end_ms;
+    bool has_receiver =
+        request->warns_script == 1 || request->node_count > 1 ||
+        (step_end_ms != UNSET &&
+         (step_end_ms - evidence->job->start_ms) / SECOND_MS + 1 >= warning_due_s(request));
+    /* Nothing tells a node that Slurm has sent it, so then all that is known is when it was due. */
+    bool has_come =
+        evidence->outcome->was_warned != UNSET
+            ? evidence->outcome->was_warned == 1
+            : request->time_limit_s > 0 && evidence->outcome->elapsed_s >= warning_due_s(request);
+    return request->warning_signal > 0 && has_receiver && has_come;
 }
 
 static void cite_warning(const struct evidence *evidence, const char *verb, struct verdict *verdict)
 {
     const struct job_request *request = evidence->request;
-    verdict_cite(
-        verdict,
-        "It %s after %s, when its --signal warning (%s) was due, before its time limit of %s.",
-        verb, format_clock(evidence->outcome->elapsed_s).text,
-        signal_name(request->warning_signal).text, format_clock(request->time_limit_s).text);
+    verdict_cite(verdict,
+                 "It %s after %s, when its --signal warning (%s) %s, before its time limit of %s.",
+                 verb, format_clock(evidence->outcome->elapsed_s).text,
+                 signal_name(request->warning_signal).text,
+                 evidence->outcome->was_warned == 1 ? "had come" : "was due",
+                 format_clock(request->time_limit_s).text);
 }
 
 bool requeued_itself(const struct evidence *evidence, struct verdict *verdict)
@@ -55,13 +61,6 @@ bool requeued_itself(const struct evidence *evidence, struct verdict *verdict)
                               "command for that.");
     verdict_cite(verdict, "So it most likely requeued itself, and it is left alone.");
     return conclude_with_hint(verdict, HINT_SELF_REQUEUED, false);
-}
-
-bool saved_at_warning(const struct evidence *evidence)
-{
-    return may_be_warned(evidence) && evidence->outcome->slurm_state != STATE_TIMEOUT &&
-           progress_of(evidence) == PROGRESS_MADE &&
-           evidence->outcome->elapsed_s - saved_seconds(evidence) <= HANDLER_EXIT_S;
 }
 
 static bool died_of(const struct outcome *outcome, int64_t signal)
@@ -85,21 +84,16 @@ static bool has_ended_on_warning(const struct evidence *evidence)
     /* A job that has finished may remove its checkpoints. */
     bool has_cleaned_up =
         evidence->checkpoint->first.files > 0 && evidence->checkpoint->last.files == 0;
-    /* One that saves whenever it is warned, and has written nothing, has finished just before that.
-     */
-    const struct checkpoint *checkpoint = evidence->checkpoint;
-    bool was_not_warned = checkpoint->earlier.warned_saves > 0 &&
-                          checkpoint->last.digest != UNSET &&
-                          checkpoint->last.changed_ms == checkpoint->first.changed_ms;
-    if (has_crashed(outcome) || ((has_cleaned_up || was_not_warned) && !has_failed(evidence)))
+    if (has_crashed(outcome) || (has_cleaned_up && !has_failed(evidence)))
         return false;
-    if (warning_due_s(evidence->request) >= SHORTEST_SLICE_S)
+    if (outcome->was_warned == 1)
         return true;
-    /* The warning was due from the start, so the time of its end shows nothing. */
-    return has_failed(evidence)
-               ? outcome->elapsed_s >= SHORTEST_SLICE_S && !evidence->output->likely_line[0] &&
-                     last_words(evidence) != OUTPUT_ERROR
-               : progress_of(evidence) == PROGRESS_MADE;
+    if (has_failed(evidence))
+        return outcome->elapsed_s >= SHORTEST_SLICE_S && !evidence->output->likely_line[0] &&
+               last_words(evidence) != OUTPUT_ERROR;
+    /* If the warning was due from the start, the time of its end shows nothing. */
+    return warning_due_s(evidence->request) >= SHORTEST_SLICE_S ||
+           progress_of(evidence) == PROGRESS_MADE;
 }
 
 bool ended_on_warning(const struct evidence *evidence, struct verdict *verdict)
@@ -127,8 +121,12 @@ static void cite_progress(const struct evidence *evidence, struct verdict *verdi
     int64_t lost_s = max64(0, evidence->outcome->elapsed_s) - saved_seconds(evidence);
     switch (progress_of(evidence)) {
     case PROGRESS_MADE:
-        verdict_cite(verdict, "Its checkpoint advanced, last %s before its end.",
-                     format_duration(max64(1, lost_s) * SECOND_MS).text);
+        if (verdict->reason != REASON_TIMEOUT && !gives_retries_back(evidence))
+            verdict_cite(verdict,
+                         "It wrote its checkpoint only as it failed, so that may be cut off.");
+        else
+            verdict_cite(verdict, "Its checkpoint advanced, last %s before its end.",
+                         format_duration(max64(1, lost_s) * SECOND_MS).text);
         break;
     case PROGRESS_STARTED_OVER:
         verdict_cite(verdict,
@@ -136,7 +134,10 @@ static void cite_progress(const struct evidence *evidence, struct verdict *verdi
                      path);
         break;
     case PROGRESS_NONE:
-        verdict_cite(verdict, "It saved nothing new in %s.", path);
+        verdict_cite(verdict, "It saved nothing new in %s%s.", path,
+                     evidence->checkpoint->last.skipped > 0
+                         ? ", but for logs or a file that it never finished"
+                         : "");
         break;
     case PROGRESS_NO_FILE:
         verdict_cite(verdict, "There is no checkpoint at %s.", path);

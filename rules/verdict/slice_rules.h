@@ -9,6 +9,3 @@ bool ended_on_warning(const struct evidence *evidence, struct verdict *verdict);
 
 /* After any rule: says what became of the checkpoint, and marks a slice that was resumed. */
 void add_slice_to_verdict(const struct evidence *evidence, struct verdict *verdict);
-
-/* Did it end itself when its warning was due, with a checkpoint that it had only just saved? */
-bool saved_at_warning(const struct evidence *evidence);

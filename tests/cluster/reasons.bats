@@ -91,10 +91,9 @@ outgrows_guard() {
 	scenario 20b
 }
 
-@test "a child that is refused under the guard is never silent, though the job succeeds" {
+@test "a child that dies of the guard's refusal fails the job, though the script exits 0" {
 	scenario 34a refused-allocation
-	contains "$output" "retryd: Warning"
-	same "$(slurm_state "$job")" COMPLETED
+	same "$(slurm_state "$job")" OUT_OF_MEMORY
 }
 
 @test "running out of GPU memory says that --mem will not help" {

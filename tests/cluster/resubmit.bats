@@ -61,3 +61,62 @@ teardown() { restore_slurm; }
 	run -5 user retryd retry "$piped"
 	contains "$output" "its script came from standard input"
 }
+
+# failed NAME SBATCH_OPTION...: a job of NAME.sh that has run out of memory, and wrote to NAME.out.
+failed() {
+	user tee "$1.sh" >/dev/null <<<$'#!/bin/sh\necho "old script $SLURM_MEM_PER_NODE"; exec /jobs/eat.bin 150'
+	job=$(user sbatch --parsable -o "$1.out" --mem=100M --mem-guard "${@:2}" "$1.sh")
+	wait_for_end "$job"
+}
+
+@test "a job that is submitted anew keeps its old output, and one with a name of its own is left alone" {
+	failed anew --no-requeue
+	run -0 user retryd retry "$job"
+	wait_for_end "$(grep -x '[0-9]*' <<<"$output")"
+	same "$(user grep -h old anew.out anew.out.attempt1 | xargs)" "old script 200 old script 100"
+	failed own --no-requeue -o 'own-%j.out'
+	user retryd retry "$job"
+	user test -e "own-$job.out"
+}
+
+@test "retry moves neither a log that is appended to, nor a file that another job is writing" {
+	failed common --open-mode=append
+	user retryd retry "$job"
+	wait_for_end "$job"
+	same "$(user grep old common.out | xargs)" "old script 100 old script 200"
+	failed live
+	other=$(submit -o live.out 'echo live; sleep 600')
+	eventually 'grep live live.out'
+	run -5 user retryd retry "$job"
+	contains "$output" "job $other is now writing to its output file"
+	same "$(slurm_state "$job") $(user sh -c 'cat live.out*')" "FAILED live"
+	user scancel "$other"
+}
+
+@test "a retry that is refused leaves the job and its output as they were" {
+	root scontrol create partition=brief nodes=n1
+	failed kept -p brief
+	requeued=$job
+	failed unsubmitted -p brief --no-requeue
+	root scontrol update partition=brief state=inactive
+	run -5 user retryd retry "$job"
+	job=$requeued
+	root scontrol delete partition=brief
+	run -5 user retryd retry "$job" --retry-oom=partition=main
+	same "$(slurm_state "$job") $(user sh -c 'echo kept.out* unsubmitted.out*')" "FAILED kept.out unsubmitted.out"
+}
+
+@test "retry submits a script that has changed, and says so" {
+	failed edited
+	user sed -i s/old/new/ edited.sh
+	run -0 user retryd retry "$job"
+	contains "$output" "The script of job $job has changed"
+	eventually 'grep "new script 200" edited.out'
+	user tee bug.sh <<<$'#!/bin/sh\n#SBATCH --mem=50M\nexit 1'
+	job=$(user sbatch --parsable -o bug.out bug.sh)
+	wait_for_end "$job"
+	run -5 user retryd retry "$job"
+	user tee bug.sh <<<$'#!/bin/sh\n#SBATCH --mem=70M\necho "mended $SLURM_MEM_PER_NODE"'
+	run -0 user retryd retry "$job"
+	eventually 'grep "mended 70" bug.out'
+}

@@ -105,14 +105,26 @@ retried_once() {
 	contains "$(output_of "$memory")" "cannot rise above 30M, the site's ceiling"
 }
 
-@test "the site's rate spaces the new attempts out" {
-	set_site retries-per-minute=6
+# Slurm sets the submit time anew at a requeue.
+is_retried_at_once() {
+	local job submitted begins
+	job=$(submit --retry=1 --retry-error=same,delay=20s false)
+	eventually "retryd why $job --json | grep '\"retried\":true' && squeue -h -j $job -t PD | grep ."
+	read -r submitted begins < <(user env SLURM_TIME_FORMAT=%s squeue -h -j "$job" -O SubmitTime,EligibleTime)
+	user scancel "$job"
+	between $((begins - submitted)) 0 35
+}
+
+@test "the site's rate spaces out one user's new attempts, and holds up no other user's, nor any once they are cancelled" {
+	set_site retries-per-minute=1
 	job=$(submit --array=1-4 --mem=10M --retry-error=same,delay=0 'exit 1')
 	eventually "test \$(retryd why $job --json | grep -c '\"retried\":true') = 4 && squeue -h -r -j $job -t PD | wc -l | grep -x 4"
 	mapfile -t begins < <(user env SLURM_TIME_FORMAT=%s squeue -h -r -j "$job" -O EligibleTime | sort -n)
+	between $((begins[3] - begins[0])) 179 190
+	AS=user2 is_retried_at_once
 	user scancel "$job"
-	root rm /run/retryd/next-retry
-	between $((begins[3] - begins[0])) 29 40
+	is_retried_at_once
+	root sh -c 'rm /run/retryd/agents/retries-*'
 }
 
 @test "it works on a site with JobRequeue=0" {

@@ -4,6 +4,9 @@ load ../cluster
 
 EAT='/jobs/eat.bin'
 SAY='echo "try $RETRYD_ATTEMPT after ${RETRYD_LAST_REASON-nothing}"'
+# Once it is dying, and has been put back in the queue.
+CANCELS_ITSELF='trap : TERM; sleep 600 & wait; timeout 20 sh -c "until scontrol show job $SLURM_JOB_ID | grep -q Restarts=1; do sleep 0.2; done"
+	scancel $SLURM_JOB_ID'
 
 setup_file() {
 	user tee saga.sh >/dev/null <<<"#!/bin/bash
@@ -14,7 +17,9 @@ setup_file() {
 	user head -n 1 saga.txt >"$BATS_FILE_TMPDIR/saga"
 	started dependent --dependency="afterok:$(<"$BATS_FILE_TMPDIR/saga")" --kill-on-invalid-dep=yes 'echo dependent ran'
 	started time-capped --time=1 --retry-timeout=max-time=1 'sleep 600'
-	started cancelled-at-limit --time=1 --retry 'trap "scancel $SLURM_JOB_ID" TERM; sleep 600 & wait; sleep 5'
+	started cancelled-at-limit --time=1 --retry "$CANCELS_ITSELF"
+	# Its limit is lowered, so it is Slurm that ends it.
+	started cancelled-early --time=9 --retry "scontrol update job=\$SLURM_JOB_ID timelimit=1; $CANCELS_ITSELF"
 
 	started jump --mem=100M --mem-guard --retry "python3 -c 'import numpy; numpy.empty(100_000_000)'"
 	started per-cpu -c2 --mem-per-cpu=50M --mem-guard --retry "printenv SLURM_MEM_PER_CPU; $EAT 150"
@@ -120,13 +125,13 @@ refused() {
 	[[ $status == 7 || ($status == 1 && $(user sinfo -V) == *' 26.'* && $output == *'Drop --quiet'*) ]] || fail "$status: $output"
 }
 
-@test "sbatch --wait returns when a retry is cancelled, and fails if it is we who wait" {
+@test "sbatch --wait fails when a retry is cancelled" {
 	user sh -c 'setsid -f sh -c "sbatch --wait -J dropped --retry-error=delay=5m --wrap false; echo status \$?" \
 		</dev/null >dropped.log 2>&1' 3>&- 4>&-
 	eventually 'squeue -h -n dropped -o %r | grep BeginTime'
 	user scancel -n dropped
 	eventually 'grep status dropped.log'
-	[[ $(user sinfo -V) != *' 26.'* ]] || contains "$(user cat dropped.log)" "status 1"
+	contains "$(user cat dropped.log)" "status 1"
 }
 
 @test "only the failed tasks of an array are retried" {
@@ -193,8 +198,6 @@ refused() {
 	same "$(grep -E '^(try|retryd: Attempt)' <<<"$output" | xargs)" "try 1 after nothing\
  retryd: Attempt 2 begins, after OOM. try 2 after OOM retryd: Attempt 3 begins, after TIMEOUT. try 3 after TIMEOUT"
 	contains "$(user retryd why "$job")" "succeeded on attempt 3"
-	# The controller never called it finished, so no poll of sbatch --wait could have.
-	lacks "$(root cat /var/log/slurm/slurmctld.log)" "Time limit exhausted for JobId=$job"$'\n'
 	eventually 'test $(wc -l <saga.txt) = 2'
 	same "$(user tail -n 1 saga.txt)" 0
 	collect dependent
@@ -208,8 +211,10 @@ refused() {
 }
 
 @test "an scancel while the job is dying at its limit is not lost" {
-	collect cancelled-at-limit
-	same "$(slurm_state "$job") $(grep -c 'Attempt . begins' <<<"$output")" "CANCELLED 0"
+	for name in cancelled-at-limit cancelled-early; do
+		collect "$name"
+		same "$name $(slurm_state "$job") $(grep -c 'Attempt . begins' <<<"$output")" "$name CANCELLED 0"
+	done
 }
 
 @test "a script that requeues itself and exits 0 at once is told so in its next attempt" {

@@ -12,7 +12,6 @@ setup_file() {
 	started fails 'exit 1'
 	started default --mem=20M -o data.csv -e data.err "$ROWS"
 	started taken --mem=20M -o taken.csv -e taken.err "$ROWS"
-	started asked --mem=20M -o asked.csv -e asked.err --retry "$ROWS"
 	started appends --mem=20M -o appends.csv -e appends.err --open-mode=append "$ROWS"
 	started truncates --mem=20M -o truncates.csv -e truncates.err --open-mode=truncate "$ROWS"
 	started spent --mem=20M --retry=50 '/jobs/eat.bin 1' 2>"$BATS_FILE_TMPDIR/said"
@@ -20,13 +19,6 @@ setup_file() {
 }
 
 teardown_file() { reset_site; }
-
-# files_of NAME FILE...: waits for the job, and prints each file's lines, then a bar.
-files_of() {
-	local file
-	wait_for_end "$(<"$BATS_FILE_TMPDIR/$1")"
-	for file in "${@:2}"; do user cat "$file" && echo '|'; done | xargs
-}
 
 @test "a first attempt gets no line of ours, even if it fails" {
 	same "$(files_of json result.json)" "[1] |"
@@ -46,8 +38,7 @@ files_of() {
 	same "$(files_of taken taken.csv{,.attempt1,.attempt1."$(<"$BATS_FILE_TMPDIR/taken")"})" "row 2 | stale | row 1 |"
 }
 
-@test "a job that asked for retries or for appending appends, with no line of ours in its stdout" {
-	same "$(files_of asked asked.csv)" "row 1 row 2 |"
+@test "a job that asked for appending appends, with no line of ours in its stdout" {
 	same "$(files_of appends appends.csv)" "row 1 row 2 |"
 }
 

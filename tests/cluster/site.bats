@@ -63,6 +63,13 @@ teardown() {
 	contains "$output" "systemctl enable --now retryd"
 }
 
+@test "check names a setting on a line of its own, and a key that is given twice" {
+	root sh -c 'echo mode=observe >>/etc/slurm/plugstack.conf; printf "%s\n" retention=9d retention=8d >>/etc/retryd/retryd.conf'
+	run -1 user retryd check
+	contains "$output" "'mode=observe' has no effect on a line of its own"
+	contains "$output" "retention: this overrides line"
+}
+
 @test "check follows an include" {
 	eventually 'retryd history'
 	root sh -c 'cd /etc/slurm; mv plugstack.conf retryd.spank; echo "include /etc/slurm/*.spank" >plugstack.conf'

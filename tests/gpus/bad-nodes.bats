@@ -104,11 +104,11 @@ prove_sound() {
 	same "$(root retryd nodes --json | jq -r .node)" n1
 }
 
-@test "what one user prints drains no node, and a fault of all nodes accuses none" {
+@test "what one user prints makes no node suspect, and a fault of all nodes accuses none" {
 	start_afresh 'drain-suspects = 3'
 	wait_for_end "$(submit -w n2 --array=1-8%1 "$GPU_FAULT")"
-	await_log 'node n2 is suspect'
-	same "$(node_row n2 .may_drain)" false
+	AS=root eventually "retryd nodes --json | jq -e 'select(.node == \"n2\" and .failures == 8)'"
+	same "$(node_row n2 '[.score > 13, .suspect, .may_drain] | join(" ")')" "true false false"
 	contains "$(user retryd nodes)" "rests on one user's jobs"
 	root retryd nodes --clear n2
 	jobs=$(for who in user1 user2; do for node in n1 n2 n3; do

@@ -2,7 +2,7 @@
 # shellcheck disable=SC2016 # scripts expand their variables in the job
 load ../cluster
 
-# Slurm sends it from 10 to 40 s into the minute.
+# It comes 40 s into the minute. Slurm would send it from 10 s on.
 WARNED=(--time=1 --signal=B:USR1@20)
 hints() { attempts "$job" '.hint // .reason'; }
 
@@ -11,9 +11,15 @@ setup_file() {
 		'exec /jobs/count.sh "saved step-$SLURM_JOB_ID" 45'
 	started after-saves -d "afterok:$(<"$BATS_FILE_TMPDIR/saves")" true
 	started saves-and-fails "${WARNED[@]}" --retry-from=failing 'WARNED_CODE=3 exec /jobs/count.sh failing 45'
-	# Its second slice ends by itself, after the earliest moment for a warning and before the real one.
-	started finishes-late --time=1 --signal=B:USR1@20 --retry-from=late 'cat late && trap "" USR1 && sleep 11 && exit
-		trap "echo 1 >late; exit" USR1; sleep 600 & wait'
+	started finishes-unwarned --time=2 --signal=B:USR1@60 --retry-from=unwarned 'trap "echo warned" USR1; sleep 31; echo result'
+	started steps --time=1 --signal=USR1@45 --retry-from=steps 'srun /jobs/count.sh steps 20'
+	# Slurm's clock for a job begins up to a second before its script, so this goes by the job's end time.
+	started last-second --time=1 --retry 'end=$(SLURM_TIME_FORMAT=%s squeue -h -j $SLURM_JOB_ID -o %e)
+		sleep $((end * 1000 - $(date +%s%3N) - 600))e-3; echo finished'
+	root scontrol create partition=lenient nodes=ALL
+	# The node's copy of the partitions is from before the change.
+	started over-time -p lenient --time=1 --retry 'sleep 20; touch wants-over-time; sleep 50'
+	started caches -p lenient --mem=10M --retry=1 --retry-error=mem=x2 false
 	started periodic -J periodic --time=1 --retry-from=periodic/ 'mkdir -p periodic; ls periodic/1 && exit
 		sleep 20; touch periodic/1; sleep 600'
 	started saves-on-term --time=1 --retry-from=on-term 'cat on-term && exit
@@ -43,6 +49,19 @@ os._exit(0 if $RETRYD_ATTEMPT == 5 else 85)"'
 }
 
 teardown() { on_all_hosts reset_site; }
+
+@test "a job that ends within the OverTimeLimit that its partition has only just got runs once" {
+	eventually 'test -e wants-over-time'
+	root scontrol update partition=lenient overtimelimit=1
+	collect over-time
+	root scontrol delete partition=lenient
+	same "$(hints) $(slurm_state "$job")" "OK COMPLETED"
+}
+
+@test "a job that ends in its last second runs once" {
+	collect last-second
+	same "$output" finished
+}
 
 @test "a bad value is refused at submission, with the right form" {
 	for option in --retry-on=exit=85 --retry-on=85:resume --retry-on=exit=0:resume --retry-on=signal=USR3:same \
@@ -74,7 +93,18 @@ teardown() { on_all_hosts reset_site; }
 		contains "$output" "--retry-from cannot look at"
 		contains "$(evidence_of "$job")" "${path#*:}"
 	done
+}
+
+@test "what looks at a checkpoint as its owner holds none of root's files open" {
+	job=$(submit -w n1 --retry-from=huge 'sleep 600')
+	# The folder is so large that a look at it can be caught.
+	output=$(ON=n1 root timeout 100 sh -c 'until pid=$(pgrep -n -u user1 -f "^/usr/libexec/retryd/retryd-agent") &&
+		ls -l /proc/$pid/fd | grep -e "->"; do sleep 0.02; done' </dev/null)
+	user scancel "$job"
+	wait_for_end "$job"
 	user rm -r huge
+	contains "$output" /dev/null
+	lacks "$output" /run/retryd
 }
 
 @test "--retry-on wins over the reason's option, and the last rule that fits wins" {
@@ -133,17 +163,29 @@ teardown() { on_all_hosts reset_site; }
 	same "$(reason_of "$job")" OK
 }
 
-@test "a job that finishes just as its warning is due has finished" {
-	collect finishes-late
+@test "a job that finishes when Slurm might have warned it has finished" {
+	collect finishes-unwarned
+	same "$(hints) $(slurm_state "$job") $output" "OK COMPLETED result"
+}
+
+@test "a warning without B: reaches the job's steps" {
+	collect steps
 	same "$(hints)" "resumed OK"
+}
+
+@test "the warning still comes if the site is switched off while the job waits" {
+	job=$(submit --hold --time=1 --signal=B:USR1@55 --retry-from=off 'trap "echo warned; exit" USR1; sleep 600 & wait')
+	on_all_hosts set_site mode=off
+	user scontrol release "$job"
+	wait_for_output "$job" warned
 }
 
 @test "a job is resumed at its time limit, and only the work after its checkpoint is waste" {
 	collect periodic
 	same "$(attempts "$job" '[.hint, .time_limit_s]')" '["resumed",60] [null,60]'
-	between "$(user retryd why "$job" --json | jq .lost_s)" 30 42
+	between "$(user retryd why "$job" --json | jq .lost_s)" 32 44
 	user retryd report --json >"$BATS_TEST_TMPDIR/report"
-	jq -e '.by_name[] | select(.name == "periodic") | .failures == 0 and (.wasted_core_hours * 3600 | . > 29 and . < 43)' \
+	jq -e '.by_name[] | select(.name == "periodic") | .failures == 0 and (.wasted_core_hours * 3600 | . > 31 and . < 45)' \
 		"$BATS_TEST_TMPDIR/report"
 	contains "$(user retryd suggest --name periodic)" --time=1:00
 	lacks "$(advice_of "$job")" --time

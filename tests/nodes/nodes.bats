@@ -110,6 +110,13 @@ HOPS='echo "on $SLURMD_NODENAME with $RETRYD_MEM_LIMIT_MB after ${RETRYD_LAST_RE
 	same "$(attempts "$job" .mem_mb)" "10 20 40"
 }
 
+@test "a job on two nodes that prints an old log about memory is not OOM" {
+	for line in 'srun: error: n2: task 1: Out Of Memory' 'slurmstepd: error: StepId=999.0 exceeded memory limit (2 > 1), being killed'; do
+		run_job -N2 "echo '$line'; exit 1"
+		same "$(reason_of "$job")" ERROR
+	done
+}
+
 @test "next and retry work from the submit host" {
 	run_job --mem=100M --mem-guard=80M,keep-going '/jobs/eat.bin 120'
 	contains "$(user retryd next "$job")" "--mem=200M --time=1-00:00:00 --mem-guard=160M,keep-going"

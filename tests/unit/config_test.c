@@ -73,3 +73,21 @@ TEST(a_site_can_add_signatures_and_a_bad_one_is_named)
     ck_assert_str_eq(config.signatures[2].advice, "");
     ck_assert_ptr_null(config.signatures[3].pattern);
 }
+
+TEST(a_comment_is_no_part_of_a_signature)
+{
+    config_load(temporary_file("[signature A]\nmemory = ^E42 # the solver\nadvice = Less. #why\n"
+                               "error = \"^a # b\" # quoted\n"),
+                &config, collect);
+    ck_assert_str_eq(complaints, "");
+    ck_assert_str_eq(config.signatures[0].pattern, "^E42");
+    ck_assert_str_eq(config.signatures[0].advice, "Less.");
+    ck_assert_str_eq(config.signatures[1].pattern, "^a # b");
+}
+
+TEST(a_key_that_is_given_twice_is_named)
+{
+    config_load(temporary_file("spool = /x\nhub = a\nSpool = /y\n"), &config, collect);
+    assert_contains(complaints, ":3: Spool: this overrides line 1");
+    ck_assert_str_eq(config.spool, "/y");
+}

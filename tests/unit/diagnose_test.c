@@ -6,6 +6,9 @@
 
 #define DIED "'refusals':2, 'refusal_failures':1, 'refusal_deaths':1, "
 
+#define SRUN_SAYS_OOM                                                                            \
+    "'node_count':2, 'output_kind':'slurm-memory', 'output_line':'srun: error: n2: task 1: Out " \
+    "Of Memory', "
 #define NOTICED                                                             \
     "'mem_mb':1000, 'slurm_polls_memory':1, 'output_kind':'slurm-memory', " \
     "'output_line':'error: Exceeded job memory limit', "
@@ -56,7 +59,24 @@ static const struct {
     {GUARDED "'exit_code':1, 'refusals':3, 'refusal_failures':1, 'output_kind':'memory'",
      REASON_OOM, true, "--mem=2000M"},
     {GUARDED DIED "'exit_code':1", REASON_OOM, true, "--mem=2000M"},
-    {GUARDED DIED "'exit_code':0", REASON_OK, true, "--mem=2000M"},
+    {GUARDED DIED "'exit_code':0", REASON_OOM, true, "--mem=2000M"},
+    {GUARDED DIED "'exit_code':0, 'guard_flags':',keep-going'", REASON_OK, true, "--mem=2000M"},
+    {GUARDED DIED "'exit_code':0, 'guard_spares_job':1, 'failed_step':'0'", REASON_OK, true,
+     "--mem=2000M"},
+    {GUARDED "'exit_code':0, 'output_kind':'memory', 'output_is_fatal':1", REASON_OOM, false,
+     "--mem=2000M"},
+    {GUARDED "'exit_code':0, 'output_kind':'memory'", REASON_OK, false, "--mem=2000M"},
+    {GUARDED
+     "'exit_code':0, 'output_kind':'memory', 'output_is_fatal':1, 'refusals':1, 'bad_exits':0",
+     REASON_OK, true, ""},
+    {GUARDED "'exit_code':3, 'guard_is_auto':1", REASON_ERROR, false, "--mem-guard=watch"},
+    {GUARDED "'exit_code':3, 'guard_is_auto':1, 'script_exits':[1, 3]", REASON_ERROR, true, ""},
+    {GUARDED "'signal':15, 'guard_is_auto':1", REASON_ERROR, true, ""},
+    {ENDED SRUN_SAYS_OOM "'exit_code':1", REASON_OOM, false, "--mem=2000M"},
+    {ENDED SRUN_SAYS_OOM "'exit_code':1, 'has_heard_nodes':1", REASON_ERROR, true, ""},
+    {ENDED "'node_count':2, 'output_kind':'slurm-memory', 'output_line':'error: Exceeded job "
+           "memory limit', 'exit_code':1",
+     REASON_ERROR, true, ""},
     {GUARDED DIED "'exit_code':1, 'refused_kb':900000000000", REASON_OOM, true, ""},
     {GUARDED DIED "'exit_code':1, 'output_kind':'error', 'output_source':'Python'", REASON_ERROR,
      true, ""},
@@ -206,7 +226,7 @@ TEST(every_verdict_rests_on_evidence)
             report.usage.refusal_deaths <= 0 && report.request.node_count <= 1 && !slurm_says_oom &&
             report.request.slurm_polls_memory != 1 && report.output.kind != OUTPUT_HEAP)
             ck_assert_int_ne(verdict.reason, REASON_OOM);
-        if (verdict.reason != REASON_OOM && strstr(ask_format(&verdict.ask).text, "--mem"))
+        if (verdict.reason != REASON_OOM && strstr(ask_format(&verdict.ask).text, "--mem="))
             ck_assert(strcmp(hints[verdict.hint].name, "memory-pressure") == 0 ||
                       strcmp(hints[verdict.hint].name, "refused-allocation") == 0);
     }

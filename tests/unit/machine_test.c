@@ -53,6 +53,8 @@ static struct step_result change(struct model *job, const struct retry *retry)
 {
     if (job->filter == FILTER_REFUSES)
         return (struct step_result){STEP_REFUSED, {"ask the help desk"}};
+    if (job->state == STATE_RUNNING)
+        return (struct step_result){STEP_REFUSED, {"access denied"}};
     if (job->state != STATE_PENDING)
         return (struct step_result){STEP_WRONG_STATE, {"it is not pending"}};
     if (job->filter != FILTER_UNDOES)
@@ -75,7 +77,7 @@ static struct retry_event take_step(struct model *job, const struct retry *retry
         event.result = requeue(job, retry);
     if (retry->step == RETRY_CHANGE)
         event.result = change(job, retry);
-    if (retry->step == RETRY_END_JOB && job->state == STATE_PENDING)
+    if (retry->step == RETRY_END_JOB && job->state <= STATE_RUNNING)
         job->state = STATE_CANCELLED;
 
     plan = (struct action){ACTION_PLANNED, REQUEUED_BY_US, "memory 100M -> 200M", UNSET,
@@ -157,22 +159,22 @@ static const struct {
      "memory 100M -> 150M"},
     {{FILTER_UNDOES, false, true, STATE_RUNNING},
      "",
-     "look plan requeue change confirm end",
+     "look plan requeue change confirm look end",
      STATE_CANCELLED,
      "left the job as it was"},
     {{FILTER_REFUSES, false, true, STATE_RUNNING},
      "",
-     "look plan requeue change end",
+     "look plan requeue change look end",
      STATE_CANCELLED,
      "was refused: ask the help desk"},
     {{FILTER_REFUSES, false, true, STATE_RUNNING},
      "end",
-     "look plan requeue change end look",
+     "look plan requeue change look end look",
      STATE_CANCELLED,
      "was refused: ask the help desk"},
     {{FILTER_REFUSES, false, true, STATE_PENDING, 1},
      "",
-     "look plan change",
+     "look plan change look",
      STATE_PENDING,
      "requeued unchanged by Slurm"},
 };
@@ -197,6 +199,21 @@ TABLE_TEST(a_retry_takes_the_steps_that_its_site_calls_for, ARRAY_LENGTH(stories
     ck_assert_str_eq(steps, stories[_i].steps);
     ck_assert_int_eq(job.state, stories[_i].state);
     assert_contains(retry.action.text, stories[_i].text);
+}
+
+TEST(a_job_that_starts_again_before_its_change_is_left_running)
+{
+    struct model job = {NO_FILTER, false, true, STATE_RUNNING, 0, FIRST_MB};
+    struct report attempt = failed_attempt();
+    struct retry retry = retry_begin(&attempt);
+    while (retry.step != RETRY_DONE && retry.serial < 20) {
+        if (retry.step == RETRY_CHANGE)
+            job.state = STATE_RUNNING;
+        struct retry_event event = take_step(&job, &retry, &attempt);
+        retry = retry_next(retry, &attempt, &event);
+    }
+    ck_assert_int_eq(job.state, STATE_RUNNING);
+    assert_contains(retry.action.text, "started again before it could be changed");
 }
 
 /* All that a new agent has is what went through JSON. */

@@ -99,6 +99,20 @@ TEST(no_run_of_one_users_jobs_lets_a_node_be_drained)
     ck_assert(was_suspect);
 }
 
+TEST(no_output_of_one_user_makes_a_node_suspect)
+{
+    static const enum symptom chosen[] = {SYMPTOM_FAILURE, SYMPTOM_STALL, SYMPTOM_GPU_SAID};
+    have_good_days();
+    for (int i = 0; i < PROPERTY_RUNS / 10; i++) {
+        now_ms += random_between(0, 10 * MINUTE_MS);
+        run_on(3, 1, RANDOM_OF(chosen));
+        if (random_between(0, 1))
+            run_job(last_job_id, 1, SYMPTOM_NONE, 4, UNSET);
+        ck_assert(!score(3).is_suspect);
+    }
+    ck_assert(score(3).score > SUSPECT_SCORE);
+}
+
 TEST(a_fault_of_all_nodes_and_a_users_bug_accuse_none)
 {
     have_good_days();

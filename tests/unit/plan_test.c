@@ -40,7 +40,7 @@ static bool read_reservation(const char *names, int64_t *end_ms, struct error *n
 }
 
 static struct step_result plan_for(const struct report *report, enum reason reason,
-                                   const char *line, struct plan *plan)
+                                   const char *line, struct action *plan)
 {
     struct options options = {0};
     ck_assert_msg(options_from_line(&options, line, &error), "%s", error.text);
@@ -81,10 +81,10 @@ static const struct {
 TABLE_TEST(a_plan_keeps_to_the_sites_rules, ARRAY_LENGTH(cases))
 {
     struct report report = report_with(cases[_i].job);
-    struct plan plan;
+    struct action plan;
     partition.max_mem_per_cpu_mb = cases[_i].max_mem_per_cpu_mb;
     struct step_result result = plan_for(&report, cases[_i].reason, cases[_i].options, &plan);
-    ck_assert_str_eq(result.outcome == STEP_DONE ? plan.action.text : result.words.text,
+    ck_assert_str_eq(result.outcome == STEP_DONE ? plan.text : result.words.text,
                      cases[_i].outcome);
 }
 
@@ -93,7 +93,7 @@ TEST(a_retry_is_never_planned_past_a_deadline_a_reservation_or_max_mem_per_cpu)
     int planned = 0;
     for (int run = 0; run < PROPERTY_RUNS; run++) {
         struct report report = report_with(JOB ",'reservation':'r'");
-        struct plan plan;
+        struct action plan;
         char line[80];
         partition.max_mem_per_cpu_mb = random_between(1000, 3000);
         report.request.mem_per_cpu_mb = run % 2 ? 1000 : UNSET;
@@ -103,7 +103,7 @@ TEST(a_retry_is_never_planned_past_a_deadline_a_reservation_or_max_mem_per_cpu)
                  (int)random_between(1, 30000), (int)random_between(0, 3000));
         if (plan_for(&report, REASON_OOM, line, &plan).outcome != STEP_DONE)
             continue;
-        const struct next_attempt *next = &plan.action.next;
+        const struct next_attempt *next = &plan.next;
         int64_t begin_ms = NOW_MS + next->delay_ms;
         ck_assert_int_lt(begin_ms + next->amounts[RESOURCE_TIME] * SECOND_MS,
                          report.request.deadline_ms);

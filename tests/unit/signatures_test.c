@@ -1,4 +1,5 @@
 #include "rules/verdict/cause.h"
+#include "rules/verdict/fatal_refusal.h"
 #include "rules/verdict/signatures.h"
 #include "tests/unit/unit.h"
 
@@ -63,6 +64,24 @@ static const struct {
     {TRACEBACK "MemoryError\nretrying\n" TRACEBACK "KeyError: 'x'\n", "error", UNSET},
     {"MemoryError\n", "error", UNSET},
     {"Killed\n", "", UNSET},
+    {TRACEBACK "ValueError: no labels\nclient: connection closed\n", "error", UNSET},
+    {TRACEBACK "RuntimeError: shapes differ\nConnection to db1 closed.\n", "error", UNSET},
+    {"Error in f(x) : bad level\nExecution halted\nLost connection to server\n", "error", UNSET},
+    {TRACEBACK "MemoryError\nworker: connection closed\n", "memory", UNSET},
+    {TRACEBACK "KeyError: 'Connection refused'\n", "error", UNSET},
+    {"AssertionError: Connection reset was expected\n", "error", UNSET},
+    {"Exception in thread \"main\" java.lang.NumberFormatException: For input string: \"Connection "
+     "refused\"\n",
+     "error", UNSET},
+    {"Error: object 'Connection refused' not found\nExecution halted\n", "error", UNSET},
+    {"ERROR: the download failed\ncurl: (56) Connection reset by peer\n", "network", UNSET},
+    {TRACEBACK "KeyError: 'x'\n\nDuring handling of the above exception, another exception "
+               "occurred:\n\n" TRACEBACK
+               "ConnectionResetError: [Errno 104] Connection reset by peer\n",
+     "network", UNSET},
+    {"TypeError: fetch failed\n  [cause]: Error: connect ECONNREFUSED 10.0.0.1:80\n",
+     "connection-refused", UNSET},
+    {"Fatal error: couldn't allocate node stack\n", "mapping", UNSET},
     {"retryd: Perl said: x: Cannot allocate memory\n", "", UNSET},
 };
 
@@ -126,6 +145,39 @@ TEST(whatever_launchers_and_cleanups_say_afterwards_the_cause_stays)
         cause_find(text, &(struct signature){0}, (struct cause_clues){0}, &output);
         ck_assert_str_eq(output.line, "KeyError: 'sample'");
     }
+}
+
+static const struct {
+    const char *output;
+    bool is_fatal;
+} refusals[] = {
+    {"row 1\neat: malloc: Cannot allocate memory\nrow 2\ndone\n", true},
+    {"INFO loading\n" TRACEBACK "    x = bytearray(n)\nMemoryError\nwent on\n", true},
+    {TRACEBACK "numpy._ArrayMemoryError: Unable to allocate 8. GiB for an array with shape (1,)\n",
+     true},
+    {"Process Worker-1:\nTraceback (most recent call last):\n  File \"p.py\", line 3, in "
+     "_bootstrap\nMemoryError\n",
+     true},
+    {"Error: cannot allocate vector of size 7.5 Gb\nExecution halted\n", true},
+    {"sort: memory exhausted\ncp: cannot stat 'x': No such file or directory\n", true},
+    {"mawk: run time error: out of memory\n", true},
+    {"libgomp: Thread creation failed: Resource temporarily unavailable\n", true},
+    {"Error : cannot allocate vector of size 7.5 Gb\n[1] 3\n", false},
+    {"Unable to allocate 8. GiB for an array with shape (1,) and data type float64\n", false},
+    {"ERROR:root:no cache\n" TRACEBACK "MemoryError\n", false},
+    {"Traceback (most recent call last):\n  File \"a.py\", line 9, in load\nMemoryError\n", false},
+    {TRACEBACK "MemoryError\nfalling back to chunks\n", false},
+    {"warning: malloc failed, so the cache is off\n", false},
+    {"Out of memory errors so far: 0\n", false},
+    {TRACEBACK "torch.OutOfMemoryError: CUDA out of memory.\n", false},
+    {"retryd: Its output said: eat: malloc: Cannot allocate memory\n", false},
+};
+
+TABLE_TEST(a_death_by_refusal_is_told_from_a_refusal_that_was_caught, ARRAY_LENGTH(refusals))
+{
+    struct job_output output = report_with("").output;
+    ck_assert(fatal_refusal_find(refusals[_i].output, &(struct signature){0}, &output) ==
+              refusals[_i].is_fatal);
 }
 
 TEST(every_known_pattern_compiles)

@@ -229,6 +229,27 @@ TEST(a_report_awaits_the_controller_until_a_later_revision_comes)
     store_close(store);
 }
 
+TEST(a_report_still_awaits_the_controller_after_a_restart_however_many_follow_it)
+{
+    struct store *store = store_open(":memory:", &error);
+    struct report report = report_with("'awaits_controller':1");
+    struct query query;
+    fields_clear(query_fields, &query);
+    put(store, &report);
+    report.job.job_id++;
+    report.awaits_controller = UNSET;
+    put(store, &report);
+    {
+        AUTO_STATEMENT sqlite3_stmt *far =
+            sql_write(store, "UPDATE attempts SET id = 1000000 WHERE job_id = 2");
+        sql_run(store, far);
+    }
+    ck_assert(store_commit(store, &error));
+    awaiting_begin(store, false);
+    ck_assert_int_ne(awaiting_find(store, &query, INT64_MAX), UNSET);
+    store_close(store);
+}
+
 TEST(a_summary_of_long_and_distinct_names_comes_in_pages_that_fit_and_miss_nothing)
 {
     struct store *store = store_open(":memory:", &error);

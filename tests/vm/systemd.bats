@@ -58,7 +58,7 @@ property() { root systemctl show --value --property "$1" retryd.service; }
 	daemon=$(service pid retryd)
 	contains "$(root grep CapPrm "/proc/$daemon/status")" 0000000000000000
 	contains "$(root grep CapPrm "/proc/$(root pgrep -P "$daemon" -x retryd-watcher)/status")" 00000000000000c3
-	root rm -f /run/retryd/next-retry
+	root rm -f /run/retryd/agents/retries-2001
 	# shellcheck disable=SC2016 # the job expands it
 	job=$(submit --retry-node-fail=time=x2 --time=10 'sleep 2; echo "up $RETRYD_ATTEMPT"; sleep 600')
 	wait_for_output "$job" 'up 1'
@@ -70,5 +70,5 @@ property() { root systemctl show --value --property "$1" retryd.service; }
 	service restart retryd
 	root /testbed/wait-ready 1
 	same "$limit" 20:00
-	root test -s /run/retryd/next-retry
+	root test -s /run/retryd/agents/retries-2001
 }

@@ -41,8 +41,15 @@ exit(1)"'
 
 @test "words about memory do not count when the kernel refused nothing" { scenario 20c; }
 
-@test "a child that dies silently is warned of" {
+@test "a child that dies silently fails the job, which is stopped if it goes on" {
 	scenario 34b refused-allocation
+	same "$(slurm_state "$job")" OUT_OF_MEMORY
+	for script in '/jobs/eat.bin 200 2>/dev/null | cat' 'srun -o /dev/null sh -c "/jobs/eat.bin 200 | cat"'; do
+		run_job --mem=100M --mem-guard "$script; sleep 600"
+		same "$(reason_of "$job") $(slurm_state "$job")" "OOM OUT_OF_MEMORY"
+	done
+	run_job --mem=100M --mem-guard=keep-going '/jobs/eat.bin 200 2>/dev/null; sleep 3'
+	same "$(reason_of "$job") $(slurm_state "$job")" "OK COMPLETED"
 	contains "$output" "retryd: Warning"
 }
 
