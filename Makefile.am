@@ -225,11 +225,11 @@ libcli_a_SOURCES = \
 	cli/metrics.c cli/metrics.h \
 	cli/next.c \
 	cli/nodes.c \
+	cli/old_output.c cli/old_output.h \
 	cli/present.c cli/present.h \
 	cli/report.c \
 	cli/report_text.c cli/report_text.h \
 	cli/resubmit.c cli/resubmit.h \
-	cli/old_output.c cli/old_output.h \
 	cli/retry.c \
 	cli/retry_args.c cli/retry_args.h \
 	cli/running.c cli/running.h \
@@ -394,8 +394,8 @@ unit_DATA = etc/retryd.service
 dist_unit_DATA = etc/retryd.socket
 dist_completion_DATA = etc/completion/retryd
 dist_man_MANS = man/retryd.1 man/retryd.conf.5 man/slurm-retryd.7
-dist_doc_DATA = README.md docs/admins.md docs/architecture.md docs/arrays.md docs/comparison.md docs/development.md \
-	docs/diagnosis.md docs/gpus.md docs/hub.md docs/long-jobs.md docs/nodes.md docs/performance.md \
+dist_doc_DATA = README.md CHANGELOG.md docs/admins.md docs/architecture.md docs/arrays.md docs/comparison.md \
+	docs/development.md docs/diagnosis.md docs/gpus.md docs/hub.md docs/long-jobs.md docs/nodes.md docs/performance.md \
 	docs/protocol.md docs/report.md docs/retries.md docs/security.md docs/sizing.md docs/tools.md docs/users.md
 
 TEMPLATES = etc/plugstack.conf etc/retryd.service etc/tools/batchtools.tmpl

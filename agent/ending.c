@@ -26,8 +26,7 @@
 /* An older attempt with the same number is of an earlier job that had this id. */
 #define SAME_RESTART_MS DAY_MS
 
-/* Where a site appends, several jobs may share one file. It is moved only if it is this job's
- * alone. */
+/* Where a site appends, several jobs may share one file, and that one is not to be moved. */
 static bool has_stdout_of_its_own(struct job *job)
 {
     const struct report *report = &job->report;

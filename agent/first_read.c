@@ -77,8 +77,7 @@ static bool has_more_to_learn(struct watches *watches, int64_t job_id)
     take_events(watches, job_id);
     for (const struct watched_file *watched = watches->files;
          watched < watches->files + ARRAY_LENGTH(watches->files); watched++) {
-        /* A read through mmap() makes no event, so any open counts that did not truncate the file.
-         */
+        /* A read through mmap() makes no event, so an open that wrote nothing counts as one. */
         watches->has_read |= watched->opened_ms > 0 && !watched->is_written &&
                              steady_ms() - watched->opened_ms >= POLL_MS;
         may_find_log |= watched->file.log_bytes > 0;

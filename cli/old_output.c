@@ -17,8 +17,7 @@ static const struct rows *own_jobs(struct error *error)
     return is_read ? &rows : NULL;
 }
 
-/* Several tasks may share a file, and the first that was requeued may be writing a new one by now.
- */
+/* Tasks may share a file, and the first that was requeued may be writing a new one by now. */
 static json_t *moved(void)
 {
     static json_t *paths;

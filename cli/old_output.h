@@ -1,5 +1,4 @@
-/* Keeps a job's output from the attempt that `retryd retry` is about to start, which would erase
- * it. */
+/* Keeps a job's output from being erased by the attempt that `retryd retry` starts. */
 #pragma once
 
 #include "common/records/report.h"

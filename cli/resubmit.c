@@ -58,8 +58,7 @@ enum script_state resubmit_script_state(const struct report *report)
     return now.script_digest == then->script_digest ? SCRIPT_SAME : SCRIPT_CHANGED;
 }
 
-/* Given NAME alone, --export takes the value from the environment, so it is never printed either.
- */
+/* Given NAME alone, --export takes the value from the environment, so we never print it. */
 static bool restore_exports(char *list, struct error *error)
 {
     for (char *mask; (mask = strstr(list, "=" SECRET_MASK));) {

@@ -52,10 +52,9 @@ static const char *const visible_keys[AUDIENCE_OWNER] = {
         " observed.guard_mode observed.guard_mb observed.guard_stops observed.capped_kb"
         " observed.stall_limit_ms observed.stalled_ms observed.retry action.at_time_limit ",
     [AUDIENCE_ADMINS] =
-        " output_line output_likely_line output_last_lines[0] output_last_lines[1] "
-        "output_last_lines[2]"
-        " output_launcher_line output_setup_line output_crash_line output_culprit waiting_on busy"
-        " retry_key key_pattern ",
+        " output_line output_likely_line output_last_lines[0] output_last_lines[1]"
+        " output_last_lines[2] output_launcher_line output_setup_line output_crash_line"
+        " output_culprit waiting_on busy retry_key key_pattern ",
 };
 
 static bool is_visible(const char *key, enum audience audience)
@@ -79,9 +78,9 @@ void privacy_filter_attempt(json_t *row, enum audience audience)
     /* The line of a job that never started is ours, and names a file. */
     if (json_object_get(object, "had_no_task"))
         json_string_set(json_object_get(object, "output_likely_line"), WITHHELD);
-    json_object_foreach_safe(object, next, key, value) if (!is_visible(key, audience) &&
-                                                           json_string_set(value, WITHHELD) < 0)
-        json_object_del(object, key);
+    json_object_foreach_safe (object, next, key, value)
+        if (!is_visible(key, audience) && json_string_set(value, WITHHELD) < 0)
+            json_object_del(object, key);
 
     static struct report report;
     struct verdict stored;

@@ -1,5 +1,4 @@
-/* The files that Slurm opens for a batch job before it starts the script. Each read is one request.
- */
+/* The files that Slurm opens for a batch job before its script starts. A read is one request. */
 #pragma once
 
 #include "common/error.h"

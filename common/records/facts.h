@@ -29,8 +29,7 @@ struct job_facts {
     uint8_t site_exit_rules[256];
     bool script_is_file;
     bool names_job[2]; /* as in struct submission */
-    int64_t
-        now_ms; /* on the controller's clock, in whole seconds; only from controller_find_job() */
+    int64_t now_ms;    /* the controller's, in whole seconds; only from controller_find_job() */
     int64_t limit_ms;  /* on the wall clock: when a running job reaches its time limit */
     int64_t submit_ms; /* a requeue sets it anew */
     int64_t begin_ms;  /* before which a waiting job will not start */

@@ -3,13 +3,11 @@
 #include "daemon/store/schema.h"
 #include "daemon/store/sql.h"
 
-#define BEGIN_LISTING                                                                       \
-    "CREATE TEMP TRIGGER IF NOT EXISTS awaits AFTER INSERT ON main.attempts BEGIN"          \
-    " DELETE FROM awaiting WHERE id = new.id;"                                              \
-    " INSERT INTO awaiting SELECT new.id WHERE " SCHEMA_AWAITS(                             \
-        "new.report") "; END;"                                                              \
-                      "REPLACE INTO awaiting SELECT id FROM attempts WHERE " SCHEMA_AWAITS( \
-                          "report")
+#define BEGIN_LISTING                                                                             \
+    "CREATE TEMP TRIGGER IF NOT EXISTS awaits AFTER INSERT ON main.attempts BEGIN"                \
+    " DELETE FROM awaiting WHERE id = new.id;"                                                    \
+    " INSERT INTO awaiting SELECT id FROM attempts WHERE id = new.id AND " SCHEMA_AWAITS "; END;" \
+    "REPLACE INTO awaiting SELECT id FROM attempts WHERE " SCHEMA_AWAITS
 
 void awaiting_begin(struct store *store, bool forwards)
 {

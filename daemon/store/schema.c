@@ -121,18 +121,16 @@ const char *schema_derived_tables(void)
         " BEGIN DELETE FROM briefs WHERE id = new.id; END;"
         "CREATE TRIGGER IF NOT EXISTS briefs_expire AFTER DELETE ON attempts"
         " BEGIN DELETE FROM briefs WHERE id = old.id; END;"
-        "CREATE INDEX IF NOT EXISTS attempts_awaiting ON attempts (id) WHERE " SCHEMA_AWAITS(
-            "report") ";"
-                      "CREATE TABLE IF NOT EXISTS node_states (node TEXT PRIMARY KEY,"
-                      " is_out_of_service INTEGER NOT NULL, returned_ms INTEGER NOT NULL);"
-                      /* due_ms is NULL once it has been taken. */
-                      "CREATE TABLE IF NOT EXISTS events (id INTEGER PRIMARY KEY AUTOINCREMENT,"
-                      " subject TEXT NOT NULL UNIQUE, family TEXT, made_ms INTEGER NOT NULL,"
-                      " due_ms INTEGER, tries INTEGER NOT NULL DEFAULT 0, event TEXT NOT NULL);"
-                      "CREATE INDEX IF NOT EXISTS events_in_turn ON events (due_ms) WHERE due_ms "
-                      "NOT NULL;"
-                      "CREATE INDEX IF NOT EXISTS events_by_family ON events (family, due_ms);"
-                      "CREATE INDEX IF NOT EXISTS events_by_age ON events (made_ms)");
+        "CREATE INDEX IF NOT EXISTS attempts_awaiting ON attempts (id) WHERE " SCHEMA_AWAITS ";"
+        "CREATE TABLE IF NOT EXISTS node_states (node TEXT PRIMARY KEY,"
+        " is_out_of_service INTEGER NOT NULL, returned_ms INTEGER NOT NULL);"
+        /* due_ms is NULL once it has been taken. */
+        "CREATE TABLE IF NOT EXISTS events (id INTEGER PRIMARY KEY AUTOINCREMENT,"
+        " subject TEXT NOT NULL UNIQUE, family TEXT, made_ms INTEGER NOT NULL,"
+        " due_ms INTEGER, tries INTEGER NOT NULL DEFAULT 0, event TEXT NOT NULL);"
+        "CREATE INDEX IF NOT EXISTS events_in_turn ON events (due_ms) WHERE due_ms NOT NULL;"
+        "CREATE INDEX IF NOT EXISTS events_by_family ON events (family, due_ms);"
+        "CREATE INDEX IF NOT EXISTS events_by_age ON events (made_ms)");
     return script;
 }
 

@@ -16,6 +16,5 @@ const char *schema_derived_tables(void);
 
 int schema_cost_columns(void);
 
-/* Does that report await the controller? In a text a quote has a backslash, so no job's name can
- * match. */
-#define SCHEMA_AWAITS(report) "instr(" report ", '\"awaits_controller\":1')"
+/* Does an attempt await the controller? A job's name cannot match, as its quotes are escaped. */
+#define SCHEMA_AWAITS "instr(report, '\"awaits_controller\":1')"

@@ -45,8 +45,7 @@ static bool is_named_as_log(const char *path)
     return ending && TEXT_FIND(ending, endings) >= 0;
 }
 
-/* A database is open for reading too, and a list of results for appending. Both are always whole.
- */
+/* Not a database, which is open for reading too, or a list, which is open for appending. */
 static bool is_being_saved(pid_t pid, int fd, const char *path, const char *checkpoint)
 {
     char name[24];

@@ -97,8 +97,7 @@ static enum retry_step take_refusal(struct retry *retry, const struct report *at
     if (!needs_change(retry, attempt))
         return succeed(retry);
     TEXT_APPEND(retry->refusal, "the change (%.120s) was refused: %s", retry->action.text, words);
-    /* Slurm also refuses to change a job that runs again already, and that one is not to be ended.
-     */
+    /* Slurm also refuses to change a job that runs again already, which must not be ended. */
     return RETRY_LOOK;
 }
 

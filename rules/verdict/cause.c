@@ -139,8 +139,7 @@ static bool names_exception(const char *line)
            strstr(line, "[cause]");
 }
 
-/* A program that dies closes its connections, and its client libraries and its peers then say so.
- */
+/* A program that dies closes its connections, and its libraries and its peers then say so. */
 static bool ends_connections(const struct search *search, const struct signature *earlier,
                              const struct line *line)
 {

@@ -6,7 +6,6 @@
 
 #include "common/records/output.h"
 
-/* Sets is_fatal and the line, from the last such death. lines_after is 0 if the text ends with it.
- */
+/* Sets is_fatal and the line of the last such death. lines_after is 0 if it ends the text. */
 bool fatal_refusal_find(const char *text, const struct signature *site_signatures,
                         struct job_output *output);

@@ -3,6 +3,7 @@
 #include "cli/since.h"
 #include "common/agent_request.h"
 #include "common/plugstack.h"
+#include "common/secrets.h"
 #include "common/site.h"
 #include "common/text.h"
 #include "common/wire.h"
@@ -15,6 +16,7 @@
 #include "plugin/submit/command_line.h"
 #include "rules/retry/features.h"
 #include "rules/verdict/cause.h"
+#include "rules/verdict/fatal_refusal.h"
 #include "rules/verdict/signatures.h"
 
 #include <string.h>
@@ -113,6 +115,11 @@ static void fuzz_output(char *text, size_t size)
     report_init(&report);
     for (char *end = text; (end = strchr(end, '~'));)
         *end = '\n';
+    struct secrets secrets = {""};
+    secrets_learn_variable(&secrets, text);
+    secrets_learn(&secrets, text);
+    secrets_mask(&secrets, text);
+    fatal_refusal_find(text, none, &report.output);
     cause_find(text, none, (struct cause_clues){size % 2, size % 3, size % 5 == 0}, &report.output);
 }
 
