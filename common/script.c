@@ -23,14 +23,17 @@ static int64_t digest_directives(const char *text)
 /* "program || exit 1" only passes on the program's failure, so it is left out. */
 static void find_exits(const char *text, int64_t codes[SCRIPT_EXITS_MAX])
 {
+    bool is_found[UINT8_MAX + 1] = {false};
     size_t count = 0;
     for (const char *at = text; count < SCRIPT_EXITS_MAX && (at = strstr(at, "exit ")); at++) {
         const char *before = at;
         while (before > text && strchr(" \t", before[-1]))
             before--;
         int64_t code = strtoll(at + strlen("exit "), NULL, 10);
-        if (code > 0 && code <= UINT8_MAX && before > text && strchr("\n;", before[-1]))
-            codes[count++] = code;
+        if (code <= 0 || code > UINT8_MAX || is_found[code] || before == text || before[-1] == '|')
+            continue;
+        is_found[code] = true;
+        codes[count++] = code;
     }
 }
 
