@@ -71,10 +71,14 @@ bool fatal_refusal_find(const char *text, const struct signature *site_signature
     struct line line;
     struct line before = {""};
     bool is_in_traceback = false;
+    bool is_in_warnings = false;
     matcher_add(&sites, site_signatures);
     for (const char *rest = text; (rest = line_take_first(rest, &line)); before = line) {
         struct line next = {""};
         bool follows_fatal_traceback = is_in_traceback;
+        /* R lists its warnings under a heading, with numbers if there are several. */
+        is_in_warnings = strstr(before.text, "Warning message") ||
+                         (is_in_warnings && strchr(" 0123456789", line.text[0]));
         is_in_traceback &= line.text[0] == ' ';
         if (strstr(line.text, "Traceback (most recent call last):"))
             is_in_traceback = line_take_first(rest, &next) && ends_process(&before, &next);
@@ -86,7 +90,8 @@ bool fatal_refusal_find(const char *text, const struct signature *site_signature
         if (!signature || !is_last_words(signature, line.text, rest, follows_fatal_traceback))
             continue;
         line_take_first(rest, &next);
-        if (has_any(line.text, asides, strcasestr) || has_any(line.text, recoveries, strcasestr) ||
+        if (is_in_warnings || has_any(line.text, asides, strcasestr) ||
+            has_any(line.text, recoveries, strcasestr) ||
             has_any(next.text, recoveries, strcasestr))
             continue;
         output->kind = signature->kind;

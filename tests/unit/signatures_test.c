@@ -169,6 +169,10 @@ static const struct {
     {TRACEBACK "MemoryError\nfalling back to chunks\n", false},
     {"warning: malloc failed, so the cache is off\n", false},
     {"Out of memory errors so far: 0\n", false},
+    {"Warning message:\nsystem call failed: Cannot allocate memory\n", false},
+    {"Warning messages:\n1: In f() :\n  NAs\n2: system call failed: Cannot allocate memory\n",
+     false},
+    {"Warning message:\nIn f() : NAs\nsort: memory exhausted\n", true},
     {TRACEBACK "torch.OutOfMemoryError: CUDA out of memory.\n", false},
     {"retryd: Its output said: eat: malloc: Cannot allocate memory\n", false},
 };
