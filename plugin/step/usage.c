@@ -118,7 +118,9 @@ static void read_cgroup_memory(const struct cgroup *cgroup, struct usage *usage)
         kernel_file_number(cgroup->step, v2 ? "memory.current" : "memory.usage_in_bytes");
     int64_t peak =
         kernel_file_number(cgroup->step, v2 ? "memory.peak" : "memory.max_usage_in_bytes");
-    usage->need_kb = (resident + max64(0, swapped)) / KIB;
+    /* "anon" leaves out a page that is being written to swap, and these lists do not. */
+    int64_t listed = v2 ? amount(&stat, "active_anon") + amount(&stat, "inactive_anon") : 0;
+    usage->need_kb = (max64(resident, swapped > 0 ? listed : 0) + max64(0, swapped)) / KIB;
     usage->shared_kb = shared / KIB;
     usage->cgroup_cache_kb = max64(0, used - resident) / KIB;
     usage->cgroup_peak_kb = peak == UNSET ? UNSET : peak / KIB;
