@@ -173,13 +173,6 @@ teardown() { on_all_hosts reset_site; }
 	same "$(hints)" "resumed OK"
 }
 
-@test "the warning still comes if the site is switched off while the job waits" {
-	job=$(submit --hold --time=1 --signal=B:USR1@55 --retry-from=off 'trap "echo warned; exit" USR1; sleep 600 & wait')
-	on_all_hosts set_site mode=off
-	user scontrol release "$job"
-	wait_for_output "$job" warned
-}
-
 @test "a job is resumed at its time limit, and only the work after its checkpoint is waste" {
 	collect periodic
 	same "$(attempts "$job" '[.hint, .time_limit_s]')" '["resumed",60] [null,60]'
@@ -204,6 +197,14 @@ teardown() { on_all_hosts reset_site; }
 	job=$(<"$BATS_FILE_TMPDIR/after-stuck")
 	wait_for_end "$job"
 	same "$(slurm_state "$job")" CANCELLED
+}
+
+# These two change the site, so they come after the jobs above have ended.
+@test "the warning still comes if the site is switched off while the job waits" {
+	job=$(submit --hold --time=1 --signal=B:USR1@55 --retry-from=off 'trap "echo warned; exit" USR1; sleep 600 & wait')
+	on_all_hosts set_site mode=off
+	user scontrol release "$job"
+	wait_for_output "$job" warned
 }
 
 @test "max-resume ends a job that would be resumed for ever" {

@@ -22,7 +22,7 @@ PLUGIN=retry=3
 }
 
 @test "RequeueExitHold holds, whatever --retry would do" {
-	job=$(submit --mem=20M --mem-guard --retry-error=same '/jobs/eat.bin 24; test -e released || exit 43')
+	job=$(submit --mem=20M --mem-guard --retry-error=same 'test -e released || { /jobs/eat.bin 24; exit 43; }')
 	eventually "squeue -h -t all -j $job -o %T | grep SPECIAL_EXIT"
 	contains "$(user retryd why "$job" | head -n 1)" "is held for its exit code"
 	same "$(user retryd why "$job" --json | jq -r .state) $(user retryd status "$job")" "held running"
