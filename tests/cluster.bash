@@ -9,9 +9,27 @@ TOP=$(readlink -f "$BATS_TEST_DIRNAME/../..")
 # shellcheck source=tests/drive.sh
 . "$TOP/tests/drive.sh"
 
-same() { [[ $1 == "$2" ]] || fail "got '$1', expected '$2'"; }
-contains() { [[ $1 == *"$2"* ]] || fail "'$2' is not in: $1"; }
-lacks() { [[ $1 != *"$2"* ]] || fail "'$2' is in: $1"; }
+# "$(COMMAND)" is empty if the command has failed. So these two never expect an empty text, and a
+# check that something is absent either runs the command itself or reads $output.
+same() { [[ -n $2 && $1 == "$2" ]] || fail "got '$1', expected '$2'"; }
+contains() { [[ -n $2 && $1 == *"$2"* ]] || fail "'$2' is not in: $1"; }
+
+no_output() { [[ -z ${output?} ]] || fail "expected nothing, got: $output"; }
+output_lacks() { [[ ${output?} != *"$1"* ]] || fail "'$1' is in: $output"; }
+
+# check_output CHECK ARGUMENT COMMAND...
+check_output() {
+	local output
+	output=$(set -o pipefail && "${@:3}") || fail "failed with $?: ${*:3}" || return
+	"$1" "$2"
+}
+
+# prints_nothing COMMAND...
+prints_nothing() { check_output no_output '' "$@"; }
+
+# lacks TEXT COMMAND...
+lacks() { check_output output_lacks "$@"; }
+
 between() { (($2 <= $1 && $1 <= $3)) || fail "$1 is not from $2 to $3"; }
 
 # check_attempt JOB JQ_CONDITION

@@ -19,7 +19,7 @@ ended() {
 	wait_for_end "$job" 600
 }
 
-fits_80_columns() { same "$(awk 'length > 80' <<<"$1")" ""; }
+fits_80_columns() { [[ -n $1 ]] && prints_nothing awk 'length > 80' <<<"$1"; }
 
 @test "failures are grouped by their cause, and a warning is shown" {
 	ended mixed
@@ -60,7 +60,7 @@ fits_80_columns() { same "$(awk 'length > 80' <<<"$1")" ""; }
 	ended mixed
 	user sh -c "$(user retryd why "$job" | grep -o "retryd retry .*")"
 	eventually "retryd why $job | grep 'OOM, then OK with 80M (2 tasks): ${job}_.9-10.'"
-	lacks "$(user retryd why "$job")" "retryd retry"
+	lacks "retryd retry" user retryd why "$job"
 }
 
 @test "tasks that run, wait or were cancelled are shown, and are no failures" {
@@ -72,7 +72,7 @@ fits_80_columns() { same "$(awk 'length > 80' <<<"$1")" ""; }
 	user scancel "$job"
 	contains "$output" "running (2 tasks): ${job}_[3-4]"
 	contains "$output" "queued (5 tasks): ${job}_[2,5-8]"
-	lacks "$output" Failed
+	output_lacks Failed
 }
 
 @test "why with no job explains the user's latest failure" {

@@ -44,10 +44,11 @@ hold=(--parsable --hold)
 	asked sbatch "${hold[@]}" --auto-size=Time sized.sh
 	same "$sizes" "2G 10:00"
 	asked sbatch "${hold[@]}" --auto-size=quiet sized.sh
-	same "${stderr-}" ""
+	[[ -z ${stderr-} ]]
 	asked sbatch "${hold[@]}" --auto-size --signal=USR1@60 --mem-guard=1G sized.sh
 	same "$sizes" "2G 5:00:00"
-	lacks "$(user sbatch --test-only --auto-size -n1 : -n1 sized.sh 2>&1)" chose
+	run -0 user sbatch --test-only --auto-size -n1 : -n1 sized.sh
+	output_lacks chose
 	run ! user sbatch --auto-size=cpus sized.sh
 	contains "$output" "Write it as --auto-size,"
 	run ! user srun --auto-size true
@@ -67,7 +68,7 @@ hold=(--parsable --hold)
 	check_attempt "$job" '.mem_mb <= 300'
 	same "$(user squeue -h -j "$(output_of "$job")" -o '%m %l')" "2G 5:00:00"
 	run -0 user env RETRYD_OPTIONS=--auto-size srun true
-	same "$output" ""
+	no_output
 	asked RETRYD_OPTIONS=--auto-size sbatch "${hold[@]}" --auto-size=off sized.sh
 	same "$sizes" "2G 5:00:00"
 }

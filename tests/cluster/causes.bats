@@ -54,13 +54,13 @@ setup_file() {
 @test "a log is read as its owner" {
 	root sh -c 'echo "ValueError: a secret" >/tmp/private.txt; chmod 600 /tmp/private.txt'
 	run_job 'sleep 4 2>mine.log; ln -sf /tmp/private.txt mine.log; exit 1'
-	lacks "$(user retryd why "$job")" secret
+	lacks secret user retryd why "$job"
 }
 
 @test "OK does not hide a failed step, a crashed child or a failure in a pipe" {
 	for name in 43 44 57; do
 		scenario "$name" hidden-failure
-		lacks "$(user retryd why "$job")" "Next time"
+		lacks "Next time" user retryd why "$job"
 		run ! user retryd suggest --name "$(user squeue -h -t all -j "$job" -o %j)"
 	done
 }
@@ -74,7 +74,7 @@ setup_file() {
 @test "a closed port is tried once more, and no node is blamed" {
 	scenario 45 connection-refused
 	same "$(attempts "$job" .attempt)" "1 2"
-	lacks "$(user retryd why "$job")" exclude
+	lacks exclude user retryd why "$job"
 	run_job --retry 'node -e "require(\"net\").connect(5999, \"127.0.0.1\")"'
 	same "$(attempts "$job" .reason)" ERROR
 }

@@ -53,7 +53,7 @@ setup_file() {
 	run -1 user retryd why "$THEIRS"
 	same "$output" "retryd: there is no job $THEIRS of yours"
 	run -1 user retryd history --user user2
-	lacks "$(user retryd history --json)" theirs
+	lacks theirs user retryd history --json
 	same "$(root retryd why "$THEIRS" --reason)" OK
 	same "$(root retryd history --user user2 --json | jq -r .name)" theirs
 	run ! user ls /var/lib/retryd /var/spool/retryd /run/retryd/jobs
@@ -74,7 +74,8 @@ count() { user retryd history --json "$@" | wc -l; }
 	name=$'a|b\e[2J\'; DROP TABLE attempts;--%s$(touch pwned)\nnext'
 	run_job -J "$name" true
 	same "$(user retryd why "$job" --json | jq -r .name)" "$name"
-	lacks "$(user retryd why "$job")$(user retryd history)" $'\e'
+	lacks $'\e' user retryd why "$job"
+	lacks $'\e' user retryd history
 	run -0 user retryd history --name "$name" --parsable
 	same "${#lines[@]}" 2
 	contains "${lines[1]}" "$job|1|a\\|b?[2J"
@@ -98,7 +99,7 @@ on_terminal() { user "$@" script -qec "retryd why $FAILED" /dev/null </dev/null;
 
 @test "colour is only for a terminal, and honours NO_COLOR" {
 	contains "$(on_terminal env)" $'\e[1;31mERROR'
-	lacks "$(on_terminal env NO_COLOR=1)" $'\e'
+	lacks $'\e' on_terminal env NO_COLOR=1
 }
 
 @test "control characters in a job's output reach neither why nor the lines that we add" {

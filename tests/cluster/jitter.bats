@@ -78,7 +78,7 @@ busiest_second() {
 
 @test "120 jobs over 10 s put at most 15 in any one second" {
 	user bash -c 'for _ in {1..120}; do sbatch -Q -J spread --mem=10M --start-jitter=10s -o /dev/null --wrap true; done'
-	eventually 'test -z "$(squeue -h)"'
+	eventually 'queue=$(squeue -h) && test -z "$queue"'
 	[[ $(busiest_second spread) == '[120,1'[2-5]']' ]] || fail "$(busiest_second spread)"
 }
 
@@ -98,7 +98,7 @@ busiest_second() {
 	run_job --start-rate=10/s --start-jitter=300ms-300ms 'echo "$RETRYD_JITTER_MS"; sbatch --parsable --wrap "env | grep -i retryd; true"'
 	contains "$output" $'--start-rate falls back to --start-jitter=300ms: this cluster has no hub\n300\n'
 	wait_for_end "${output##*$'\n'}"
-	same "$(output_of "${output##*$'\n'}")" ""
+	prints_nothing output_of "${output##*$'\n'}"
 	run ! submit --start-rate=0/s true
 	contains "$output" "--start-rate=10/s"
 }

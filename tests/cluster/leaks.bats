@@ -66,7 +66,7 @@ child_is_untouched() {
 
 @test "plain jobs that succeed start no agent, share their requests, and have a whole record" {
 	agent=/usr/libexec/retryd/retryd-agent
-	eventually 'test -z "$(squeue -h)" && retryd history'
+	eventually 'queue=$(squeue -h) && test -z "$queue" && retryd history'
 	root sh -c "mv $agent $agent.real; sdiag --reset"
 	job=$(submit -J plain --array=1-60 --time=7 --mem-per-cpu=20M -c2 'echo ran')
 	user srun -Q -J plain --time=7 --mem-per-cpu=20M -c2 true
@@ -94,11 +94,11 @@ child_is_untouched() {
 	wait_for_end "$job"
 	root mv $agent.real $agent
 	contains "$(root cat /tmp/arguments)" "close job $job"
-	lacks "$(root cat /tmp/arguments)" secret
+	lacks secret root cat /tmp/arguments
 }
 
 @test "a guarded job that succeeds costs the controller one request, however many steps it has" {
-	eventually 'test -z "$(squeue -h)" && retryd history'
+	eventually 'queue=$(squeue -h) && test -z "$queue" && retryd history'
 	root sdiag --reset
 	job=$(submit -n2 --mem-guard --start-jitter=100ms 'srun true; srun true; srun true')
 	eventually "retryd history --json | grep '\"job\":\"$job\"' && ! ls /proc/*/exe -l | grep slurmstepd"
@@ -110,6 +110,6 @@ child_is_untouched() {
 @test "nothing of a job is left on the node" {
 	run_job --start-jitter=100ms 'srun true'
 	user salloc -Q --start-jitter=100ms srun true
-	eventually 'test -z "$(squeue -h)"'
-	same "$(root ls /run/retryd/jobs)" ""
+	eventually 'queue=$(squeue -h) && test -z "$queue"'
+	prints_nothing root ls /run/retryd/jobs
 }

@@ -61,7 +61,7 @@ SHOWS='echo "$(ulimit -d) $(env | grep -c RETRYD) $(srun sh -c "ulimit -d")"'
 	same "$output$(reason_of "$job")" OK
 	contains "$(attempt "$job" '.would_have[0]')" "A guard of 18M would have held it back"
 	collect network
-	lacks "$output" retryd
+	output_lacks retryd
 	check_attempt "$job" '.retried == false and (.would_have[0] | contains("would have been retried"))'
 	collect fits
 	check_attempt "$job" '.would_have == []'
@@ -75,7 +75,7 @@ SHOWS='echo "$(ulimit -d) $(env | grep -c RETRYD) $(srun sh -c "ulimit -d")"'
 	started silent --mem=20M '/jobs/eat.bin 100'
 	started told --mem=20M --retry=1 '/jobs/eat.bin 100'
 	collect silent
-	lacks "$output" retryd
+	output_lacks retryd
 	same "$(attempts "$job" .reason)" "OOM OOM"
 	collect told
 	contains "$output" "retryd: Job $job ran out of memory"

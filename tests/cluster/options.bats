@@ -6,7 +6,7 @@ refused() {
 	contains "$output" "${1%%=*}: "
 	contains "$output" "$2"
 	contains "$output" "Write it as ${1%%=*}"
-	lacks "$output" Submitted
+	output_lacks Submitted
 }
 
 @test "sbatch refuses a bad guard, names the cause and shows a right form" {

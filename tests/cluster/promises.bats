@@ -99,7 +99,7 @@ completions() {
 	eventually 'retryd history'
 	answers=$(printf '{"version":1,"op":"%s"}\n' status attempts summary suggestion running turn forward nodes briefs | root python3 /jobs/speak.py)
 	has_keys "$(jq -s add <<<"$answers")" release time_ms spooled unsent is_hub attempts sees_all names nodes runs running wait_ms stored briefs
-	lacks "$(jq -s 'map(.error)' <<<"$answers")" '"'
+	lacks '"' jq -s 'map(.error)' <<<"$answers"
 }
 
 # Whatever was said of a job then is still said, though more may be.
@@ -111,6 +111,6 @@ completions() {
 		eventually 'retryd history'
 		root retryd history --json | jq -e -s --slurpfile before "$stored/history.json" \
 			'length == ($before | length) and length > 5 and ([., $before] | transpose | all(.[0] + .[1] == .[0]))'
-		same "$(root ls /var/lib/retryd/old/spool)" ""
+		prints_nothing root ls /var/lib/retryd/old/spool
 	done
 }

@@ -26,7 +26,7 @@ setup_file() {
 	check_attempt "$job" '.signal == 11 and .exit_code == null'
 	scenario 02d
 	check_attempt "$job" '.signal == 6'
-	lacks "$output" retryd
+	output_lacks retryd
 }
 
 outgrows_guard() {
@@ -56,7 +56,7 @@ outgrows_guard() {
 
 @test "a separate stderr file gets the explanation" {
 	run_job -e stderr.txt --mem=100M --mem-guard '/jobs/eat.bin 200'
-	same "$output" ""
+	no_output
 	contains "$(user cat stderr.txt)" "ran out of memory"
 }
 
@@ -83,7 +83,7 @@ outgrows_guard() {
 
 @test "a refusal that is caught is OK, with no warning" {
 	scenario 19
-	lacks "$output" retryd
+	output_lacks retryd
 }
 
 @test "words about memory that are only data, or that another error follows, are not OOM" {
@@ -134,7 +134,7 @@ outgrows_guard() {
 	scenario 06 idle
 	contains "$output" "retryd: Job $job ran out of time"
 	contains "$(tail -n 1 <<<"$output")" "Next time ask for --time=2:00"
-	lacks "$output" --exclude
+	output_lacks --exclude
 	check_attempt "$job" '.time_limit_s == 60 and .elapsed_s >= 60 and .confidence == "certain"'
 }
 

@@ -35,7 +35,7 @@ teardown() { restore_slurm; }
 	wait_for_end "$job"
 	run -0 user retryd retry "$job" --dry-run
 	same "$output" "Would requeue job ${job}_1: memory 100M -> 200M"$'\n'"Would requeue job ${job}_3: memory 100M -> 200M"
-	same "$(user squeue -h -j "$job")" ""
+	prints_nothing user squeue -h -j "$job"
 	run -5 root retryd retry "$job"
 	user retryd retry "$job"
 	run -4 user retryd retry "$job"

@@ -40,7 +40,7 @@ setup_file() {
 refused() {
 	run ! user "${@:2}"
 	contains "$output" "$1"
-	lacks "$output" Submitted
+	output_lacks Submitted
 }
 
 @test "bad changes are refused at submission, with the cause" {
@@ -161,7 +161,7 @@ refused() {
 @test "a requeue by someone else uses no retry" {
 	collect preempted
 	same "$(attempts "$job" .reason)" "PREEMPTED ERROR OK"
-	lacks "$output" "not retried"
+	output_lacks "not retried"
 }
 
 @test "a constraint that no node has stops it, rather than leave it pending" {
@@ -173,7 +173,7 @@ refused() {
 @test "a job submitted from inside gets no retries and none of the variables" {
 	collect child
 	wait_for_end "${output##*$'\n'}"
-	same "$(output_of "${output##*$'\n'}")" ""
+	prints_nothing output_of "${output##*$'\n'}"
 }
 
 @test "it tries the largest node before it gives up" {

@@ -34,7 +34,7 @@ nowhere_stored() { run -1 root grep -rl "$1" /var/lib/retryd /var/lib/retryd-age
 	run -5 user retryd retry "$wrapped"
 	contains "$output" "its command line has a secret"
 	run -0 user env API_TOKEN=renewed retryd retry "$job"
-	lacks "$output" renewed
+	output_lacks renewed
 	wait_for_output "${lines[-1]}" 'got renewed'
 }
 
@@ -66,8 +66,8 @@ told() {
 		eventually 'retryd history'
 		run -0 told user2
 		contains "$output" "It exited with code 1"
-		lacks "$output" PATH
-		if [[ $setting == open* ]]; then lacks "$output" QUOTE; else contains "$output" "said: Error: QUOTE"; fi
+		output_lacks PATH
+		if [[ $setting == open* ]]; then output_lacks QUOTE; else contains "$output" "said: Error: QUOTE"; fi
 	done
 	for who in user1 root; do
 		run -0 told "$who"

@@ -23,7 +23,7 @@ teardown_file() { reset_site; }
 @test "a first attempt gets no line of ours, even if it fails" {
 	same "$(files_of json result.json)" "[1] |"
 	collect fails
-	same "$output" ""
+	no_output
 }
 
 @test "a separate stdout starts afresh, and the old one is kept" {
@@ -31,7 +31,7 @@ teardown_file() { reset_site; }
 	output=$(user cat data.err)
 	contains "$output" "Attempt 2 begins, after OOM"
 	contains "$output" "kept as /home/user1/data.csv.attempt1"
-	lacks "$output" --
+	output_lacks --
 }
 
 @test "keeping it overwrites no other file" {

@@ -49,7 +49,7 @@ teardown() {
 @test "check passes on a sound installation" {
 	eventually 'retryd history'
 	run -0 user retryd check
-	lacks "$output" FAULT
+	output_lacks FAULT
 }
 
 @test "check names each fault, and its cure" {

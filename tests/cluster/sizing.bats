@@ -12,7 +12,7 @@ failed_tasks() { user retryd why "$1" --json | jq -s 'map(select(.attempts[0].re
 
 @test "with no history suggest says so, and sbatch still works" {
 	run --separate-stderr -1 user retryd suggest --name nothing
-	same "$output" ""
+	no_output
 	contains "${stderr-}" "no history"
 	user sh -c 'sbatch $(retryd suggest --name nothing) --wrap true'
 	run -2 user retryd suggest
@@ -32,7 +32,7 @@ failed_tasks() { user retryd why "$1" --json | jq -s 'map(select(.attempts[0].re
 	contains "${stderr-}" "rests on 4 runs"
 	same "$(user retryd why "$generous" | tail -n 1)" "Next time ask for $output"
 	same "$(user retryd why "$generous" --json | jq -r .ask)" "$output"
-	lacks "$(user retryd why "$job")" "Next time"
+	lacks "Next time" user retryd why "$job"
 }
 
 @test "advice from one short run has floors, and is never below a size that was refused" {

@@ -14,7 +14,7 @@ teardown() {
 @test "the plugin exports only SPANK's symbols" {
 	symbols=$(user nm --dynamic --defined-only --format=just-symbols $PLUGIN)
 	contains "$symbols" slurm_spank_init
-	same "$(grep -vE '^(slurm_spank_[a-z_]+|(spank_)?plugin_(name|type|version))$' <<<"$symbols")" ""
+	prints_nothing awk '!/^(slurm_spank_[a-z_]+|(spank_)?plugin_(name|type|version))$/' <<<"$symbols"
 }
 
 @test "a plugin that is left from another Slurm stops no job, and check names it" {

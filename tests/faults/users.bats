@@ -9,7 +9,7 @@ unharmed_by() {
 	crowd "$1"
 	run_job true
 	same "$(reason_of "$job")" OK
-	lacks "$(root cat /var/log/slurm/slurmd.log)" "job $job: the daemon"
+	lacks "job $job: the daemon" root cat /var/log/slurm/slurmd.log
 	AS=user2 run -3 user retryd history
 	calm_down
 	contains "$output" "too many connections"
@@ -25,7 +25,7 @@ unharmed_by() {
 		--export=ALL,SLURM_JOB_UID=2002,SLURM_JOB_USER=user2,SLURM_JOB_ID=1,SLURMD_NODENAME=n9,SLURM_CLUSTER_NAME=other,RETRYD_CONF=/home/user1/evil.conf,LD_DEBUG=libs,LD_DEBUG_OUTPUT=/home/user1/trap)
 	wait_for_end "$job"
 	same "$(user retryd why "$job" --json | jq -c '[.user, .reason, .attempts[0].nodes]')" '["user1","ERROR","n1"]'
-	same "$(user find . -name 'trap*' -user root)" ""
+	prints_nothing user find . -name 'trap*' -user root
 }
 
 @test "forged notes to the node pass no ceiling" {

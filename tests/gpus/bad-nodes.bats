@@ -46,7 +46,7 @@ prove_sound() {
 	run_job -w n2 'exit 7'
 	ON=hub AS=root eventually 'grep job_id /tmp/events'
 	same "$(events '"\(.event) \(.node // .job)"' | xargs)" "suspect-node n1 failure $job"
-	same "$(drained)" ""
+	prints_nothing drained
 }
 
 @test "users see no job of another in the list, and cannot clear a node" {
@@ -84,7 +84,7 @@ prove_sound() {
 	same "$(drained) $(root retryd nodes --json | jq -r .node)" "n2 n2"
 	ON=hub service restart retryd
 	await_suspect n2
-	same "$(node_row n1 .node)" ""
+	prints_nothing node_row n1 .node
 }
 
 @test "it leaves a partition its last node, and another's drain as it is (stand-in)" {
@@ -116,7 +116,9 @@ prove_sound() {
 	done; done | paste -sd ,)
 	wait_for_end "$jobs"
 	AS=root eventually 'retryd history --reason NETWORK --limit 99 --json | jq -es "length == 30"' 30
-	same "$(root retryd nodes --json | jq 'select(.suspect)')$(drained)" ""
+	nodes=$(root retryd nodes --json)
+	prints_nothing jq 'select(.suspect)' <<<"$nodes"
+	prints_nothing drained
 }
 
 @test "on-event gets each final failure as nobody, and again after a failure or a restart" {

@@ -17,7 +17,7 @@ setup_file() {
 	check_attempt "$job" '.reason == "OK" and .hint == null and .gpus == 1 and .peak_gpu_mem_mb == 4096'
 	between "$(attempt "$job" .gpu_percent)" 65 80
 	contains "$(user retryd why "$job")" "of 1 Stand-in GPU, memory peak 4G of 16G"
-	same "$output" ""
+	no_output
 	collect stuck
 	same "$(reason_of "$job")" STALL
 }
@@ -25,7 +25,7 @@ setup_file() {
 @test "a GPU that is held and not used is named, and counted against its user (stand-in)" {
 	collect idle
 	check_attempt "$job" '.reason == "OK" and .hint == "idle-gpu" and .gpu_percent == 0'
-	same "$output" ""
+	no_output
 	collect half-idle
 	contains "$(evidence_of "$job")" "hardly used 1 of them"
 	contains "$(root retryd report)" "idle GPU-hours"
@@ -39,8 +39,8 @@ setup_file() {
 	run_job -w n1 --gres=gpu:1 'sleep 2'
 	ON=n1 root mv /tmp/libnvidia-ml.so.1 /usr/lib
 	check_attempt "$job" '.reason == "OK" and .gpus == 1 and .gpu_percent == null'
-	same "$output" ""
-	lacks "$(ON=n1 root cat /var/log/slurm/slurmd.log)" nvidia-ml
+	no_output
+	ON=n1 lacks nvidia-ml root cat /var/log/slurm/slurmd.log
 }
 
 @test "the GPUs of a job's second node count too (stand-in)" {
@@ -62,7 +62,7 @@ setup_file() {
 	same "$(ON=n1 root sh -c 'grep -l nvidia-ml /proc/[0-9]*/maps | wc -l')" 1
 	ON=n1 root rm /run/gpus/hang
 	ON=n1 eventually '! pgrep retryd-agent'
-	same "$(root sinfo -h -R)" ""
+	prints_nothing root sinfo -h -R
 }
 
 @test "a GPU's fault and a collective's timeout are retried elsewhere, and a program's bug is not" {

@@ -34,9 +34,9 @@ for _ in range(600):
 	contains "$output" "Its last checkpoint is"
 	contains "$output" "30:00"
 	run -4 --separate-stderr user retryd why "$job" --reason
-	same "$output" ""
+	no_output
 	AS=user2 run ! user retryd why "$job"
-	lacks "$output" memory
+	output_lacks memory
 	user scancel "$job"
 }
 
@@ -90,7 +90,7 @@ for _ in range(600):
 	collect last-words
 	[[ $output == *"last words"*"retryd: Job"* ]] || fail "$output"
 	[[ $(tail -n 1 <<<"$output") == retryd:* ]] || fail "$output"
-	lacks "$output" "went on"
+	output_lacks "went on"
 }
 
 @test "a timeout whose output was long still says so, and advises a stall limit first" {

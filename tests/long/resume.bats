@@ -104,7 +104,7 @@ teardown() { on_all_hosts reset_site; }
 	wait_for_end "$job"
 	user rm -r huge
 	contains "$output" /dev/null
-	lacks "$output" /run/retryd
+	output_lacks /run/retryd
 }
 
 @test "--retry-on wins over the reason's option, and the last rule that fits wins" {
@@ -141,13 +141,13 @@ teardown() { on_all_hosts reset_site; }
 	same "$(hints)" OK
 	contains "$output" --retry-from
 	contains "$(advice_of "$job")" --retry-from
-	lacks "$(advice_of "$job")" --time
+	lacks --time advice_of "$job"
 }
 
 @test "a job that requeues itself is left alone, and is not advised the time of its last slice" {
 	collect by-itself
 	same "$(attempts "$job" '[.reason, .hint]')" '["PREEMPTED","self-requeued"] ["OK",null]'
-	lacks "$(advice_of "$job")" --time
+	lacks --time advice_of "$job"
 	contains "$(user retryd why "$job")" "It has run in 2 slices"
 }
 
@@ -181,7 +181,7 @@ teardown() { on_all_hosts reset_site; }
 	jq -e '.by_name[] | select(.name == "periodic") | .failures == 0 and (.wasted_core_hours * 3600 | . > 31 and . < 45)' \
 		"$BATS_TEST_TMPDIR/report"
 	contains "$(user retryd suggest --name periodic)" --time=1:00
-	lacks "$(advice_of "$job")" --time
+	lacks --time advice_of "$job"
 }
 
 @test "a handler of SIGTERM gets its time to save" {

@@ -26,7 +26,7 @@ set_plugstack() {
 	run -1 user retryd check
 	contains "$output" "the controller's plugstack.conf:1 loads the plugin"
 	contains "$output" "You probably mean main"
-	lacks "$output" /proc/
+	output_lacks /proc/
 	ON=n1 run -1 root retryd check
 	contains "$output" "You probably mean main"
 	use_plugin

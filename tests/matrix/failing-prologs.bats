@@ -31,8 +31,8 @@ printf "%s\n" PrologSlurmctld=/etc/slurm/fails-once Prolog=/etc/slurm/may-fail >
 	root sdiag --reset
 	AS=root eventually 'sdiag | grep -E "REQUEST_NODE_INFO .*count:[2-9]"'
 	same "$(root retryd history --name unlucky --since 2m --json | jq -r 'select(.attempt == 1) | .nodes' | sort -u)" null
-	same "$(root retryd history --reason NODE_FAIL --json)" ""
-	lacks "$(root retryd report)" Suspect
+	prints_nothing root retryd history --reason NODE_FAIL --json
+	lacks Suspect root retryd report
 }
 
 @test "a node's own failed prolog is Slurm's to answer, and why says that the job is held" {

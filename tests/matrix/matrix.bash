@@ -32,7 +32,7 @@ setup_file() {
 teardown_file() { cluster_down; }
 
 # As root, whom rl_enable does not throttle.
-wait_for_all() { AS=root eventually "test -z \"\$(squeue -h -n $1)\""; }
+wait_for_all() { AS=root eventually "queue=\$(squeue -h -n $1) && test -z \"\$queue\""; }
 
 # The job's attempts, by its name: "JOB.ATTEMPT" a line.
 recorded_attempts() { root retryd history --name "$1" --json | jq -r '"\(.job).\(.attempt)"' | sort; }
@@ -86,8 +86,8 @@ check_invariants() {
 		each_attempt_is_recorded_once "$name"
 		we_agree_with_slurm "$name"
 	done
-	same "$(root sinfo -h -R)" ""
-	same "$(root squeue -h -n ours,asking)" ""
+	prints_nothing root sinfo -h -R
+	prints_nothing root squeue -h -n ours,asking
 	no_budget_is_passed
 	no_output_is_lost
 	for name in cured array step stalls; do

@@ -12,7 +12,7 @@ PLUGIN=retry=3
 	run_job --mem=20M --mem-guard --retry=1 '((RETRYD_ATTEMPT > 2)) || exit 42; /jobs/eat.bin 24'
 	same "$(attempts "$job" '[.reason, .retried]')" '["ERROR",false] ["ERROR",false] ["OOM",true] ["OK",false]'
 	contains "$output" "left to Slurm, which requeues a job that exits with code 42 (RequeueExit)"
-	lacks "$output" "not retried"
+	output_lacks "not retried"
 	contains "$(user retryd why "$job")" "requeued by Slurm"
 }
 

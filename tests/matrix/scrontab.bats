@@ -17,6 +17,6 @@ PLUGIN='retry=3 mem-guard@cron=90%'
 	same "$(attempts "$job" .reason)" OOM
 	output=$(user cat cron.out)
 	same "$(grep -c '^ran' <<<"$output")" 1
-	lacks "$output" Attempt
-	lacks "$output" queue
+	output_lacks Attempt
+	output_lacks queue
 }

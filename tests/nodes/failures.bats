@@ -72,7 +72,7 @@ STAYS='sleep 1; echo "attempt $RETRYD_ATTEMPT on $SLURMD_NODENAME after $RETRYD_
 	wait_for_output "$job" up
 	root sdiag --reset
 	AS=root eventually 'sdiag | grep -E "REQUEST_NODE_INFO .*count:[3-9]"'
-	lacks "$(root sdiag)" REQUEST_JOB_INFO
+	lacks REQUEST_JOB_INFO root sdiag
 	user scancel "$job"
 }
 
@@ -110,7 +110,8 @@ count_started() { eventually "test \$(ls began | wc -l) -ge $1"; }
 		awk '{ for (i = 1; i <= $2 + 1; i++) print $1 "." i }' | sort >"$BATS_TEST_TMPDIR/expected"
 	eventually "test \$(retryd history --name storm --json | wc -l) -ge $(wc -l <"$BATS_TEST_TMPDIR/expected")" 60 || true
 	user retryd history --name storm --json | jq -r '"\(.job | split("_")[1]).\(.attempt)"' | sort | diff "$BATS_TEST_TMPDIR/expected" -
-	same "$(user ls began | sort | comm -23 - "$BATS_TEST_TMPDIR/expected")" ""
+	began=$(user ls began)
+	prints_nothing comm -23 <(sort <<<"$began") "$BATS_TEST_TMPDIR/expected"
 	between "$(user retryd history --name storm --reason NODE_FAIL --json | wc -l)" 1 500
-	same "$(user retryd why "$job" --json | jq -c 'select(.reason != "OK")')" ""
+	same "$(user retryd why "$job" --json | jq -r .reason | sort -u)" OK
 }

@@ -39,7 +39,8 @@ forward() {
 @test "users see their own jobs, and root sees all" {
 	run -1 user retryd why "$THEIRS"
 	run -1 user retryd history --user user2
-	lacks "$(user retryd history --json)$(user retryd report --json)" theirs
+	lacks theirs user retryd history --json
+	lacks theirs user retryd report --json
 	same "$(AS=user2 reason_of "$THEIRS") $(AS=root reason_of "$THEIRS")" "ERROR ERROR"
 }
 
@@ -51,7 +52,8 @@ forward() {
 	same "$(reason_of "$THEIRS")" ERROR
 	AS=user2 run -1 user retryd why "$mine"
 	question="{\"version\":1,\"op\":\"attempts\",\"job_id\":$THEIRS}"
-	lacks "$(sealed <<<"$question" | tell_hub)" secret
+	credential=$(sealed <<<"$question")
+	lacks secret tell_hub <<<"$credential"
 	contains "$(AS=user2 sealed <<<"$question" | AS=user2 tell_hub)" secret
 }
 

@@ -33,7 +33,7 @@ teardown() { start_hub; }
 	run_job -N2 -C 'thin|fat' --batch=fat 'srun true; echo $SLURMD_NODENAME'
 	same "$output $(attempts "$job" .reason)" "n2 OK"
 	user srun -J scriptless -N2 false </dev/null || true
-	eventually 'test -z "$(squeue -h -n scriptless)" && retryd history --name scriptless | grep ERROR'
+	eventually 'queue=$(squeue -h -n scriptless) && test -z "$queue" && retryd history --name scriptless | grep ERROR'
 	same "$(user retryd history --json --name scriptless | wc -l)" 1
 }
 
@@ -48,7 +48,7 @@ teardown() { start_hub; }
 	started short-steps -N2 --stall-limit=6s 'for _ in {1..6}; do srun -N1 -n1 -w n2 timeout 2 sha256sum /dev/zero; done; true'
 	started stalled -N2 --stall-limit=6s 'srun sleep 600'
 	scenario 27
-	lacks "$output" ignored
+	output_lacks ignored
 	collect short-steps
 	same "$(reason_of "$job")" OK
 	collect stalled

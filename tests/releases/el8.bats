@@ -43,5 +43,5 @@ at_most() { [[ -n $1 && $(printf '%s\n' "$1" "$2" | sort -V | tail -n 1) == "$2"
 	run rpmlint "$TOP/slurm-retryd.spec"
 	contains "$output" "1 specfiles checked; 0 errors"
 	# The tarball has no address to be fetched from, and rpm has long ignored BuildRoot.
-	same "$(grep ': W: ' <<<"$output" | grep -v 'invalid-url Source0\|no-buildroot-tag')" ""
+	prints_nothing awk '/: W: / && !/invalid-url Source0|no-buildroot-tag/' <<<"$output"
 }

@@ -74,5 +74,5 @@ works_together() {
 	wait_for_end "$running"
 	eventually "retryd why $running | grep 'succeeded on attempt 2'"
 	same "$(attempt "$stored" .exit_code) $(attempt "$job" .exit_code)" "3 4"
-	same "$(ON=hub root find /var/lib/retryd /var/spool/retryd ! -user retryd)" ""
+	ON=hub prints_nothing root find /var/lib/retryd /var/spool/retryd ! -user retryd
 }

@@ -10,7 +10,7 @@ teardown() {
 	ON=n1 root sh -c "test ! -e $AGENT.real || mv $AGENT.real $AGENT"
 	ON=hub service start slurmctld
 	root scancel --user user1
-	eventually 'test -z "$(squeue -h)"'
+	eventually 'queue=$(squeue -h) && test -z "$queue"'
 	start_hub
 	on_all_hosts restore_slurm
 	root /testbed/wait-ready 2
@@ -21,15 +21,15 @@ change_site() {
 	root /testbed/wait-ready 2
 }
 
-no_node_was_drained() { same "$(root sinfo -h -R)" ""; }
+no_node_was_drained() { prints_nothing root sinfo -h -R; }
 
 # survives_storm TASKS COMMAND: the owner runs squeue once a second, and must never be throttled.
 survives_storm() {
 	local tasks=$1
 	ON=hub root truncate -s 0 /var/log/slurm/slurmctld.log
 	job=$(user sbatch --parsable -a "0-$((tasks - 1))" --mem=20M --mem-guard --retry --wrap "$2")
-	user timeout 400 sh -c 'until test -z "$(squeue -h)"; do sleep 1; done'
-	lacks "$(ON=hub root cat /var/log/slurm/slurmctld.log)" "rate limit"
+	user timeout 400 sh -c 'until queue=$(squeue -h) && test -z "$queue"; do sleep 1; done'
+	ON=hub lacks "rate limit" root cat /var/log/slurm/slurmctld.log
 	no_node_was_drained
 	same "$(root squeue -h -r -t all -j "$job" -o '%T %m' | sort | uniq -c | xargs)" "$tasks COMPLETED 40M"
 	eventually "test \$(retryd history --json | grep -c '\"job\":\"${job}_') = $((2 * tasks))"
@@ -116,7 +116,7 @@ SLURMS_DEFAULTS='sed -i "/^AuthInfo=/d; /^SchedulerParameters=/d" slurm.conf'
 	wait_for_end "$job"
 	same "$(attempts "$job" '[.reason, .mem_mb]')" '["OOM",20] ["OK",40]'
 	contains "$(output_of "$job")" "memory 20M -> 40M"
-	same "$(ON=n1 root ls /var/lib/retryd-agent)" ""
+	ON=n1 prints_nothing root ls /var/lib/retryd-agent
 }
 
 @test "one user's changes are paced across the nodes" {

@@ -30,7 +30,7 @@ history_of() { user retryd history --name "$1" --json | jq -rs "reverse | map($2
 	job=$(with_conda sbatch --parsable --mem=700M --mem-guard --wrap 'Rscript /jobs/tools/mirai.R retryd')
 	wait_for_end "$job"
 	contains "$(output_of "$job")" "tries 2 result 110"
-	eventually 'test -z "$(squeue -h -n worker-retryd)"'
+	eventually 'queue=$(squeue -h -n worker-retryd) && test -z "$queue"'
 	same "$(history_of worker-retryd '[.reason, .mem_mb]')" '["OOM",800] ["OK",1600]'
 	contains "$(output_of "$(history_of worker-retryd .job | cut -d ' ' -f 1)")" "Error: cannot allocate vector of size"
 }
@@ -52,6 +52,6 @@ workers_of() { user retryd history --key "$1" --json | jq -rs 'reverse | map([.r
 @test "targets and crew: the next worker comes back larger, and none outlives the pipeline" {
 	run -0 with_conda timeout 400 Rscript /jobs/tools/targets.R retryd
 	contains "$output" "result 111"
-	eventually 'test -z "$(squeue -h)"'
+	eventually 'queue=$(squeue -h) && test -z "$queue"'
 	[[ $(workers_of crew/pipeline) =~ ^(\[\"OOM\",800\]\ ){1,2}\[\"OK\",1600\]$ ]] || fail "$(workers_of crew/pipeline)"
 }

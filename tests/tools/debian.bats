@@ -87,7 +87,7 @@ teardown_file() { on_all_hosts restore_slurm; }
 
 @test "Snakemake: a job that --retry requeues is still running, and then a success" {
 	same "$(attempts_of requeued)" "n1 400 1:00:00,n2 800 1:00:00"
-	lacks "$(user cat sized.log)" "Error in rule requeued"
+	lacks "Error in rule requeued" user cat sized.log
 	user test -e requeued.done
 }
 
@@ -117,5 +117,5 @@ teardown_file() { on_all_hosts restore_slurm; }
 	become_polling_cluster
 	run -0 user Rscript /jobs/tools/batchtools.R /jobs/tools/plain.tmpl plain
 	contains "$output" "result none"
-	lacks "$(user sh -c 'cat plain/logs/*')" "cannot allocate"
+	lacks "cannot allocate" user sh -c 'cat plain/logs/*'
 }

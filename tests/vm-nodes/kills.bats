@@ -29,7 +29,7 @@ setup_file() {
 	same "$(attempts "$job" '[.reason, .mem_mb]')" '["OOM",100] ["OK",200]'
 	same "$(grep -c 'ran out of memory' <<<"$output")" 1
 	same "$(grep 'went on' <<<"$output")" "attempt 2 went on"
-	lacks "$(ON=hub root cat /var/log/slurm/slurmctld.log)" "JobId=$job OOM failure"
+	ON=hub lacks "JobId=$job OOM failure" root cat /var/log/slurm/slurmctld.log
 }
 
 @test "with the hub away, what srun printed still makes it OOM" {

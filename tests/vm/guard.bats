@@ -10,7 +10,7 @@ WORKERS='for _ in 1 2 3; do /jobs/eat.bin 100 ${HOLD:-600} & done; sleep ${HOLD:
 teardown() { restore_slurm; }
 
 stopped_for_memory() {
-	lacks "$output" "went on"
+	output_lacks "went on"
 	same "$(slurm_state "$job")" OUT_OF_MEMORY
 	check_attempt "$job" '.reason == "OOM" and .confidence == "certain" and (.evidence | join(" ") | contains("stopped the whole job"))'
 }
@@ -19,7 +19,7 @@ stopped_for_memory() {
 	submit_scenarios 11a
 	dependent=$(submit --dependency="afterok:$(<"$BATS_FILE_TMPDIR/11a")" --kill-on-invalid-dep=yes true)
 	scenario 11a
-	lacks "$output" "all workers returned"
+	output_lacks "all workers returned"
 	stopped_for_memory
 	wait_for_end "$dependent"
 	same "$(slurm_state "$dependent")" CANCELLED
@@ -95,7 +95,7 @@ stopped_for_memory() {
 	stopped_for_memory
 	# Without cgroups, Slurm loses track of an orphan.
 	run_job --mem=200M --mem-guard=cgroup 'setsid -f sleep 612; until pgrep -xf "sleep 612"; do sleep 0.1; done'
-	same "$(root find /sys/fs/cgroup -type d -path '*/retryd/job_*')" ""
+	prints_nothing root find /sys/fs/cgroup -type d -path '*/retryd/job_*'
 	run ! root pgrep -xf 'sleep 612'
 }
 

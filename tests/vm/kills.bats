@@ -19,7 +19,7 @@ teardown() {
 	user bash -c 'for _ in {1..8}; do
 		sbatch -Q -o survivors.out --open-mode=append -J survivor --dependency=singleton --mem=100M --wrap "/jobs/eat.bin 200; echo went on"
 	done'
-	eventually 'test -z "$(squeue -h -n survivor)"'
+	eventually 'queue=$(squeue -h -n survivor) && test -z "$queue"'
 	same "$(user grep -cx 'went on' survivors.out)" 8
 }
 
@@ -81,7 +81,7 @@ teardown() {
 	submit_scenarios 31
 	fill_node "$(<"$BATS_FILE_TMPDIR/31")"
 	scenario 31 node-memory
-	lacks "$(advice_of "$job")" --mem=
+	lacks --mem= advice_of "$job"
 }
 
 @test "a frozen job is not stalled" {

@@ -10,7 +10,7 @@ guarded() { run_job --mem=300M --mem-guard "python3 /jobs/real_use.py $1"; }
 @test "idle threads and large stacks do not count" {
 	submit_scenarios 36 37
 	scenario 36
-	lacks "$output" retryd
+	output_lacks retryd
 	scenario 37
 	check_attempt "$job" '.guard == "auto"'
 	contains "$(user retryd why "$job")" "Its guard was auto"

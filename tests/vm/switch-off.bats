@@ -23,7 +23,7 @@ teardown() { reset_site; }
 	same "$output" $'up\nunlimited'
 	collect killed
 	contains "$output" "went on"
-	lacks "$output" retryd
+	output_lacks retryd
 	same "$(reason_of "$job")" OOM
 }
 
@@ -31,6 +31,6 @@ teardown() { reset_site; }
 	set_site mode=observe
 	run_job --mem=100M '/jobs/eat.bin 400; sleep 5; echo went on'
 	contains "$output" "went on"
-	lacks "$output" retryd
+	output_lacks retryd
 	contains "$(attempt "$job" '.would_have | join(" ")')" "at a kill for memory. It would have been retried: memory 100M -> 200M"
 }

@@ -25,7 +25,7 @@ property() { root systemctl show --value --property "$1" retryd.service; }
 	run_job 'exit 1'
 	service start retryd
 	same "$(reason_of "$job")" ERROR
-	same "$(root ls /var/spool/retryd)" ""
+	prints_nothing root ls /var/spool/retryd
 }
 
 @test "on-event runs inside the unit, as nobody, and is told what why says" {

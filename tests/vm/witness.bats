@@ -29,7 +29,7 @@ teardown() { reset_site; }
 
 @test "a refusal that the program survives is not the cause of its end" {
 	scenario 19
-	lacks "$output" retryd
+	output_lacks retryd
 	scenario 20b
 	run_job --mem=100M --mem-guard 'python3 -c "
 import time
@@ -65,7 +65,7 @@ exit(1)"'
 	contains "$(root retryd check)" "witness of refused allocations is loaded"
 	set_site witness=off
 	restart_slurm
-	same "$(root ls /sys/fs/bpf)" ""
+	prints_nothing root ls /sys/fs/bpf
 	run_job --mem=400M --mem-guard '/jobs/eat.bin 2048 0 2048 2>/dev/null'
 	reset_site
 	restart_slurm

@@ -46,5 +46,6 @@ fail_after() {
 	contains "$(evidence_of "$job")" "Xid 31"
 	collect 1
 	same "$(reason_of "$job")" ERROR
-	same "$(user retryd nodes --json | jq 'select(.gpu_faults > 0)')" ""
+	nodes=$(user retryd nodes --json)
+	prints_nothing jq 'select(.gpu_faults > 0)' <<<"$nodes"
 }
