@@ -7,7 +7,7 @@
 %global _lto_cflags %{nil}
 
 Name:           slurm-retryd
-Version:        0.1.0
+Version:        0.2.0
 Release:        1.slurm%{slurm_release}%{?dist}
 Summary:        Memory guard, staggered starts and retries for Slurm jobs
 License:        GPL-2.0-or-later

@@ -11,11 +11,7 @@
 #include <sys/prctl.h>
 #include <syslog.h>
 
-/* The first release's plugin names no deadline, and waits at least this long. */
-#define USUAL_WAIT_MS (15 * SECOND_MS)
-
 static const struct agent_request *call;
-static int64_t deadline_ms;
 static bool is_released;
 
 /* slurmstepd leaves some open, and srun would wait for whoever holds its sockets. */
@@ -35,8 +31,6 @@ static void close_inherited_files(void)
 void caller_init(const struct agent_request *request)
 {
     call = request;
-    deadline_ms =
-        request->deadline_ms == UNSET ? steady_ms() + USUAL_WAIT_MS : request->deadline_ms;
     /* As a job ends, proctrack/linuxproc kills all that slurmstepd started but its namesakes. */
     prctl(PR_SET_NAME, "slurmstepd");
     signal(SIGTERM, SIG_IGN);
@@ -75,7 +69,7 @@ void caller_detach(void)
 
 int64_t caller_time_left_ms(void)
 {
-    return is_released ? 0 : max64(0, deadline_ms - steady_ms());
+    return is_released ? 0 : max64(0, call->deadline_ms - steady_ms());
 }
 
 void caller_release(const struct agent_answer *answer)

@@ -20,7 +20,8 @@ json_t *history_call_hub(struct job *job, json_t *request)
     json_t *answer = NULL;
     if (job->config->hub.host[0] && !job->hub_is_away) {
         answer = hub_call(job->config, request, HUB_DEADLINE_MS, &job->error);
-        job->hub_is_away = !job_try(job, answer);
+        /* One of another release lacks the attempts that wait on their nodes. */
+        job->hub_is_away = !job_try(job, answer) || !hub_has_our_release(answer);
     }
     json_decref(request);
     return answer;
@@ -43,7 +44,7 @@ json_t *history_find_attempts(struct job *job, struct query query)
 bool history_book_slot(struct job *job, const struct slot_request *slot, int64_t *wait_ms)
 {
     json_t *request = fields_to_json(slot_request_fields, slot);
-    json_object_set_new(request, "op", json_string("turn"));
+    json_object_set_new(request, "op", json_string("book-start"));
     json_auto_t *answer = history_call_hub(job, request);
     const json_t *wait = json_object_get(answer, "wait_ms");
     *wait_ms = wait ? json_integer_value(wait) : UNSET;
@@ -60,7 +61,7 @@ static bool send_to_hub(struct job *job, json_t *report)
 static bool send_to_daemon(struct job *job, const struct report *report)
 {
     json_auto_t *request =
-        json_pack("{s:s, s:o}", "op", "report", "report", report_to_json(report));
+        json_pack("{s:s, s:o}", "op", "store-report", "report", report_to_json(report));
     json_auto_t *answer = call_daemon(job, request);
     return answer;
 }

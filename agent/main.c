@@ -62,22 +62,21 @@ static const struct {
     [AGENT_NODE_FAILURE] = {ending_node_failure, DETACHED},
 };
 
-/* The first release's plugin, in a job that began before an upgrade, gives it as the argument. */
-static bool read_request(int argc, char **argv, struct agent_request *request)
+static bool read_request(struct agent_request *request)
 {
-    const char *text = argc == 2 ? argv[1] : getenv(AGENT_REQUEST_VARIABLE);
+    const char *text = getenv(AGENT_REQUEST_VARIABLE);
     json_auto_t *object = text ? json_loads(text, 0, NULL) : NULL;
     struct error not_ours;
     return fields_from_json(agent_request_fields, object, request, &not_ours) &&
            verbs[request->verb].run;
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
     static struct agent_request request;
     static struct config config;
     static struct job job;
-    if (!read_request(argc, argv, &request) || chdir("/") < 0) {
+    if (!read_request(&request) || chdir("/") < 0) {
         fprintf(stderr, "retryd-agent is run by the retryd plugin, not by hand.\n");
         return 2;
     }

@@ -24,11 +24,10 @@ static json_t *ask_to_merge(struct job *job)
     if (job->report.request.node_count <= 1)
         return NULL;
     struct report merged;
-    json_auto_t *object = report_to_json(&job->report);
-    json_t *answer = history_call_hub(job, json_pack("{s:s, s:O}", "op", "fold", "report", object));
-    /* An older hub leaves out the keys that it does not know. */
-    if (json_object_update(object, json_object_get(answer, "report")) == 0 &&
-        job_try(job, report_from_json(object, &merged, &job->error))) {
+    json_t *answer = history_call_hub(job, json_pack("{s:s, s:o}", "op", "merge-node-records",
+                                                     "report", report_to_json(&job->report)));
+    if (answer &&
+        job_try(job, report_from_json(json_object_get(answer, "report"), &merged, &job->error))) {
         job->report.usage = merged.usage;
         job->report.outcome = merged.outcome;
         job->report.outcome.has_heard_nodes = 1;

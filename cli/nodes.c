@@ -66,7 +66,7 @@ static enum exit_status clear(const char *node)
         if (!json_equal(json_object_get(json_array_get(rows, i), "node"), name))
             continue;
         json_auto_t *answer = ask_once(
-            json_pack("{s:s, s:O, s:b}", "op", "node-state", "node", name, "in_service", true));
+            json_pack("{s:s, s:O, s:b}", "op", "set-node-state", "node", name, "in_service", true));
         return answer ? EXIT_ANSWERED : EXIT_UNREACHABLE;
     }
     return known ? complain(EXIT_FAULT, "there is no evidence against a node '%s'", node)

@@ -13,17 +13,9 @@
 
 #define DEFAULT_WINDOW_MS (7 * DAY_MS)
 
-struct reading {
-    struct summary sums;
-    bool
-        is_from_first_release; /* which knows no accounts or partitions, and ignores such filters */
-};
-
-static bool add_page(const json_t *page, void *context)
+static bool add_page(const json_t *page, void *summary)
 {
-    struct reading *reading = context;
-    reading->is_from_first_release |= !json_object_get(page, "shares");
-    summary_add(&reading->sums, page);
+    summary_add(summary, page);
     return true;
 }
 
@@ -62,14 +54,11 @@ static json_t *find_suspects(const char *only_node)
 
 static enum exit_status print_report(struct query query, int64_t window_ms, int form)
 {
-    struct reading reading = {0};
-    enum exit_status status = ask_pages("summary", query, add_page, &reading);
-    json_auto_t *summary = summary_finish(&reading.sums);
+    struct summary sums = {0};
+    enum exit_status status = ask_pages("summary", query, add_page, &sums);
+    json_auto_t *summary = summary_finish(&sums);
     if (status != EXIT_ANSWERED)
         return status;
-    if (reading.is_from_first_release && (query.account[0] || query.partition[0]))
-        return complain(EXIT_UNREACHABLE, "the daemon is too old for --account and --partition. "
-                                          "Upgrade or restart it");
     name_users(json_object_get(summary, "by_user"));
     json_object_set_new(summary, "suspect_nodes", find_suspects(query.node));
     json_object_set_new(summary, "since", date_or_null(query.since_ms));

@@ -23,7 +23,7 @@ const char *const agent_verb_names[AGENT_VERB_COUNT] = {
 
 #define NUMBER(member) NUMBER_FIELD(struct agent_request, member)
 #define TEXT(member) TEXT_FIELD(struct agent_request, member)
-#define OWNER(member) FIELD_NAMED(#member, struct agent_request, owner.member, FIELD_IS_NUMBERS)
+#define OF_OWNER(member) FIELD_NAMED(#member, struct agent_request, owner.member, FIELD_IS_NUMBERS)
 #define OUTPUT(index) \
     TEXT(outputs[index].path), NUMBER(outputs[index].inode), NUMBER(outputs[index].start)
 
@@ -47,9 +47,9 @@ const struct field agent_request_fields[] = {
     NUMBER(cap_mb),
     NUMBER(pids),
     NUMBER(limits_mb),
-    OWNER(uid),
-    OWNER(gid),
-    OWNER(groups),
+    OF_OWNER(uid),
+    OF_OWNER(gid),
+    OF_OWNER(groups),
     OUTPUT(0),
     OUTPUT(1),
     TEXT(secrets.values),

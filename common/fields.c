@@ -4,17 +4,6 @@
 
 #include <string.h>
 
-struct key {
-    char text[64];
-};
-
-static struct key key_of_later_amounts(const struct field *field)
-{
-    struct key key;
-    snprintf(key.text, sizeof key.text, "%s.more", field->name);
-    return key;
-}
-
 static size_t capacity_of(const struct field *field)
 {
     return field->size / sizeof(int64_t);
@@ -23,9 +12,9 @@ static size_t capacity_of(const struct field *field)
 void fields_clear(const struct field *fields, void *record)
 {
     for (; fields->name; fields++) {
-        bool is_numeric = fields->type == FIELD_IS_NUMBERS || fields->type == FIELD_IS_AMOUNTS;
         /* UNSET is all ones. */
-        memset((char *)record + fields->offset, is_numeric ? 0xff : 0, fields->size);
+        memset((char *)record + fields->offset, fields->type == FIELD_IS_NUMBERS ? 0xff : 0,
+               fields->size);
     }
 }
 
@@ -50,10 +39,6 @@ static void add_field(const struct field *field, const void *member, json_t *obj
         int index = *(const int *)member;
         if (index > 0 && (size_t)index < field->word_count)
             json_object_set_new_nocheck(object, field->name, json_string(field->words[index]));
-    } else if (field->type == FIELD_IS_AMOUNTS && capacity > FIELD_FIRST_AMOUNTS) {
-        add_list(numbers, FIELD_FIRST_AMOUNTS, field->name, object);
-        add_list(numbers + FIELD_FIRST_AMOUNTS, capacity - FIELD_FIRST_AMOUNTS,
-                 key_of_later_amounts(field).text, object);
     } else if (capacity > 1) {
         add_list(numbers, capacity, field->name, object);
     } else if (*numbers >= 0) {
@@ -81,25 +66,15 @@ static bool read_number(const json_t *value, int64_t *number)
     return json_is_integer(value) && *number >= 0 && *number <= FIELD_NUMBER_MAX;
 }
 
-/* What a later release has added to the list is passed over. */
-static bool read_list(const json_t *list, int64_t *numbers, size_t capacity)
-{
-    for (size_t i = 0; i < json_array_size(list) && i < capacity; i++)
-        if (!read_number(json_array_get(list, i), &numbers[i]))
-            return false;
-    return !list || json_is_array(list);
-}
-
-static bool read_numbers(const struct field *field, const json_t *object, const json_t *value,
-                         int64_t *numbers)
+static bool read_numbers(const struct field *field, const json_t *value, int64_t *numbers)
 {
     size_t capacity = capacity_of(field);
     if (capacity == 1)
         return read_number(value, numbers);
-    return read_list(value, numbers, capacity) &&
-           (field->type != FIELD_IS_AMOUNTS || capacity <= FIELD_FIRST_AMOUNTS ||
-            read_list(json_object_get(object, key_of_later_amounts(field).text),
-                      numbers + FIELD_FIRST_AMOUNTS, capacity - FIELD_FIRST_AMOUNTS));
+    for (size_t i = 0; i < json_array_size(value) && i < capacity; i++)
+        if (!read_number(json_array_get(value, i), &numbers[i]))
+            return false;
+    return json_is_array(value);
 }
 
 static bool read_field(const struct field *field, const json_t *object, void *member,
@@ -108,8 +83,8 @@ static bool read_field(const struct field *field, const json_t *object, void *me
     const json_t *value = json_object_get(object, field->name);
     if (!value || json_is_null(value))
         return true;
-    if (field->type == FIELD_IS_NUMBERS || field->type == FIELD_IS_AMOUNTS)
-        return read_numbers(field, object, value, member) ||
+    if (field->type == FIELD_IS_NUMBERS)
+        return read_numbers(field, value, member) ||
                FAIL(error, "'%s' takes whole numbers from 0 to 2^53", field->name);
     if (field->type == FIELD_IS_WORD) {
         if (!json_is_string(value))

@@ -1,6 +1,6 @@
 /*
  * Carries a flat struct to and from a JSON object, driven by a table of its fields. A field that
- * is UNSET or "" is left out, and an unknown key is ignored, so releases can add fields freely.
+ * is UNSET or "" is left out, and a key that is not in the table is ignored.
  */
 #pragma once
 
@@ -12,17 +12,34 @@
 /* The largest number that JSON readers agree on. */
 #define FIELD_NUMBER_MAX (INT64_C(1) << 53)
 
-/*
- * The first release refuses a list of more than three amounts of resources. Any further ones go
- * under the key NAME.more, which it ignores.
- */
-#define FIELD_FIRST_AMOUNTS 3
-
 enum field_type {
     FIELD_IS_NUMBERS,
-    FIELD_IS_AMOUNTS,
     FIELD_IS_TEXT,
     FIELD_IS_WORD
+};
+
+/* Who may see a field of a job that is not theirs. Each includes those before it. */
+enum audience {
+    OWNER,  /* and root. A field that names no audience is theirs alone */
+    ADMINS, /* the members of admin-group */
+    ANYONE  /* where the history is open */
+};
+
+/* Whose value stands, of a job's several nodes. rules/merge.c says which node each group is from.
+ */
+enum merge_rule {
+    MERGE_NEVER, /* that of the node that speaks for the job */
+    MERGE_MAX,
+    FROM_FIRST_CAUSE,
+    FROM_FIRST_FAILED_STEP,
+    FROM_FIRST_CRASH,
+    FROM_FIRST_STOP,
+    FROM_FIRST_GPU_FAULT,
+    FROM_LONGEST_STALL,
+    FROM_BUSIEST_CPUS,
+    FROM_BUSIEST_GPUS,
+    FROM_FULLEST_GPU,
+    MERGE_RULE_COUNT
 };
 
 struct field {
@@ -32,21 +49,25 @@ struct field {
     size_t size;
     const char *const *words;
     size_t word_count;
+    enum audience audience;
+    enum merge_rule merge;
 };
 
-#define FIELD_NAMED(key, owner, member, type)                               \
-    {                                                                       \
-        key, type, offsetof(owner, member), sizeof(((owner *)NULL)->member) \
+/* In each of these, the audience and the merge rule may follow. */
+#define FIELD_NAMED(key, owner, member, type, ...)                                                \
+    {                                                                                             \
+        key, type, offsetof(owner, member), sizeof(((owner *)NULL)->member), NULL, 0, __VA_ARGS__ \
     }
 /* An int64_t, or an array of them. */
-#define NUMBER_FIELD(owner, member) FIELD_NAMED(#member, owner, member, FIELD_IS_NUMBERS)
-/* An array with an amount for each resource. */
-#define AMOUNTS_FIELD(owner, member) FIELD_NAMED(#member, owner, member, FIELD_IS_AMOUNTS)
-#define TEXT_FIELD(owner, member) FIELD_NAMED(#member, owner, member, FIELD_IS_TEXT)
+#define NUMBER_FIELD(owner, member, ...) \
+    FIELD_NAMED(#member, owner, member, FIELD_IS_NUMBERS, __VA_ARGS__)
+#define TEXT_FIELD(owner, member, ...) \
+    FIELD_NAMED(#member, owner, member, FIELD_IS_TEXT, __VA_ARGS__)
 /* An enum, as its word in a table. Its 0 is left out, and an unknown word reads as 0. */
-#define WORD_FIELD(owner, member, table)                                                           \
-    {                                                                                              \
-        (#member), FIELD_IS_WORD, offsetof(owner, member), sizeof(int), table, ARRAY_LENGTH(table) \
+#define WORD_FIELD(owner, member, table, ...)                                  \
+    {                                                                          \
+        (#member), FIELD_IS_WORD, offsetof(owner, member), sizeof(int), table, \
+            ARRAY_LENGTH(table), __VA_ARGS__                                   \
     }
 
 /* Tables end with an entry that has no name. */

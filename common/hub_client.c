@@ -97,6 +97,12 @@ char *hub_encode_request(const struct config *config, json_t *request, struct er
     return munge_wrap(config, request, DAEMON_UID, error);
 }
 
+bool hub_has_our_release(const json_t *answer)
+{
+    const char *release = json_string_value(json_object_get(answer, "release"));
+    return release && strcmp(release, PACKAGE_VERSION) == 0;
+}
+
 json_t *hub_decode_answer(const struct config *config, const json_t *request, const char *line,
                           struct error *error)
 {
@@ -116,6 +122,10 @@ json_t *hub_decode_answer(const struct config *config, const json_t *request, co
         error_set(error, "the answer of %s is refused: it is from uid %u, not root", who, sender);
     else if (!json_equal(json_object_get(answer, "answers"), json_object_get(request, "nonce")))
         error_set(error, "the answer of %s is refused: it is to another request", who);
+    else if (json_object_get(answer, "error") && !hub_has_our_release(answer))
+        error_set(error,
+                  "%s has another release than this host's " PACKAGE_VERSION ". Give both the same",
+                  who);
     else
         return wire_unless_refusal(answer, who, error);
     return NULL;
@@ -138,6 +148,6 @@ json_t *hub_forward_request(json_t *reports)
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host);
     TEXT_COPY(host, host);
-    return json_pack("{s:s, s:s, s:s, s:I, s:o}", "op", "forward", "host", host, "release",
-                     PACKAGE_VERSION, "time_ms", (json_int_t)wall_ms(), "reports", reports);
+    return json_pack("{s:s, s:s, s:I, s:o}", "op", "store-batch", "host", host, "time_ms",
+                     (json_int_t)wall_ms(), "reports", reports);
 }

@@ -25,3 +25,6 @@ json_t *hub_decode_answer(const struct config *config, const json_t *request, co
 
 /* The request that hands over reports, with who we are. Takes the reference to the array. */
 json_t *hub_forward_request(json_t *reports);
+
+/* A hub of another release answers searches, but takes no report from this host. */
+bool hub_has_our_release(const json_t *answer);

@@ -5,15 +5,15 @@ const struct field size_request_fields[] = {
     TEXT_FIELD(struct size_request, name),
     TEXT_FIELD(struct size_request, account),
     PLACE_FIELDS(struct size_request, place),
-    AMOUNTS_FIELD(struct size_request, sizes),
-    AMOUNTS_FIELD(struct size_request, own),
+    NUMBER_FIELD(struct size_request, sizes),
+    NUMBER_FIELD(struct size_request, own),
     NUMBER_FIELD(struct size_request, own_mem_per_cpu_mb),
-    AMOUNTS_FIELD(struct size_request, site_max),
+    NUMBER_FIELD(struct size_request, site_max),
     {NULL},
 };
 
 const struct field size_answer_fields[] = {
-    AMOUNTS_FIELD(struct size_answer, amounts),
+    NUMBER_FIELD(struct size_answer, amounts),
     NUMBER_FIELD(struct size_answer, mem_per_cpu_mb),
     TEXT_FIELD(struct size_answer, message),
     {NULL},

@@ -23,6 +23,7 @@ bool wire_address(const char *path, struct sockaddr_un *address, struct error *e
 char *wire_encode(json_t *message)
 {
     json_object_set_new(message, "version", json_integer(WIRE_VERSION));
+    json_object_set_new(message, "release", json_string(PACKAGE_VERSION));
     AUTO_FREE char *text = json_dumps(message, JSON_COMPACT);
     char *line = NULL;
     return text && asprintf(&line, "%s\n", text) >= 0 ? line : NULL;

@@ -23,7 +23,7 @@
 
 bool wire_address(const char *path, struct sockaddr_un *address, struct error *error);
 
-/* The line for a message, with its version added. The caller frees it. */
+/* The line for a message, with its version and our release added. The caller frees it. */
 char *wire_encode(json_t *message);
 json_t *wire_decode(const char *text, size_t length, struct error *error);
 

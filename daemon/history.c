@@ -42,11 +42,10 @@ static void judge_and_store(struct store *store, struct history_entry *entry,
     entry->reason = verdict.reason;
 }
 
-/* The report goes over the object that it was read from. */
 static void store_merged(struct store *store, struct history_entry *entry,
-                         const struct report *report, json_t *object)
+                         const struct report *report)
 {
-    report_update_json(report, object);
+    json_auto_t *object = report_to_json(report);
     AUTO_FREE char *text = json_dumps(object, JSON_COMPACT);
     judge_and_store(store, entry, report, text);
 }
@@ -54,17 +53,15 @@ static void store_merged(struct store *store, struct history_entry *entry,
 static void add_attempt(struct store *store, struct history_entry *entry)
 {
     struct report whole = *entry->report;
-    json_auto_t *object =
-        merge_fragments(store, &whole, NULL) ? json_loads(entry->text, 0, NULL) : NULL;
-    if (object)
-        store_merged(store, entry, &whole, object);
+    if (merge_fragments(store, &whole, NULL))
+        store_merged(store, entry, &whole);
     else
         judge_and_store(store, entry, &whole, entry->text);
 }
 
-/* The latest stored attempt that the report is about. The caller owns its object. */
-static json_t *find_whole(struct store *store, const struct report *report, enum stored_kind kind,
-                          struct report *whole)
+/* The latest stored attempt that the report is about. */
+static bool find_whole(struct store *store, const struct report *report, enum stored_kind kind,
+                       struct report *whole)
 {
     json_auto_t *objects = record_list(store, kind, report->job.job_id);
     for (size_t i = 0; i < json_array_size(objects); i++) {
@@ -72,9 +69,9 @@ static json_t *find_whole(struct store *store, const struct report *report, enum
         if (report_from_json(json_array_get(objects, i), whole, &checked_when_stored) &&
             (merge_belongs(whole, report) ||
              (report->role != ROLE_NODE_RECORD && merge_belongs(report, whole))))
-            return json_incref(json_array_get(objects, i));
+            return true;
     }
-    return NULL;
+    return false;
 }
 
 static bool add_whole(struct store *store, struct history_entry *entry)
@@ -83,8 +80,7 @@ static bool add_whole(struct store *store, struct history_entry *entry)
     if (record_revision(store, report) >= max64(0, report->revision))
         return false;
     struct report presumed;
-    json_auto_t *found = find_whole(store, report, STORED_PRESUMED, &presumed);
-    if (found)
+    if (find_whole(store, report, STORED_PRESUMED, &presumed))
         record_forget_attempt(store, &presumed);
     record_forget_running(store, report);
     add_attempt(store, entry);
@@ -95,9 +91,9 @@ static bool add_fragment(struct store *store, struct history_entry *entry)
 {
     const struct report *report = entry->report;
     struct report whole;
-    json_auto_t *object = find_whole(store, report, STORED_ATTEMPTS, &whole);
+    bool has_whole = find_whole(store, report, STORED_ATTEMPTS, &whole);
     if (report->role == ROLE_RUNNING)
-        return !(object && whole.job.start_ms == report->job.start_ms) &&
+        return !(has_whole && whole.job.start_ms == report->job.start_ms) &&
                record_fragment(store, report, entry->text);
 
     bool is_presumed = report->role == ROLE_PRESUMED;
@@ -106,13 +102,13 @@ static bool add_fragment(struct store *store, struct history_entry *entry)
     if (!record_fragment(store, report, entry->text))
         return false;
     /* A report that names its node knows more than one that only fills a gap. */
-    if (object && is_presumed && whole.role == ROLE_PRESUMED && !whole.job.node[0] &&
+    if (has_whole && is_presumed && whole.role == ROLE_PRESUMED && !whole.job.node[0] &&
         report->job.node[0]) {
         record_forget_attempt(store, &whole);
         add_attempt(store, entry);
-    } else if (object) {
+    } else if (has_whole) {
         merge(&whole, report);
-        store_merged(store, entry, &whole, object);
+        store_merged(store, entry, &whole);
     } else if (is_presumed) {
         add_attempt(store, entry);
     }

@@ -10,7 +10,7 @@
 
 struct history_entry {
     const struct report *report;
-    const char *text;  /* the report as it came, with any keys of a later release */
+    const char *text;  /* the same as JSON, as it came */
     bool makes_events; /* for the site's on-event program */
 
     bool is_news;       /* false if it is stored already, or is an older revision */

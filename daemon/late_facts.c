@@ -37,7 +37,7 @@ static void read_setup(struct late_facts *late)
  */
 static json_t *ask_daemon(struct late_facts *late, json_int_t after_id, struct error *error)
 {
-    json_auto_t *request = json_pack("{s:s, s:I, s:s}", "op", "awaiting", "after_id", after_id,
+    json_auto_t *request = json_pack("{s:s, s:I, s:s}", "op", "list-awaiting", "after_id", after_id,
                                      "completes", late->is_failing ? "" : late->cluster);
     json_t *answer = wire_call(late->config->socket, request, DAEMON_DEADLINE_MS, error);
     late->has_heard_daemon |= answer != NULL;
@@ -70,7 +70,7 @@ static bool list_awaiting(struct late_facts *late, json_t *rows, struct error *e
 /* Empties the array. */
 static bool send_back(const struct late_facts *late, json_t *reports, struct error *error)
 {
-    json_auto_t *request = json_pack("{s:s, s:O}", "op", "forward", "reports", reports);
+    json_auto_t *request = json_pack("{s:s, s:O}", "op", "store-batch", "reports", reports);
     json_auto_t *answer = wire_call(late->config->socket, request, DAEMON_DEADLINE_MS, error);
     json_array_clear(reports);
     return answer;
@@ -92,15 +92,15 @@ static bool complete(const struct late_facts *late, const json_t *rows,
             continue;
         /* A step that ends later raises the node's revision by at least two, and so still wins. */
         report.revision++;
-        report_update_json(&report, object);
-        size_t size = json_dumpb(object, NULL, 0, JSON_COMPACT) + 1;
+        json_auto_t *completed = report_to_json(&report);
+        size_t size = json_dumpb(completed, NULL, 0, JSON_COMPACT) + 1;
         if (bytes + size > WIRE_BATCH_BYTES) {
             if (!send_back(late, reports, error))
                 return false;
             bytes = 0;
         }
         bytes += size;
-        json_array_append(reports, object);
+        json_array_append(reports, completed);
     }
     return send_back(late, reports, error);
 }

@@ -42,26 +42,6 @@ static bool has_earlier_cause(const struct report *part, const struct report *wh
     return order < 0 || (order == 0 && part->usage.oom_kills > whole->usage.oom_kills);
 }
 
-static void take_cause(struct report *whole, const struct report *part)
-{
-    TEXT_COPY(whole->usage.cause_node,
-              strcmp(part->job.node, whole->job.node) == 0 ? "" : part->job.node);
-    whole->usage.cause_ms = part->usage.cause_ms;
-    whole->usage.oom_kills = part->usage.oom_kills;
-    whole->usage.oom_at_limit = part->usage.oom_at_limit;
-    whole->usage.oom_step_mem_mb = part->usage.oom_step_mem_mb;
-    TEXT_COPY(whole->usage.oom_step, part->usage.oom_step);
-    whole->usage.refusals = part->usage.refusals;
-    whole->usage.refusal_failures = part->usage.refusal_failures;
-    whole->usage.refusal_deaths = part->usage.refusal_deaths;
-    whole->usage.refused_kb = part->usage.refused_kb;
-    TEXT_COPY(whole->usage.refused_program, part->usage.refused_program);
-    whole->usage.crowded_deaths = part->usage.crowded_deaths;
-    TEXT_COPY(whole->usage.own_limit, part->usage.own_limit);
-    whole->usage.own_limit_kb = part->usage.own_limit_kb;
-    TEXT_COPY(whole->usage.killed_program, part->usage.killed_program);
-}
-
 static double work_ms(const struct timeline *timeline)
 {
     int last = timeline_slot_count(timeline) - 1;
@@ -88,66 +68,38 @@ static bool has_earlier_fault(const struct report *part, const struct report *wh
                : strcmp(part->job.node, own->fault_node[0] ? own->fault_node : whole->job.node) < 0;
 }
 
-/* As for CPUs and memory, the figures are those of the busiest node, and of the fullest. */
-static void merge_gpus(struct report *whole, const struct report *part)
+static void merge_field(const struct field *field, bool is_taken, struct job_usage *own,
+                        const struct job_usage *its)
 {
-    struct gpu_usage *own = &whole->usage.gpu;
-    const struct gpu_usage *its = &part->usage.gpu;
-    if (its->busy_ms > own->busy_ms || own->held == UNSET) {
-        own->held = its->held;
-        own->sampled_ms = its->sampled_ms;
-        own->busy_ms = its->busy_ms;
-        own->idle_count = its->idle_count;
-    }
-    if (its->peak_mb > own->peak_mb) {
-        own->peak_mb = its->peak_mb;
-        own->total_mb = its->total_mb;
-        TEXT_COPY(own->model, its->model);
-    }
-    own->worked_ms = max64(own->worked_ms, its->worked_ms);
-    own->other_xid = max64(own->other_xid, its->other_xid);
-    if (!has_earlier_fault(part, whole))
-        return;
-    own->fault = its->fault;
-    own->fault_xid = its->fault_xid;
-    own->fault_ms = its->fault_ms;
-    TEXT_COPY(own->fault_gpu, its->fault_gpu);
-    TEXT_COPY(own->fault_node, strcmp(part->job.node, whole->job.node) == 0 ? "" : part->job.node);
+    void *to = (char *)own + field->offset;
+    const void *from = (const char *)its + field->offset;
+    if (is_taken || (field->merge == MERGE_MAX && *(const int64_t *)from > *(int64_t *)to))
+        memcpy(to, from, field->size);
 }
 
 static void merge_node_record(struct report *whole, const struct report *part)
 {
-    if (has_earlier_cause(part, whole))
-        take_cause(whole, part);
-    merge_gpus(whole, part);
-    /* Memory is asked for by the node, so it is the fullest node that counts. */
-    whole->usage.peak_kb = max64(whole->usage.peak_kb, part->usage.peak_kb);
-    whole->usage.process_peak_kb = max64(whole->usage.process_peak_kb, part->usage.process_peak_kb);
-    whole->usage.process_capped_kb =
-        max64(whole->usage.process_capped_kb, part->usage.process_capped_kb);
-    whole->usage.peak_shared_kb = max64(whole->usage.peak_shared_kb, part->usage.peak_shared_kb);
-    whole->usage.heap_limit_mb = max64(whole->usage.heap_limit_mb, part->usage.heap_limit_mb);
-    whole->usage.progress_ms = max64(whole->usage.progress_ms, part->usage.progress_ms);
-    whole->usage.step_end_ms = max64(whole->usage.step_end_ms, part->usage.step_end_ms);
-    if (!whole->usage.failed_step[0] && part->usage.failed_step[0]) {
-        TEXT_COPY(whole->usage.failed_step, part->usage.failed_step);
-        TEXT_COPY(whole->usage.failed_step_program, part->usage.failed_step_program);
-        whole->usage.failed_step_exit_code = part->usage.failed_step_exit_code;
-        whole->usage.failed_step_signal = part->usage.failed_step_signal;
-    }
-    if (whole->usage.crash_signal <= 0 && part->usage.crash_signal > 0) {
-        whole->usage.crash_signal = part->usage.crash_signal;
-        TEXT_COPY(whole->usage.crashed_program, part->usage.crashed_program);
-    }
-    if (work_ms(&part->usage.timeline) > work_ms(&whole->usage.timeline))
-        whole->usage.timeline = part->usage.timeline;
-    if (!whole->usage.stopped_by[0])
-        TEXT_COPY(whole->usage.stopped_by, part->usage.stopped_by);
-    if (part->usage.stalled_s > whole->usage.stalled_s) {
-        whole->usage.stalled_s = part->usage.stalled_s;
-        TEXT_COPY(whole->usage.waiting_on, part->usage.waiting_on);
-        TEXT_COPY(whole->usage.busy, part->usage.busy);
-    }
+    struct job_usage *own = &whole->usage;
+    const struct job_usage *its = &part->usage;
+    const bool is_taken[MERGE_RULE_COUNT] = {
+        [FROM_FIRST_CAUSE] = has_earlier_cause(part, whole),
+        [FROM_FIRST_FAILED_STEP] = !own->failed_step[0] && its->failed_step[0],
+        [FROM_FIRST_CRASH] = own->crash_signal <= 0 && its->crash_signal > 0,
+        [FROM_FIRST_STOP] = !own->stopped_by[0],
+        [FROM_FIRST_GPU_FAULT] = has_earlier_fault(part, whole),
+        [FROM_LONGEST_STALL] = its->stalled_s > own->stalled_s,
+        [FROM_BUSIEST_CPUS] = work_ms(&its->timeline) > work_ms(&own->timeline),
+        [FROM_BUSIEST_GPUS] = its->gpu.busy_ms > own->gpu.busy_ms || own->gpu.held == UNSET,
+        [FROM_FULLEST_GPU] = its->gpu.peak_mb > own->gpu.peak_mb,
+    };
+    for (const struct field *field = usage_fields; field->name; field++)
+        merge_field(field, is_taken[field->merge], own, its);
+
+    const char *other_node = strcmp(part->job.node, whole->job.node) == 0 ? "" : part->job.node;
+    if (is_taken[FROM_FIRST_CAUSE])
+        TEXT_COPY(own->cause_node, other_node);
+    if (is_taken[FROM_FIRST_GPU_FAULT])
+        TEXT_COPY(own->gpu.fault_node, other_node);
     /* A step that the stop ended has left word of what its processes were doing. */
     if (whole->usage.still_signs[0] &&
         part->usage.step_end_ms >=

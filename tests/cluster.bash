@@ -37,6 +37,10 @@ check_attempt() {
 	[[ $(attempt "$1" "$2") == true ]] || fail "not so: $2"$'\n'"$(attempt "$1" .)"$'\n'"$(output_of "$1" | tail)"
 }
 
+# The first members of a message with one of the ops that only our own programs may send.
+PRIVATE="\"version\":1,\"release\":\"$(sed -n 's/^AC_INIT.*\[\(.*\)\])$/\1/p' "$TOP/configure.ac")\""
+export PRIVATE
+
 advice_of() { user retryd why "$1" --json | jq -r .advice; }
 
 # Slow scenarios are submitted together, and checked one by one.

@@ -23,28 +23,11 @@ static bool add_briefs(const json_t *page, void *fetch)
     return true;
 }
 
-static bool add_attempts(const json_t *page, void *fetch)
-{
-    const json_t *rows = json_object_get(page, "attempts");
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        struct attempt attempt;
-        attempt_from_row(json_array_get(rows, i), &attempt);
-        json_auto_t *row = brief_row(&attempt.report, &attempt.verdict);
-        add_row(fetch, row);
-    }
-    return true;
-}
-
 enum exit_status array_fetch_matching(struct query query, const struct job_name *name,
                                       struct tasks *tasks)
 {
     struct fetch fetch = {name, tasks};
-    struct query probe = query;
-    probe.limit = 1;
-    /* The daemon of the first release has no briefs. */
-    json_auto_t *has_briefs = ask_quietly("briefs", probe);
-    enum exit_status status = has_briefs ? ask_pages("briefs", query, add_briefs, &fetch)
-                                         : ask_pages("attempts", query, add_attempts, &fetch);
+    enum exit_status status = ask_pages("briefs", query, add_briefs, &fetch);
     if (fetch.is_full || !tasks_sort(tasks))
         return complain(EXIT_UNREACHABLE, "there is no memory for so many tasks");
     return status;

@@ -39,7 +39,7 @@ static bool check_local(const struct config *config)
     if (strcmp(text(status, "release"), PACKAGE_VERSION) == 0)
         found(FINE, "the daemon answers on %s", config->socket);
     else
-        found(NOTE, "the daemon is release %s, not %s. Restart it: systemctl restart retryd",
+        found(FAULT, "the daemon is release %s, not %s. Restart it: systemctl restart retryd",
               text(status, "release"), PACKAGE_VERSION);
     if (json_object_get(status, "why_root"))
         found(NOTE, "the daemon runs as root: %s. See \"The daemon's user\" in admins.md",
@@ -57,8 +57,8 @@ static void check_likeness(const char *host, const char *release, const char *hu
                            int64_t ahead_ms)
 {
     if (strcmp(release, hubs_release) != 0)
-        found(NOTE, "%s has release %s, and the hub %s. They may be one release apart", host,
-              release, hubs_release);
+        found(FAULT, "%s has release %s, and the hub %s. Its reports wait until both have the same",
+              host, release, hubs_release);
     if (llabs(ahead_ms) > CLOCK_SLACK_MS)
         found(FAULT,
               "the clock of %s is %s %s the hub's. Set up NTP: at 5m, MUNGE refuses its messages",
@@ -83,8 +83,10 @@ static bool check_hub(const struct config *config)
     int faults = findings_count_faults();
     found(FINE, "the hub answers at %s:%s, and has heard from %lld nodes", config->hub.host,
           config->hub.port, number(nodes, "count"));
-    check_likeness("this host", PACKAGE_VERSION, text(status, "release"),
-                   (asked_ms + wall_ms()) / 2 - number(status, "time_ms"));
+    /* A submit host sends no reports, so any release will do for it. */
+    check_likeness("this host",
+                   access(RUN_FOLDER, F_OK) == 0 ? PACKAGE_VERSION : text(status, "release"),
+                   text(status, "release"), (asked_ms + wall_ms()) / 2 - number(status, "time_ms"));
     for (size_t i = 0; i < json_array_size(odd); i++) {
         const json_t *node = json_array_get(odd, i);
         check_likeness(text(node, "host"), text(node, "release"), text(status, "release"),

@@ -14,10 +14,10 @@ struct prefixed {
 };
 
 const struct field action_fields[] = {
-    WORD_FIELD(struct prefixed, action.state, state_names),
-    WORD_FIELD(struct prefixed, action.requeuer, requeuer_names),
-    TEXT_FIELD(struct prefixed, action.text),
-    NUMBER_FIELD(struct prefixed, action.raises_siblings),
+    WORD_FIELD(struct prefixed, action.state, state_names, ANYONE),
+    WORD_FIELD(struct prefixed, action.requeuer, requeuer_names, ANYONE),
+    TEXT_FIELD(struct prefixed, action.text, ANYONE),
+    NUMBER_FIELD(struct prefixed, action.raises_siblings, ANYONE),
     NEXT_ATTEMPT_FIELDS(struct prefixed, action.next),
     {NULL},
 };

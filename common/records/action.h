@@ -21,14 +21,15 @@ struct next_attempt {
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a path of members */
-#define NEXT_ATTEMPT_FIELDS(owner, at)                                                 \
-    AMOUNTS_FIELD(owner, at.amounts), NUMBER_FIELD(owner, at.mem_per_cpu_mb),          \
-        PLACE_FIELDS(owner, at.place), NUMBER_FIELD(owner, at.avoids_node),            \
-        NUMBER_FIELD(owner, at.avoids_kind), NUMBER_FIELD(owner, at.avoids_suspects),  \
-        NUMBER_FIELD(owner, at.suspects_offset), GRES_FIELDS(#at ".", owner, at.gres), \
-        NUMBER_FIELD(owner, at.watches), NUMBER_FIELD(owner, at.delay_ms),             \
-        NUMBER_FIELD(owner, at.time_min_s), NUMBER_FIELD(owner, at.resumes),           \
-        NUMBER_FIELD(owner, at.latest_start_ms), TEXT_FIELD(owner, at.hurried_by)
+#define NEXT_ATTEMPT_FIELDS(owner, at)                                                         \
+    NUMBER_FIELD(owner, at.amounts, ANYONE), NUMBER_FIELD(owner, at.mem_per_cpu_mb, ANYONE),   \
+        PLACE_FIELDS(owner, at.place), NUMBER_FIELD(owner, at.avoids_node, ANYONE),            \
+        NUMBER_FIELD(owner, at.avoids_kind, ANYONE),                                           \
+        NUMBER_FIELD(owner, at.avoids_suspects, ANYONE),                                       \
+        NUMBER_FIELD(owner, at.suspects_offset, ANYONE), GRES_FIELDS(#at ".", owner, at.gres), \
+        NUMBER_FIELD(owner, at.watches, ANYONE), NUMBER_FIELD(owner, at.delay_ms, ANYONE),     \
+        NUMBER_FIELD(owner, at.time_min_s, ANYONE), NUMBER_FIELD(owner, at.resumes, ANYONE),   \
+        NUMBER_FIELD(owner, at.latest_start_ms, ANYONE), TEXT_FIELD(owner, at.hurried_by, ANYONE)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 struct next_attempt next_attempt_unchanged(const struct job_request *request);

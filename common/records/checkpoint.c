@@ -6,12 +6,12 @@ struct prefixed {
 };
 
 const struct field checkpoint_fields[] = {
-    TEXT_FIELD(struct prefixed, checkpoint.path),
-    NUMBER_FIELD(struct prefixed, checkpoint.site_max_resumes),
+    TEXT_FIELD(struct prefixed, checkpoint.path, OWNER),
+    NUMBER_FIELD(struct prefixed, checkpoint.site_max_resumes, ANYONE),
     EARLIER_SLICES_FIELDS(struct prefixed, checkpoint.earlier),
     LISTING_FIELDS(struct prefixed, checkpoint.first),
     LISTING_FIELDS(struct prefixed, checkpoint.last),
-    NUMBER_FIELD(struct prefixed, checkpoint.was_unread),
-    TEXT_FIELD(struct prefixed, checkpoint.failure),
+    NUMBER_FIELD(struct prefixed, checkpoint.was_unread, ANYONE),
+    TEXT_FIELD(struct prefixed, checkpoint.failure, OWNER),
     {NULL},
 };

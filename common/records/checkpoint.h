@@ -27,14 +27,14 @@ struct earlier_slices {
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a path of members */
-#define LISTING_FIELDS(owner, at)                                                                 \
-    NUMBER_FIELD(owner, at.digest), NUMBER_FIELD(owner, at.files), NUMBER_FIELD(owner, at.bytes), \
-        NUMBER_FIELD(owner, at.counter), NUMBER_FIELD(owner, at.changed_ms),                      \
-        NUMBER_FIELD(owner, at.skipped)
-#define EARLIER_SLICES_FIELDS(owner, at)                               \
-    NUMBER_FIELD(owner, at.count), NUMBER_FIELD(owner, at.resumes),    \
-        NUMBER_FIELD(owner, at.retries), NUMBER_FIELD(owner, at.idle), \
-        NUMBER_FIELD(owner, at.last_digest)
+#define LISTING_FIELDS(owner, at)                                                      \
+    NUMBER_FIELD(owner, at.digest, ANYONE), NUMBER_FIELD(owner, at.files, ANYONE),     \
+        NUMBER_FIELD(owner, at.bytes, ANYONE), NUMBER_FIELD(owner, at.counter, OWNER), \
+        NUMBER_FIELD(owner, at.changed_ms, ANYONE), NUMBER_FIELD(owner, at.skipped, ANYONE)
+#define EARLIER_SLICES_FIELDS(owner, at)                                               \
+    NUMBER_FIELD(owner, at.count, ANYONE), NUMBER_FIELD(owner, at.resumes, ANYONE),    \
+        NUMBER_FIELD(owner, at.retries, ANYONE), NUMBER_FIELD(owner, at.idle, ANYONE), \
+        NUMBER_FIELD(owner, at.last_digest, ANYONE)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 struct checkpoint {

@@ -44,18 +44,6 @@ struct gpu_usage {
     char fault_node[NODE_NAME_SIZE]; /* if it is not this one */
 };
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a path of members */
-#define GPU_FIELDS(owner, at)                                                                      \
-    NUMBER_FIELD(owner, at.held), TEXT_FIELD(owner, at.model), NUMBER_FIELD(owner, at.sampled_ms), \
-        NUMBER_FIELD(owner, at.busy_ms), NUMBER_FIELD(owner, at.idle_count),                       \
-        NUMBER_FIELD(owner, at.peak_mb), NUMBER_FIELD(owner, at.total_mb),                         \
-        NUMBER_FIELD(owner, at.worked_ms), NUMBER_FIELD(owner, at.answered_ms),                    \
-        NUMBER_FIELD(owner, at.log_position), NUMBER_FIELD(owner, at.other_xid),                   \
-        WORD_FIELD(owner, at.fault, gpu_fault_names), NUMBER_FIELD(owner, at.fault_xid),           \
-        NUMBER_FIELD(owner, at.fault_ms), TEXT_FIELD(owner, at.fault_gpu),                         \
-        TEXT_FIELD(owner, at.fault_node)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 static inline bool gpu_is_held(const struct gpu_usage *gpu, int index)
 {
     return gpu->held > 0 && (gpu->held >> index & 1);

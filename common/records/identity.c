@@ -4,24 +4,24 @@
 
 #include <inttypes.h>
 
-#define NUMBER(member) NUMBER_FIELD(struct job_identity, member)
-#define TEXT(member) TEXT_FIELD(struct job_identity, member)
+#define NUMBER(member, ...) NUMBER_FIELD(struct job_identity, member, __VA_ARGS__)
+#define TEXT(member, ...) TEXT_FIELD(struct job_identity, member, __VA_ARGS__)
 
 const struct field identity_fields[] = {
-    TEXT(cluster),
-    NUMBER(job_id),
-    TEXT(node),
-    NUMBER(start_ms),
-    NUMBER(batch),
-    NUMBER(sole_step),
-    NUMBER(is_cron),
-    NUMBER(restart_count),
-    NUMBER(array_job_id),
-    NUMBER(array_task_id),
-    NUMBER(het_job_id),
-    NUMBER(het_offset),
-    NUMBER(uid),
-    TEXT(name),
+    TEXT(cluster, ANYONE),
+    NUMBER(job_id, ANYONE),
+    TEXT(node, ANYONE),
+    NUMBER(start_ms, ANYONE),
+    NUMBER(batch, ANYONE),
+    NUMBER(sole_step, ANYONE),
+    NUMBER(is_cron, ANYONE),
+    NUMBER(restart_count, ANYONE),
+    NUMBER(array_job_id, ANYONE),
+    NUMBER(array_task_id, ANYONE),
+    NUMBER(het_job_id, ANYONE),
+    NUMBER(het_offset, ANYONE),
+    NUMBER(uid, ANYONE),
+    TEXT(name, ANYONE),
     {NULL},
 };
 

@@ -5,13 +5,18 @@ struct prefixed {
     struct observation observed;
 };
 
-#define NUMBER(member) NUMBER_FIELD(struct prefixed, observed.member)
-#define TEXT(member) TEXT_FIELD(struct prefixed, observed.member)
+#define NUMBER(member, ...) NUMBER_FIELD(struct prefixed, observed.member, __VA_ARGS__)
+#define TEXT(member, ...) TEXT_FIELD(struct prefixed, observed.member, __VA_ARGS__)
 
 const struct field observation_fields[] = {
-    NUMBER(is_observed), WORD_FIELD(struct prefixed, observed.guard_mode, guard_mode_names),
-    NUMBER(guard_mb),    NUMBER(guard_stops),
-    NUMBER(capped_kb),   NUMBER(stall_limit_ms),
-    NUMBER(stalled_ms),  TEXT(retry_options),
-    TEXT(retry),         {NULL},
+    NUMBER(is_observed, ANYONE),
+    WORD_FIELD(struct prefixed, observed.guard_mode, guard_mode_names, ANYONE),
+    NUMBER(guard_mb, ANYONE),
+    NUMBER(guard_stops, ANYONE),
+    NUMBER(capped_kb, ANYONE),
+    NUMBER(stall_limit_ms, ANYONE),
+    NUMBER(stalled_ms, ANYONE),
+    TEXT(retry_options, OWNER),
+    TEXT(retry, ANYONE),
+    {NULL},
 };

@@ -35,31 +35,34 @@ const char *const output_kind_names[OUTPUT_KIND_COUNT] = {
     "collective-timeout",
 };
 
-#define FIELD(member, type) FIELD_NAMED("output_" #member, struct job_output, member, type)
+#define NUMBER(member, audience) \
+    FIELD_NAMED("output_" #member, struct job_output, member, FIELD_IS_NUMBERS, audience)
+#define TEXT(member, audience) \
+    FIELD_NAMED("output_" #member, struct job_output, member, FIELD_IS_TEXT, audience)
 
 const struct field output_fields[] = {
     {"output_kind", FIELD_IS_WORD, offsetof(struct job_output, kind), sizeof(int),
-     output_kind_names, OUTPUT_KIND_COUNT},
-    FIELD(source, FIELD_IS_TEXT),
-    FIELD(line, FIELD_IS_TEXT),
-    FIELD(advice, FIELD_IS_TEXT),
-    FIELD(lines_after, FIELD_IS_NUMBERS),
-    FIELD(asked_kb, FIELD_IS_NUMBERS),
-    FIELD(is_own_host, FIELD_IS_NUMBERS),
-    FIELD(culprit, FIELD_IS_TEXT),
-    FIELD(log, FIELD_IS_TEXT),
-    FIELD(likely_line, FIELD_IS_TEXT),
-    FIELD(last_lines[0], FIELD_IS_TEXT),
-    FIELD(last_lines[1], FIELD_IS_TEXT),
-    FIELD(last_lines[2], FIELD_IS_TEXT),
-    FIELD(launcher_line, FIELD_IS_TEXT),
-    FIELD(setup_line, FIELD_IS_TEXT),
-    FIELD(missing_folder, FIELD_IS_TEXT),
-    FIELD(is_fatal, FIELD_IS_NUMBERS),
-    FIELD(crash_line, FIELD_IS_TEXT),
-    FIELD(crash_source, FIELD_IS_TEXT),
-    FIELD(paths[0], FIELD_IS_TEXT),
-    FIELD(paths[1], FIELD_IS_TEXT),
+     output_kind_names, OUTPUT_KIND_COUNT, ANYONE},
+    TEXT(source, ANYONE),
+    TEXT(line, ADMINS),
+    TEXT(advice, ANYONE),
+    NUMBER(lines_after, ANYONE),
+    NUMBER(asked_kb, ANYONE),
+    NUMBER(is_own_host, ANYONE),
+    TEXT(culprit, ADMINS),
+    TEXT(log, OWNER),
+    TEXT(likely_line, ADMINS),
+    TEXT(last_lines[0], ADMINS),
+    TEXT(last_lines[1], ADMINS),
+    TEXT(last_lines[2], ADMINS),
+    TEXT(launcher_line, ADMINS),
+    TEXT(setup_line, ADMINS),
+    TEXT(missing_folder, OWNER),
+    NUMBER(is_fatal, ANYONE),
+    TEXT(crash_line, ADMINS),
+    TEXT(crash_source, ANYONE),
+    TEXT(paths[0], OWNER),
+    TEXT(paths[1], OWNER),
     {NULL},
 };
 

@@ -50,7 +50,7 @@ struct signature {
 struct job_output {
     enum output_kind kind;
     char source[48];
-    char line[200]; /* the first release refuses a longer one */
+    char line[200];
     char advice[200];
     int64_t lines_after;
     int64_t asked_kb;

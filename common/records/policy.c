@@ -1,22 +1,22 @@
 #include "common/records/policy.h"
 
-#define NUMBER(member) NUMBER_FIELD(struct retry_policy, member)
-#define TEXT(member) TEXT_FIELD(struct retry_policy, member)
+#define NUMBER(member, ...) NUMBER_FIELD(struct retry_policy, member, __VA_ARGS__)
+#define TEXT(member, ...) TEXT_FIELD(struct retry_policy, member, __VA_ARGS__)
 
 const struct field policy_fields[] = {
-    TEXT(retry_key),
-    TEXT(key_pattern),
-    TEXT(retry_options),
-    NUMBER(retry_is_default),
-    FIELD_NAMED("preemptions", struct retry_policy, free_restarts, FIELD_IS_NUMBERS),
-    NUMBER(known_restarts),
-    TEXT(last_hint),
-    NUMBER(keeps_output),
-    NUMBER(may_keep_stdout),
-    NUMBER(knows_own_excluded),
-    TEXT(own_excluded),
-    NUMBER(site_max_retries),
-    AMOUNTS_FIELD(struct retry_policy, site_max),
-    NUMBER(site_retry_rate),
+    TEXT(retry_key, ADMINS),
+    TEXT(key_pattern, ADMINS),
+    TEXT(retry_options, OWNER),
+    NUMBER(retry_is_default, ANYONE),
+    FIELD_NAMED("preemptions", struct retry_policy, free_restarts, FIELD_IS_NUMBERS, ANYONE),
+    NUMBER(known_restarts, OWNER),
+    TEXT(last_hint, ANYONE),
+    NUMBER(keeps_output, OWNER),
+    NUMBER(may_keep_stdout, OWNER),
+    NUMBER(knows_own_excluded, ANYONE),
+    TEXT(own_excluded, ANYONE),
+    NUMBER(site_max_retries, ANYONE),
+    NUMBER_FIELD(struct retry_policy, site_max, ANYONE),
+    NUMBER(site_retry_rate, ANYONE),
     {NULL},
 };

@@ -1,14 +1,16 @@
 #include "common/records/report.h"
 
+#include "common/text.h"
+
 #include <string.h>
 
 const char *const role_names[ROLE_COUNT] = {"", "running", "part", "presumed"};
 
 static const struct field envelope_fields[] = {
-    NUMBER_FIELD(struct report, format),
-    NUMBER_FIELD(struct report, revision),
-    NUMBER_FIELD(struct report, awaits_controller),
-    WORD_FIELD(struct report, role, role_names),
+    NUMBER_FIELD(struct report, format, ANYONE),
+    NUMBER_FIELD(struct report, revision, ANYONE),
+    NUMBER_FIELD(struct report, awaits_controller, ANYONE),
+    WORD_FIELD(struct report, role, role_names, ANYONE),
     {NULL},
 };
 
@@ -44,7 +46,7 @@ json_t *report_to_json(const struct report *report)
     return object;
 }
 
-/* The first release left the state as RUNNING when its requeue stood in for the time limit. */
+/* Stored reports of release bf3bfc4 say RUNNING where its requeue stood in for the time limit. */
 static void read_early_timeout(const json_t *object, struct report *report)
 {
     if (json_integer_value(json_object_get(object, "action.at_time_limit")) == 1 &&
@@ -72,21 +74,20 @@ bool report_from_json(const json_t *object, struct report *report, struct error 
     return true;
 }
 
-void report_update_json(const struct report *report, json_t *object)
+void report_withhold(struct report *report, enum audience viewer)
 {
-    struct report as_read;
-    struct error checked_before;
-    report_from_json(object, &as_read, &checked_before);
-    json_auto_t *before = report_to_json(&as_read);
-    json_auto_t *after = report_to_json(report);
-    const char *key;
-    json_t *value;
-    json_object_foreach (before, key, value)
-        if (!json_object_get(after, key))
-            json_object_del(object, key);
-    json_object_foreach (after, key, value)
-        if (!json_equal(value, json_object_get(before, key)))
-            json_object_set(object, key, value);
+    for (size_t i = 0; i < ARRAY_LENGTH(records); i++) {
+        for (const struct field *field = records[i].fields; field->name; field++) {
+            char *member = (char *)report + records[i].offset + field->offset;
+            if (field->audience >= viewer)
+                continue;
+            if (field->type == FIELD_IS_TEXT && *member)
+                text_copy(member, field->size, WITHHELD);
+            else
+                fields_clear((const struct field[]){*field, {NULL}},
+                             (char *)report + records[i].offset);
+        }
+    }
 }
 
 void report_forget_private(struct report *report)

@@ -26,8 +26,7 @@ struct report {
     int64_t format;
     int64_t revision; /* of two reports with one key, the higher knows more */
     enum role role;
-    int64_t
-        awaits_controller; /* 1 if it was sent without asking it, and the daemon is to do that */
+    int64_t awaits_controller; /* 1 if the daemon is still to ask how the job ended */
 
     struct job_identity job;
     struct job_request request;
@@ -48,8 +47,8 @@ void report_init(struct report *report);
 json_t *report_to_json(const struct report *report);
 bool report_from_json(const json_t *object, struct report *report, struct error *error);
 
-/* Writes what has changed over the object that it was read from. A later release's keys stay. */
-void report_update_json(const struct report *report, json_t *object);
+/* Takes out the fields that the viewer may not see. A text that was there becomes WITHHELD. */
+void report_withhold(struct report *report, enum audience viewer);
 
 /* A job that has succeeded keeps its command line and its paths to itself. */
 void report_forget_private(struct report *report);

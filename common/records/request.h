@@ -19,9 +19,9 @@ struct place {
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a path of members */
-#define PLACE_FIELDS(owner, at)                                                                   \
-    TEXT_FIELD(owner, at.partition), TEXT_FIELD(owner, at.qos), TEXT_FIELD(owner, at.constraint), \
-        TEXT_FIELD(owner, at.excluded)
+#define PLACE_FIELDS(owner, at)                                                 \
+    TEXT_FIELD(owner, at.partition, ANYONE), TEXT_FIELD(owner, at.qos, ANYONE), \
+        TEXT_FIELD(owner, at.constraint, ANYONE), TEXT_FIELD(owner, at.excluded, ANYONE)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 enum gres_scope {
@@ -37,10 +37,10 @@ struct gres_request {
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a path of members */
-#define GRES_FIELDS(prefix, owner, at)                                                    \
-    FIELD_NAMED(prefix "gres_per_node", owner, at.lists[GRES_PER_NODE], FIELD_IS_TEXT),   \
-        FIELD_NAMED(prefix "gres_per_job", owner, at.lists[GRES_PER_JOB], FIELD_IS_TEXT), \
-        FIELD_NAMED(prefix "gres_per_task", owner, at.lists[GRES_PER_TASK], FIELD_IS_TEXT)
+#define GRES_FIELDS(prefix, owner, at)                                                            \
+    FIELD_NAMED(prefix "gres_per_node", owner, at.lists[GRES_PER_NODE], FIELD_IS_TEXT, ANYONE),   \
+        FIELD_NAMED(prefix "gres_per_job", owner, at.lists[GRES_PER_JOB], FIELD_IS_TEXT, ANYONE), \
+        FIELD_NAMED(prefix "gres_per_task", owner, at.lists[GRES_PER_TASK], FIELD_IS_TEXT, ANYONE)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Memory and CPUs are this node's share. */

@@ -109,7 +109,7 @@ static enum event_outcome hand_over(const struct config *config, const char *con
 static _Noreturn void run(const struct config *config, const char *config_path)
 {
     /* Each request also says what became of the event before. */
-    json_t *request = json_pack("{s:s}", "op", "events");
+    json_t *request = json_pack("{s:s}", "op", "next-event");
     for (;;) {
         struct error asked_again;
         json_auto_t *answer = wire_call(config->socket, request, DAEMON_DEADLINE_MS, &asked_again);

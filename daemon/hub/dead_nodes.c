@@ -47,8 +47,8 @@ static bool may_be_lost(const json_t *row, const struct node *node)
 static bool look_at_node(struct round *round, const struct node *node)
 {
     for (json_int_t after_id = 0;;) {
-        json_auto_t *request =
-            json_pack("{s:s, s:s, s:I}", "op", "running", "node", node->name, "after_id", after_id);
+        json_auto_t *request = json_pack("{s:s, s:s, s:I}", "op", "list-running", "node",
+                                         node->name, "after_id", after_id);
         json_auto_t *answer = wire_call(round->failure.config->socket, request, STORE_DEADLINE_MS,
                                         &round->failure.error);
         const json_t *rows = json_object_get(answer, "running");

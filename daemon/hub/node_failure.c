@@ -18,7 +18,7 @@ static bool deliver(struct node_failure *failure, struct report *report)
     report->role = ROLE_PRESUMED;
     report->revision = max64(0, report->revision) + 1;
     json_auto_t *request =
-        json_pack("{s:s, s:o}", "op", "report", "report", report_to_json(report));
+        json_pack("{s:s, s:o}", "op", "store-report", "report", report_to_json(report));
     json_auto_t *answer =
         wire_call(failure->config->socket, request, STORE_DEADLINE_MS, &failure->error);
     return answer;

@@ -31,7 +31,7 @@ static bool needs_admin(const struct node *node)
 static bool tell_state(const struct config *config, const struct node *node, bool is_in_service,
                        struct error *error)
 {
-    json_auto_t *request = json_pack("{s:s, s:s, s:b}", "op", "node-state", "node", node->name,
+    json_auto_t *request = json_pack("{s:s, s:s, s:b}", "op", "set-node-state", "node", node->name,
                                      "in_service", is_in_service);
     json_auto_t *answer = wire_call(config->socket, request, DAEMON_DEADLINE_MS, error);
     return answer;

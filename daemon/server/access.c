@@ -80,7 +80,7 @@ struct access access_of(const struct config *config, uid_t peer, void (*on_known
 
 void access_hide_private(json_t *answer, uid_t peer, struct access access)
 {
-    enum audience audience = access.is_admin ? AUDIENCE_ADMINS : AUDIENCE_ANYONE;
+    enum audience audience = access.is_admin ? ADMINS : ANYONE;
     size_t i;
     json_t *row;
     if (peer == 0 || !access.sees_all)

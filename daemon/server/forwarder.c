@@ -96,7 +96,7 @@ static void end_call(void *context)
 {
     (void)context;
     bool is_done = forwarder.answer && settle();
-    /* An older hub says nothing of it, and one that is away may be back too late. */
+    /* A hub that is away may be back too late to ask the controller. */
     if (forwarder.service->forwards)
         TEXT_COPY(forwarder.service->completes,
                   is_done ? json_string_value(json_object_get(forwarder.answer, "completes")) : "");

@@ -66,7 +66,7 @@ static void expire_events(struct service *service)
                  (long long)lost);
 }
 
-/* For attempts that an earlier release stored. */
+/* After a migration from format 1. */
 static bool fill_some_costs(struct service *service)
 {
     static int64_t next_id = UNSET;

@@ -170,8 +170,7 @@ static json_t *on_merge(struct call *call)
     if (!report_from_json(object, &report, &call->error) ||
         !history_merge(call->service->store, &report, heard, &call->error))
         return NULL;
-    report_update_json(&report, object);
-    return json_pack("{s:O, s:O}", "report", object, "heard", heard);
+    return json_pack("{s:o, s:O}", "report", report_to_json(&report), "heard", heard);
 }
 
 static json_t *on_running(struct call *call)
@@ -289,7 +288,8 @@ static json_t *on_node_state(struct call *call)
     const char *node;
     int is_in_service;
     if (json_unpack(call->request, "{s:s, s:b}", "node", &node, "in_service", &is_in_service) < 0) {
-        error_set(&call->error, "node-state needs a text 'node' and a truth value 'in_service'");
+        error_set(&call->error,
+                  "set-node-state needs a text 'node' and a truth value 'in_service'");
         return NULL;
     }
     if (is_in_service) {
@@ -327,9 +327,9 @@ static json_t *on_status(struct call *call)
 }
 
 enum permission {
-    ANYONE,
-    ROOT,
-    ROOT_WRITES
+    PUBLIC,
+    PRIVATE, /* for root, from a program of this very release */
+    PRIVATE_WRITE
 };
 
 static const struct operation {
@@ -337,15 +337,35 @@ static const struct operation {
     json_t *(*handle)(struct call *call);
     enum permission permission;
 } operations[] = {
-    {"status", on_status, ANYONE},      {"attempts", on_attempts, ANYONE},
-    {"summary", on_summary, ANYONE},    {"suggestion", on_suggestion, ANYONE},
-    {"report", on_report, ROOT_WRITES}, {"forward", on_forward, ROOT_WRITES},
-    {"fold", on_merge, ROOT},           {"running", on_running, ROOT},
-    {"turn", on_start_slot, ROOT},      {"success", on_success, ROOT_WRITES},
-    {"awaiting", on_awaiting, ROOT},    {"progress", on_progress, ANYONE},
-    {"nodes", on_nodes, ANYONE},        {"node-state", on_node_state, ROOT_WRITES},
-    {"events", on_events, ROOT_WRITES}, {"briefs", on_briefs, ANYONE},
+    {"status", on_status, PUBLIC},
+    {"attempts", on_attempts, PUBLIC},
+    {"summary", on_summary, PUBLIC},
+    {"suggestion", on_suggestion, PUBLIC},
+    {"briefs", on_briefs, PUBLIC},
+    {"progress", on_progress, PUBLIC},
+    {"nodes", on_nodes, PUBLIC},
+    {"store-report", on_report, PRIVATE_WRITE},
+    {"store-success", on_success, PRIVATE_WRITE},
+    {"store-batch", on_forward, PRIVATE_WRITE},
+    {"merge-node-records", on_merge, PRIVATE},
+    {"list-running", on_running, PRIVATE},
+    {"list-awaiting", on_awaiting, PRIVATE},
+    {"book-start", on_start_slot, PRIVATE},
+    {"set-node-state", on_node_state, PRIVATE_WRITE},
+    {"next-event", on_events, PRIVATE_WRITE},
 };
+
+static bool is_of_this_release(struct call *call)
+{
+    const char *release = json_string_value(json_object_get(call->request, "release"));
+    if (release && strcmp(release, PACKAGE_VERSION) == 0)
+        return true;
+    node_versions_note(call->request);
+    return FAIL(&call->error,
+                "this daemon has release " PACKAGE_VERSION
+                ", and the sender has %.40s. Give both the same",
+                release ? release : "another");
+}
 
 static bool find_operation(struct call *call, const struct operation **found)
 {
@@ -357,12 +377,20 @@ static bool find_operation(struct call *call, const struct operation **found)
         return FAIL(&call->error,
                     "message version %lld is not known; this daemon speaks version %d", version,
                     WIRE_VERSION);
-    for (*found = operations; *found < operations + ARRAY_LENGTH(operations); ++*found)
-        if (strcmp(name, (*found)->name) == 0)
-            return (*found)->permission == ANYONE || call->peer == DAEMON_UID ||
-                   FAIL(&call->error, "only root may send a %s",
-                        (*found)->permission == ROOT_WRITES ? "report" : "message with that op");
-    return FAIL(&call->error, "there is no op '%.60s'", name);
+    *found = operations;
+    while (*found < operations + ARRAY_LENGTH(operations) && strcmp(name, (*found)->name) != 0)
+        ++*found;
+    bool is_known = *found < operations + ARRAY_LENGTH(operations);
+    if (is_known && (*found)->permission == PUBLIC)
+        return true;
+    if (is_known && call->peer != DAEMON_UID)
+        return FAIL(&call->error, "only root may send a %s",
+                    (*found)->permission == PRIVATE_WRITE ? "report" : "message with that op");
+    /* Another release may have ops that this one lacks. */
+    bool is_private =
+        is_known || (call->peer == DAEMON_UID && json_object_get(call->request, "release"));
+    return (!is_private || is_of_this_release(call)) &&
+           (is_known || FAIL(&call->error, "there is no op '%.60s'", name));
 }
 
 json_t *service_refusal(const char *message)
@@ -383,5 +411,5 @@ struct reply service_answer(struct service *service, uid_t peer, json_t *request
         return (struct reply){.is_early = true};
     /* After any failure too, as it is the commit that rolls back or renews the store. */
     return (struct reply){answer ? answer : service_refusal(call.error.text),
-                          !answer || operation->permission == ROOT_WRITES};
+                          !answer || operation->permission == PRIVATE_WRITE};
 }

@@ -10,5 +10,5 @@
 void brief_table_put(struct store *store, int64_t attempt_id, const struct report *report,
                      const struct verdict *verdict);
 
-/* For an attempt that an earlier release stored. The caller owns the row; NULL if it is no task. */
+/* For an attempt that was stored in format 1. The caller owns the row; NULL if it is no task. */
 json_t *brief_table_make(struct store *store, int64_t attempt_id);

@@ -1,7 +1,6 @@
 /*
- * A row of costs for each attempt, so that a summary reads no report. It is derived from the
- * attempts, and is no part of the schema's version: a release that lacks it can open the database,
- * and the rows that it leaves missing are made up later.
+ * A row of costs for each attempt, so that a summary reads no report. The rows of a migrated
+ * history are made in the background, as that can take minutes. A new cost needs a schema step.
  */
 #pragma once
 

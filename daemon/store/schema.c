@@ -1,8 +1,5 @@
 #include "daemon/store/schema.h"
 
-#include "common/text.h"
-#include "rules/costs.h"
-
 const char *const schema_steps[] = {
     /* The JSON columns hold everything; the others are there to be searched and summed. */
     "CREATE TABLE attempts ("
@@ -62,6 +59,39 @@ const char *const schema_steps[] = {
     "  is_refused INTEGER NOT NULL DEFAULT 0,"
     "  report TEXT NOT NULL);"
     "CREATE INDEX outbox_in_turn ON outbox (is_refused, id);",
+
+    /* Release 78b9f87 made these tables without counting a version, so they may be there. */
+    "CREATE TABLE IF NOT EXISTS costs ("
+    "  id INTEGER PRIMARY KEY, account TEXT NOT NULL, partition_name TEXT NOT NULL,"
+    "  asked_core_s INTEGER NOT NULL, unused_core_s INTEGER NOT NULL,"
+    "  asked_mb_s INTEGER NOT NULL, unused_mb_s INTEGER NOT NULL,"
+    "  asked_time_s INTEGER NOT NULL, unused_time_s INTEGER NOT NULL,"
+    "  observed INTEGER NOT NULL, would_retry INTEGER NOT NULL,"
+    "  would_stop INTEGER NOT NULL, would_refuse INTEGER NOT NULL,"
+    "  would_harm INTEGER NOT NULL, would_save_core_s INTEGER NOT NULL,"
+    "  resumed INTEGER NOT NULL, checkpointed_core_s INTEGER NOT NULL,"
+    "  gpu_s INTEGER NOT NULL, idle_gpu_s INTEGER NOT NULL);"
+    "CREATE TRIGGER IF NOT EXISTS costs_expire AFTER DELETE ON attempts"
+    " BEGIN DELETE FROM costs WHERE id = old.id; END;"
+    "DROP TRIGGER IF EXISTS costs_are_outdated;"
+
+    "CREATE TABLE IF NOT EXISTS briefs (id INTEGER PRIMARY KEY, brief TEXT NOT NULL);"
+    "CREATE TRIGGER IF NOT EXISTS briefs_expire AFTER DELETE ON attempts"
+    " BEGIN DELETE FROM briefs WHERE id = old.id; END;"
+    "DROP TRIGGER IF EXISTS briefs_are_outdated;"
+
+    "CREATE TABLE IF NOT EXISTS node_states (node TEXT PRIMARY KEY,"
+    "  is_out_of_service INTEGER NOT NULL, returned_ms INTEGER NOT NULL);"
+
+    /* due_ms is NULL once the event has been taken. */
+    "CREATE TABLE IF NOT EXISTS events (id INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "  subject TEXT NOT NULL UNIQUE, family TEXT, made_ms INTEGER NOT NULL,"
+    "  due_ms INTEGER, tries INTEGER NOT NULL DEFAULT 0, event TEXT NOT NULL);"
+    "CREATE INDEX IF NOT EXISTS events_in_turn ON events (due_ms) WHERE due_ms NOT NULL;"
+    "CREATE INDEX IF NOT EXISTS events_by_family ON events (family, due_ms);"
+    "CREATE INDEX IF NOT EXISTS events_by_age ON events (made_ms);"
+
+    "CREATE INDEX IF NOT EXISTS attempts_awaiting ON attempts (id) WHERE " SCHEMA_AWAITS,
     NULL,
 };
 
@@ -99,42 +129,4 @@ bool schema_migrate(sqlite3 *database, const char *const *steps, struct error *e
         }
     }
     return true;
-}
-
-const char *schema_derived_tables(void)
-{
-    static char script[4096];
-    TEXT_COPY(script,
-              "CREATE TABLE IF NOT EXISTS costs ("
-              "id INTEGER PRIMARY KEY, account TEXT NOT NULL, partition_name TEXT NOT NULL");
-    for (enum cost cost = 0; cost < COST_COUNT; cost++)
-        TEXT_APPEND(script, ", %s INTEGER NOT NULL", cost_names[cost]);
-    TEXT_APPEND(
-        script,
-        ");"
-        "CREATE TRIGGER IF NOT EXISTS costs_are_outdated AFTER INSERT ON attempts"
-        " BEGIN DELETE FROM costs WHERE id = new.id; END;"
-        "CREATE TRIGGER IF NOT EXISTS costs_expire AFTER DELETE ON attempts"
-        " BEGIN DELETE FROM costs WHERE id = old.id; END;"
-        "CREATE TABLE IF NOT EXISTS briefs (id INTEGER PRIMARY KEY, brief TEXT NOT NULL);"
-        "CREATE TRIGGER IF NOT EXISTS briefs_are_outdated AFTER INSERT ON attempts"
-        " BEGIN DELETE FROM briefs WHERE id = new.id; END;"
-        "CREATE TRIGGER IF NOT EXISTS briefs_expire AFTER DELETE ON attempts"
-        " BEGIN DELETE FROM briefs WHERE id = old.id; END;"
-        "CREATE INDEX IF NOT EXISTS attempts_awaiting ON attempts (id) WHERE " SCHEMA_AWAITS ";"
-        "CREATE TABLE IF NOT EXISTS node_states (node TEXT PRIMARY KEY,"
-        " is_out_of_service INTEGER NOT NULL, returned_ms INTEGER NOT NULL);"
-        /* due_ms is NULL once it has been taken. */
-        "CREATE TABLE IF NOT EXISTS events (id INTEGER PRIMARY KEY AUTOINCREMENT,"
-        " subject TEXT NOT NULL UNIQUE, family TEXT, made_ms INTEGER NOT NULL,"
-        " due_ms INTEGER, tries INTEGER NOT NULL DEFAULT 0, event TEXT NOT NULL);"
-        "CREATE INDEX IF NOT EXISTS events_in_turn ON events (due_ms) WHERE due_ms NOT NULL;"
-        "CREATE INDEX IF NOT EXISTS events_by_family ON events (family, due_ms);"
-        "CREATE INDEX IF NOT EXISTS events_by_age ON events (made_ms)");
-    return script;
-}
-
-int schema_cost_columns(void)
-{
-    return 3 + COST_COUNT;
 }

@@ -11,10 +11,5 @@ extern const char *const schema_steps[];
 /* Each step is one transaction. Refuses a database that is newer than the steps. */
 bool schema_migrate(sqlite3 *database, const char *const *steps, struct error *error);
 
-/* A script that makes the table of daemon/store/cost_table.h, unless it is there. */
-const char *schema_derived_tables(void);
-
-int schema_cost_columns(void);
-
 /* Does an attempt await the controller? A job's name cannot match, as its quotes are escaped. */
 #define SCHEMA_AWAITS "instr(report, '\"awaits_controller\":1')"

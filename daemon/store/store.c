@@ -199,17 +199,6 @@ static void close_database(struct store *store)
     store->database = NULL;
 }
 
-/* A release that sums other costs has left its own table, whose rows can all be made again. */
-static void drop_unlike_costs(struct store *store)
-{
-    sqlite3_stmt *all = NULL;
-    sqlite3_prepare_v2(store->database, "SELECT * FROM costs", -1, &all, NULL);
-    bool is_unlike = all && sqlite3_column_count(all) != schema_cost_columns();
-    sqlite3_finalize(all);
-    if (is_unlike)
-        sqlite3_exec(store->database, "DROP TABLE costs", NULL, NULL, NULL);
-}
-
 static bool open_database(struct store *store, struct error *error)
 {
     store->is_corrupt = store->is_spoilt = store->has_failed = false;
@@ -230,11 +219,6 @@ static bool open_database(struct store *store, struct error *error)
                             NULL);
     if (!schema_migrate(store->database, schema_steps, error))
         return FAIL(error, "%s: %s", store->path, error->text);
-    drop_unlike_costs(store);
-    if (sqlite3_exec(store->database, schema_derived_tables(), NULL, NULL, NULL) != SQLITE_OK) {
-        note_failure(store, false);
-        return store_succeeded(store, error);
-    }
     sql_keep_in_memory(store, store->temporary_script);
     return true;
 }

@@ -58,7 +58,7 @@ void peers_announce(struct report *report, int64_t age_ms)
     static const char *const logs[] = {"logs[0]", "logs[1]", "logs[2]"};
     for (size_t i = 0; i < ARRAY_LENGTH(logs); i++)
         json_object_del(running, logs[i]);
-    json_auto_t *message = json_pack("{s:s, s:o}", "op", "report", "report", running);
+    json_auto_t *message = json_pack("{s:s, s:o}", "op", "store-report", "report", running);
     if (!wire_tell(peers.request->site.socket, message))
         return;
     peers.checkpoint_ms = report->usage.checkpoint_ms;

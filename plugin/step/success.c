@@ -70,7 +70,7 @@ bool success_report(struct report *report, const struct site *site)
     if (!report->job.cluster[0] && &slurm_conf)
         TEXT_COPY(report->job.cluster, slurm_conf.cluster_name);
     json_auto_t *request =
-        json_pack("{s:s, s:o}", "op", "success", "report", report_to_json(report));
+        json_pack("{s:s, s:o}", "op", "store-success", "report", report_to_json(report));
     json_auto_t *answer = wire_call(site->socket, request, WIRE_JOB_DEADLINE_MS, &left_to_agent);
     if (!json_is_true(json_object_get(answer, "stored")))
         return false;

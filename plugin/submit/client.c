@@ -229,7 +229,7 @@ void client_send_options(spank_t spank, int argc, char **argv)
     add_variable(&options);
     if (is_sbatch() && wants_auto_size(&options))
         auto_size_apply(&options, argc, argv);
-    /* Its work is done, and a node of an earlier release would not know it. */
+    /* It has done its work here, and the node has no use for it. */
     options_unset(&options, OPTION_AUTO_SIZE);
     if (is_sbatch()) {
         keep_waiting_through_retries(&options, argc, argv);

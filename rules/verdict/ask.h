@@ -19,7 +19,7 @@ struct ask {
     int64_t mem_per_gpu_mb; /* or that way */
     struct guard_text guard;
     char exclude[NODE_NAME_SIZE];
-    /* A stored ask is shown as it was made. The first release stored nothing but this. */
+    /* A stored ask is shown as it was made. The oldest have nothing but this. */
     struct ask_text as_stored;
 };
 

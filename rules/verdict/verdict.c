@@ -7,7 +7,7 @@
 
 static const struct field advice_fields[] = {
     TEXT_FIELD(struct verdict, advice),
-    AMOUNTS_FIELD(struct verdict, ask.amounts),
+    NUMBER_FIELD(struct verdict, ask.amounts),
     NUMBER_FIELD(struct verdict, ask.mem_per_cpu_mb),
     NUMBER_FIELD(struct verdict, ask.mem_per_gpu_mb),
     FIELD_NAMED("ask.guard", struct verdict, ask.guard.text, FIELD_IS_TEXT),

@@ -10,7 +10,7 @@ speak() { user python3 /jobs/speak.py; }
 
 # report JOB_ID START_MS [MORE_JSON_MEMBERS]
 report() {
-	echo "{\"version\":1,\"op\":\"report\",\"report\":{\"format\":1,\"uid\":2001,\"job_id\":$1,\"start_ms\":$2,\"end_ms\":$2${3:+,$3}}}"
+	echo "{$PRIVATE,\"op\":\"store-report\",\"report\":{\"format\":1,\"uid\":2001,\"job_id\":$1,\"start_ms\":$2,\"end_ms\":$2${3:+,$3}}}"
 }
 
 stored_once() {

@@ -97,8 +97,8 @@ completions() {
 
 @test "the socket's messages" {
 	eventually 'retryd history'
-	answers=$(printf '{"version":1,"op":"%s"}\n' status attempts summary suggestion running turn forward nodes briefs | root python3 /jobs/speak.py)
-	has_keys "$(jq -s add <<<"$answers")" release time_ms spooled unsent is_hub attempts sees_all names nodes runs running wait_ms stored briefs
+	answers=$(printf '{"version":1,"op":"%s"}\n' status attempts summary suggestion progress nodes briefs | root python3 /jobs/speak.py)
+	has_keys "$(jq -s add <<<"$answers")" release time_ms spooled unsent is_hub attempts sees_all names nodes runs briefs
 	lacks '"' jq -s 'map(.error)' <<<"$answers"
 }
 

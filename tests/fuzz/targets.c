@@ -136,6 +136,8 @@ static void fuzz_messages(char *text, size_t size)
     }
     json_auto_t *request = wire_decode(text, size, &error);
     fields_from_json(agent_request_fields, request, &agent_request, &error);
+    if (size % 8)
+        json_object_set_new(request, "release", json_string(PACKAGE_VERSION));
     service_prepare(request);
     service_insist(request);
     for (uid_t peer = 0; request && peer < 2; peer++) {

@@ -56,7 +56,7 @@ prove_sound() {
 	same "$(for who in user1 user2; do AS=$who user retryd nodes --json; done | jq -s 'map(select(.node == "n1").jobs) | add | length')" \
 		"$(node_row n1 .failures)"
 	run -2 user retryd nodes --clear n1
-	contains "$(ON=hub user python3 /jobs/speak.py <<<'{"version":1,"op":"node-state","node":"n1","in_service":true}')" "only root"
+	contains "$(ON=hub user python3 /jobs/speak.py <<<'{"version":1,"op":"set-node-state","node":"n1","in_service":true}')" "only root"
 	same "$(node_row n1 .suspect)" true
 }
 

@@ -4,7 +4,7 @@
 load ../cluster
 load main-job
 
-LATEST_RELEASE=bf3bfc4
+LATEST_RELEASE=78b9f87
 
 @test "an upgrade loses no history, and running and waiting jobs are still retried" {
 	root dd of=old.deb <"$(echo "$(build_commit_packages "$LATEST_RELEASE" "$RELEASE")"/*.deb)"

@@ -4,12 +4,14 @@ They are spread over 100 users, 1,000 names and 500 nodes, and a tenth of them f
 """
 import json
 import socket
+import subprocess
 import sys
 import time
 
 BATCH = 20
 path, first, count = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 sample = json.load(sys.stdin)
+release = subprocess.check_output(["retryd", "--version"], text=True).split()[1]
 
 
 def report(job_id: int) -> dict[str, object]:
@@ -24,7 +26,7 @@ with socket.socket(socket.AF_UNIX) as daemon:
     answers = daemon.makefile("rb")
     for start in range(first, first + count, BATCH):
         reports = [report(job_id) for job_id in range(start, start + BATCH)]
-        message = {"version": 1, "op": "forward", "reports": reports}
+        message = {"version": 1, "op": "store-batch", "release": release, "reports": reports}
         daemon.sendall(json.dumps(message).encode() + b"\n")
         if json.loads(answers.readline()).get("stored") != [True] * BATCH:
             sys.exit("the daemon did not store them")

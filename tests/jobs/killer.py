@@ -12,6 +12,7 @@ import time
 
 kills, seed = map(int, sys.argv[1:])
 folder = os.path.abspath(tempfile.mkdtemp(dir="."))
+release = subprocess.check_output(["retryd", "--version"], text=True).split()[1]
 acknowledged: set[int] = set()
 done = threading.Event()
 
@@ -25,7 +26,8 @@ def send_reports(job_id: int) -> None:
                 answers = daemon.makefile("rb")
                 while not done.is_set():
                     report = {"format": 1, "job_id": job_id, "uid": 1, "start_ms": 1}
-                    message = {"version": 1, "op": "report", "report": report}
+                    message = {"version": 1, "release": release,
+                               "op": "store-report", "report": report}
                     daemon.sendall(json.dumps(message).encode() + b"\n")
                     if not json.loads(answers.readline()).get("stored"):
                         break

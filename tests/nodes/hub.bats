@@ -26,7 +26,7 @@ tell_hub() { user python3 /jobs/tell_hub.py "$@"; }
 
 # forward JOB_ID [MORE_OF_THE_REPORT [MORE_OF_THE_MESSAGE]]
 forward() {
-	echo "{\"version\":1,\"op\":\"forward\",\"reports\":[{\"format\":1,\"uid\":2001,\"job_id\":$1,
+	echo "{$PRIVATE,\"op\":\"store-batch\",\"reports\":[{\"format\":1,\"uid\":2001,\"job_id\":$1,
 		\"start_ms\":$(date +%s000),\"exit_code\":0${2:+,$2}}]${3:+,$3}}"
 }
 
@@ -65,7 +65,7 @@ forward() {
 
 @test "a report is taken from root, and from no user" {
 	contains "$(forward 900001 | sealed | tell_hub)" "only root may send a report"
-	contains "$(echo '{"version":1,"op":"turn","uid":2002}' | sealed | tell_hub)" "only root may"
+	contains "$(echo '{"version":1,"op":"book-start","uid":2002}' | sealed | tell_hub)" "only root may"
 	run -1 user retryd why 900001
 	contains "$(forward 900001 | AS=root sealed | AS=root tell_hub)" '"stored":[true]'
 	same "$(reason_of 900001)" OK
@@ -131,11 +131,11 @@ ask_false_hub() {
 	ask_false_hub user2 "echo '{\"attempts\":[]}'"
 }
 
-@test "a node of another release is served, its new keys are kept, and check names it" {
-	message=$(forward 900004 '"novelty":7' "\"host\":\"n9\",\"release\":\"99.0\",\"time_ms\":$(date +%s000),\"novelty\":1")
-	contains "$(AS=root sealed <<<"$message" | AS=root tell_hub)" '"stored":[true]'
-	contains "$(echo '{"version":1,"op":"attempts","job_id":900004}' | sealed | tell_hub)" '"novelty":7'
-	run -0 user retryd check
+@test "a node of another release is refused, and check names it" {
+	message=$(PRIVATE='"version":1,"release":"99.0"' forward 900004 '' "\"host\":\"n9\",\"time_ms\":$(date +%s000)")
+	contains "$(AS=root sealed <<<"$message" | AS=root tell_hub)" "and the sender has 99.0"
+	run -1 user retryd why 900004
+	run -1 user retryd check
 	contains "$output" "n9 has release 99.0"
 }
 
@@ -151,7 +151,7 @@ ask_false_hub() {
 }
 
 @test "check finds a node whose clock is off, and a hub that is away" {
-	forward 900005 '' "\"host\":\"n8\",\"release\":\"x\",\"time_ms\":$(($(date +%s000) + 95000))" | AS=root sealed | AS=root tell_hub
+	forward 900005 '' "\"host\":\"n8\",\"time_ms\":$(($(date +%s000) + 95000))" | AS=root sealed | AS=root tell_hub
 	run -1 user retryd check
 	contains "$output" "the clock of n8 is 1m3"
 	ON=hub service stop retryd

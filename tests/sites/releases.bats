@@ -3,8 +3,7 @@
 # The latest release, built from its commit, beside the working tree.
 load ../cluster
 
-RELEASE_COMMIT=bf3bfc4
-GROWS_ON_LAST_NODE='srun sh -c "test \$SLURM_NODEID = 0 || exec /jobs/eat.bin 30"'
+RELEASE_COMMIT=${RELEASE_COMMIT:-78b9f87}
 
 setup_file() {
 	export OLD_STAGE NEW_STAGE
@@ -22,42 +21,33 @@ install_on() {
 	for host in "${@:2}"; do
 		ON=$host service stop retryd
 		tar -C "$1" -c usr/bin usr/libexec usr/lib/slurm | ON=$host root tar -C / -x --keep-directory-symlink
-		[[ $1 == "$NEW_STAGE" ]] || ON=$host root chown -R root: /var/lib/retryd /var/spool/retryd
+		# It would refuse a history of a later format.
+		[[ $1 == "$NEW_STAGE" ]] || ON=$host root sh -c 'rm -f /var/lib/retryd/*; chown -R root: /var/lib/retryd /var/spool/retryd'
 		ON=$host service start retryd
 	done
 	start_hub
 }
 
-works_together() {
-	local node
-	for node in n1 n2; do
-		started "grows-$node" -w $node --mem=20M --mem-guard --retry 'echo "after $RETRYD_LAST_REASON"; /jobs/eat.bin 24'
-		started "plain-$node" -w $node --time=7 true
-	done
-	started wide -N2 --mem=25M --mem-guard --retry-oom=mem=x2 --retry-error=mem=x2 "$GROWS_ON_LAST_NODE"
-	for node in n1 n2; do
-		collect "grows-$node"
-		eventually "retryd why $job | grep 'succeeded on attempt 2'"
-		same "$(attempts "$job" '[.reason, .action]')" '["OOM","memory 20M -> 40M"] ["OK",null]'
-		contains "$output" "after OOM"
-		collect "plain-$node"
-		# The node may learn only from this report that the hub will not complete it.
-		eventually "retryd why $job --json | grep '\"time_limit_s\":420'" 20
-		same "$(reason_of "$job")" OK
-	done
-	collect wide
+# reports_wait_for HOST WORDS: n1's job is retried, and its history arrives once that host is upgraded.
+reports_wait_for() {
+	run_job -w n1 --mem=20M --mem-guard --retry 'echo "after $RETRYD_LAST_REASON"; /jobs/eat.bin 24'
+	contains "$output" "after OOM"
+	same "$(slurm_state "$job")" COMPLETED
+	ON=n1 AS=root eventually "/testbed/service log retryd | grep 'reports wait for the hub: .*$2'" 20
+	run ! user retryd why "$job"
+	install_on "$NEW_STAGE" "$1"
 	eventually "retryd why $job | grep 'succeeded on attempt 2'"
-	same "$(attempts "$job" .mem_mb)" "25 50"
+	same "$(attempts "$job" '[.reason, .action]')" '["OOM","memory 20M -> 40M"] ["OK",null]'
 }
 
-@test "new nodes work with the released hub" {
+@test "a new node's reports wait for the released hub's upgrade" {
 	install_on "$OLD_STAGE" hub
-	works_together
+	reports_wait_for hub "has another release"
 }
 
-@test "a released node works with the new hub, and beside a new node" {
+@test "a released node's reports wait for its own upgrade" {
 	install_on "$OLD_STAGE" n1
-	works_together
+	reports_wait_for n1 "and the sender has 0.1.0"
 }
 
 @test "an upgrade keeps the history and the spool, and retries a job that was running" {

@@ -139,7 +139,7 @@ SLURMS_DEFAULTS='sed -i "/^AuthInfo=/d; /^SchedulerParameters=/d" slurm.conf'
 	wait_for_output "$job" up
 	# The owner's next changes have to wait.
 	for _ in {1..70}; do
-		echo '{"version":1,"op":"turn","uid":2001,"pool":"#retry","interval_us":200000,"longest_wait_ms":60000}'
+		echo "{$PRIVATE,"'"op":"book-start","uid":2001,"pool":"#retry","interval_us":200000,"longest_wait_ms":60000}'
 	done | ON=hub root python3 -c 'import socket, sys
 with socket.socket(socket.AF_UNIX) as daemon:
     daemon.connect("/run/retryd/retryd.sock")

@@ -91,11 +91,11 @@ static const char *const attempts[] = {
 
 TABLE_TEST(admins_see_quotes_and_no_paths_and_others_see_neither, ARRAY_LENGTH(attempts))
 {
-    for (enum audience audience = 0; audience <= AUDIENCE_OWNER; audience++) {
+    for (enum audience audience = 0; audience <= ANYONE; audience++) {
         AUTO_FREE char *seen = as_seen_by(attempts[_i], audience);
-        ck_assert_msg(!!strstr(seen, "QUOTE") == (audience >= AUDIENCE_ADMINS), "%s", seen);
-        ck_assert_msg(!!strstr(seen, "PATH") == (audience == AUDIENCE_OWNER), "%s", seen);
-        ck_assert(!!strstr(seen, "new_number") == (audience == AUDIENCE_OWNER));
+        ck_assert_msg(!!strstr(seen, "QUOTE") == (audience <= ADMINS), "%s", seen);
+        ck_assert_msg(!!strstr(seen, "PATH") == (audience == OWNER), "%s", seen);
+        ck_assert(!!strstr(seen, "new_number") == (audience == OWNER));
         ck_assert_ptr_null(strstr(seen, "\"evidence\": []"));
     }
 }

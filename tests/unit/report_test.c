@@ -44,7 +44,7 @@ TEST(a_report_with_a_wrong_field_is_refused_by_name)
     }
 }
 
-TEST(a_field_from_a_later_release_is_passed_over)
+TEST(a_key_that_is_in_no_table_is_passed_over)
 {
     ck_assert_int_eq(report_with("'not_yet_invented':[{}], 'cpus':3").request.cpus, 3);
 }
@@ -79,17 +79,4 @@ TEST(a_requeued_job_is_not_described_by_its_next_attempt)
                                   "'slurm_state':'PENDING', 'restart_count':1, 'cpus':8");
     ck_assert_int_eq(report.outcome.slurm_state, STATE_REQUEUED);
     ck_assert(report.job.restart_count == 0 && report.request.cpus == UNSET);
-}
-
-TEST(a_fourth_amount_travels_under_a_key_that_the_first_release_ignores)
-{
-    struct four {
-        int64_t amounts[4];
-    } sent = {{1, 2, 3, 4}}, received;
-    const struct field fields[] = {AMOUNTS_FIELD(struct four, amounts), {NULL}};
-    struct error failure;
-    json_auto_t *object = fields_to_json(fields, &sent);
-    ck_assert_int_eq(json_array_size(json_object_get(object, "amounts")), 3);
-    ck_assert(fields_from_json(fields, object, &received, &failure));
-    ck_assert_mem_eq(&sent, &received, sizeof sent);
 }
