@@ -15,7 +15,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) \
 	-DPLUGIN_PATH='"$(plugindir)/spank_retryd.so"' \
 	-DCONFIG_PATH='"$(confdir)/retryd.conf"' \
 	$(SLURM_CFLAGS) $(JANSSON_CFLAGS) $(SYSTEMD_CFLAGS) $(SQLITE_CFLAGS) $(INIH_CFLAGS) $(MUNGE_CFLAGS) \
-	$(SMARTCOLS_CFLAGS)
+	$(SMARTCOLS_CFLAGS) $(GLIB_CFLAGS)
 AM_CFLAGS = -std=c11 -fPIC -fstack-protector-strong -pthread $(WARNING_CFLAGS)
 ARFLAGS = cr
 
@@ -41,6 +41,7 @@ libcommon_a_SOURCES = \
 	common/kernel_log.c common/kernel_log.h \
 	common/kernel_parts.c common/kernel_parts.h \
 	common/munge.c common/munge.h \
+	common/name_table.h \
 	common/owner.h \
 	common/plugstack.c common/plugstack.h \
 	common/query.c common/query.h \
@@ -351,17 +352,17 @@ spank_retryd_so_SOURCES = \
 bin_PROGRAMS = retryd
 retryd_SOURCES = cli/main.c
 retryd_LDADD = libcli.a libdaemon.a librules.a libadapter.a libcommon.a \
-	$(SMARTCOLS_LIBS) $(SLURM_LIBS) $(JANSSON_LIBS) $(SYSTEMD_LIBS) $(SQLITE_LIBS) $(INIH_LIBS) $(MUNGE_LIBS)
+	$(SMARTCOLS_LIBS) $(SLURM_LIBS) $(JANSSON_LIBS) $(SYSTEMD_LIBS) $(SQLITE_LIBS) $(INIH_LIBS) $(MUNGE_LIBS) $(GLIB_LIBS)
 
 agent_PROGRAMS = retryd-agent
 retryd_agent_SOURCES = agent/main.c
 retryd_agent_LDADD = libagent.a librules.a libadapter.a libcommon.a \
-	$(SLURM_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) $(MUNGE_LIBS)
+	$(SLURM_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) $(MUNGE_LIBS) $(GLIB_LIBS)
 
 agent_PROGRAMS += retryd-size
 retryd_size_SOURCES = cli/size_main.c
 retryd_size_LDADD = libcli.a librules.a libadapter.a libcommon.a \
-	$(SLURM_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) $(MUNGE_LIBS)
+	$(SLURM_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) $(MUNGE_LIBS) $(GLIB_LIBS)
 
 agent_PROGRAMS += retryd-mail
 retryd_mail_SOURCES = mail/letter.c mail/letter.h mail/main.c

@@ -14,6 +14,10 @@ PKG_PROG_PKG_CONFIG
 
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
 PKG_CHECK_MODULES([SYSTEMD], [libsystemd >= 239])
+PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.56])
+dnl Its own headers are not held to our warnings, and we use nothing that RHEL 8 lacks.
+GLIB_CFLAGS="`echo " $GLIB_CFLAGS" | sed 's/ -I/ -isystem /g'` \
+-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_56 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_56"
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.24])
 PKG_CHECK_MODULES([INIH], [inih])
 PKG_CHECK_MODULES([MUNGE], [munge])

@@ -15,6 +15,7 @@ Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  gcc make clang pkgconfig systemd-rpm-macros slurm-devel
 BuildRequires:  pkgconfig(check) pkgconfig(inih) pkgconfig(jansson) pkgconfig(libbpf) pkgconfig(libcurl)
+BuildRequires:  pkgconfig(glib-2.0)
 BuildRequires:  pkgconfig(libsystemd) pkgconfig(munge) pkgconfig(smartcols) pkgconfig(sqlite3)
 # SchedMD's and EPEL's packages both keep the commands in slurm, the headers in slurm-devel, and
 # the plugins in lib64/slurm. EPEL's slurm-libs is required through its library's name.

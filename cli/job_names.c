@@ -27,7 +27,7 @@ static bool parse_member(char *text, struct job_name *name, struct error *error)
     if (!task_list_parse(text + 1, &name->tasks, error))
         return false;
     if (name->tasks.task_count == 1) {
-        name->member = name->tasks.ranges[0].first;
+        name->member = task_list_range(&name->tasks, 0)->first;
         task_list_free(&name->tasks);
     }
     return true;
@@ -62,12 +62,10 @@ bool job_names_add(struct job_names *names, const char *text, struct error *erro
         size_t length = name_length(text);
         if (names->count == JOB_NAMES_MAX)
             return FAIL(error, "name at most %d jobs at once", JOB_NAMES_MAX);
-        AUTO_FREE char *word = strndup(text, length);
-        struct job_name *grown = reallocarray(names->names, names->count + 1, sizeof *grown);
-        names->names = grown ? grown : names->names;
-        if (!word || !grown)
-            return FAIL(error, "%m");
-        if (!parse_name(word, &grown[names->count], error))
+        g_autofree char *word = g_strndup(text, length);
+        if (!names->names)
+            names->names = g_new(struct job_name, JOB_NAMES_MAX);
+        if (!parse_name(word, &names->names[names->count], error))
             return false;
         names->count++;
         text += length + strspn(text + length, SEPARATORS);
@@ -79,7 +77,7 @@ void job_names_free(struct job_names *names)
 {
     for (size_t i = 0; i < names->count; i++)
         task_list_free(&names->names[i].tasks);
-    free(names->names);
+    g_free(names->names);
     *names = (struct job_names){0};
 }
 

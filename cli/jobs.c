@@ -92,9 +92,10 @@ static enum exit_status fetch_singly(const struct task_list *tasks, struct query
                                      json_t *rows)
 {
     enum exit_status status = EXIT_ANSWERED;
-    for (size_t i = 0; i < tasks->range_count; i++)
-        for (query.member = tasks->ranges[i].first;
-             query.member <= tasks->ranges[i].last && status == EXIT_ANSWERED; query.member++)
+    const struct task_range *range;
+    for (size_t i = 0; (range = task_list_range(tasks, i)); i++)
+        for (query.member = range->first; query.member <= range->last && status == EXIT_ANSWERED;
+             query.member++)
             status = attempts_fetch(query, rows);
     return status;
 }
@@ -151,7 +152,8 @@ static enum exit_status find_unreported(const struct job_name *name, json_t **jo
 {
     const char *text = name->text;
     struct error error;
-    int64_t member = name->tasks.task_count > 0 ? name->tasks.ranges[0].first : name->member;
+    int64_t member =
+        name->tasks.task_count > 0 ? task_list_range(&name->tasks, 0)->first : name->member;
     if (!controller_find_job(name->id, member, facts, &error))
         return complain(EXIT_NO_SUCH_JOB, "job %s is not in your history, and %s", text,
                         error.text);

@@ -1,6 +1,7 @@
 #include "cli/metrics.h"
 
 #include "common/clock.h"
+#include "common/name_table.h"
 #include "common/text.h"
 #include "rules/verdict/verdict.h"
 
@@ -78,12 +79,11 @@ static void print_header(FILE *stream, const char *name, const char *help)
 
 /* Two names that differ only in control characters must not become one series twice. */
 static void print_sample(FILE *stream, const struct metric *metric, const char *label, double value,
-                         json_t *printed)
+                         GHashTable *printed)
 {
     AUTO_FREE char *safe = strdup(label);
-    if (!safe || json_object_get(printed, text_defang(safe)))
+    if (!safe || !name_table_add(printed, text_defang(safe)))
         return;
-    json_object_set_new(printed, safe, json_true());
     fprintf(stream, "%s{%s=\"", metric->name, metric->label);
     for (const char *letter = safe; *letter; letter++)
         fprintf(stream, *letter == '"' || *letter == '\\' ? "\\%c" : "%c", *letter);
@@ -92,7 +92,7 @@ static void print_sample(FILE *stream, const struct metric *metric, const char *
 
 static void print_metric(FILE *stream, const struct metric *metric, const json_t *rows)
 {
-    json_auto_t *printed = json_object();
+    g_autoptr(GHashTable) printed = name_table_new(NULL);
     size_t most = strcmp(metric->label, "name") == 0 || strcmp(metric->label, "user") == 0
                       ? NAMES_EXPORTED
                       : SIZE_MAX;

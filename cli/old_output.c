@@ -1,6 +1,7 @@
 #include "cli/old_output.h"
 
 #include "common/kept_output.h"
+#include "common/name_table.h"
 #include "common/text.h"
 #include "slurm/job_paths.h"
 
@@ -18,11 +19,17 @@ static const struct rows *own_jobs(struct error *error)
 }
 
 /* Tasks may share a file, and the first that was requeued may be writing a new one by now. */
-static json_t *moved(void)
+static GHashTable *moved(void)
 {
-    static json_t *paths;
-    return paths = paths ? paths : json_object();
+    static GHashTable *paths;
+    return paths = paths ? paths : name_table_new(NULL);
 }
+
+struct old_file {
+    int64_t job_id;
+    int64_t attempt;
+    struct kept_output kept; /* once it has been moved */
+};
 
 /* The report of a job that exited 0 has no paths, but the controller may still have them. */
 static const char *path_of(const struct report *report, const struct rows *jobs, size_t index)
@@ -35,12 +42,11 @@ static const char *path_of(const struct report *report, const struct rows *jobs,
     return report->output.paths[index];
 }
 
-/* paths gets {job_id, attempt} under each file's name, and then "kept" once it has been moved. */
-bool old_output_add(const struct report *report, bool is_new_job, json_t *paths,
+bool old_output_add(const struct report *report, bool is_new_job, GHashTable *paths,
                     struct error *error)
 {
     const struct rows *jobs = own_jobs(error);
-    json_auto_t *added = json_object();
+    const char *added[ARRAY_LENGTH(report->output.paths)] = {NULL};
     if (!jobs)
         return false;
     for (size_t i = 0; i < ARRAY_LENGTH(report->output.paths) && report->submission.appends != 1;
@@ -57,44 +63,43 @@ bool old_output_add(const struct report *report, bool is_new_job, json_t *paths,
                         other->job_id, path);
         /* With retries of its own, a requeued job sees to its output as it starts. */
         if (is_new_job || !report->policy.retry_options[0] || report->policy.keeps_output == 1)
-            json_object_set_new(added, path,
-                                json_pack("{s:I, s:I}", "job_id", (json_int_t)report->job.job_id,
-                                          "attempt", (json_int_t)attempt_number(&report->job)));
+            added[i] = path;
     }
-    json_object_update_missing(paths, added);
+    for (size_t i = 0; i < ARRAY_LENGTH(added); i++)
+        if (added[i] && !g_hash_table_contains(paths, added[i]))
+            *(struct old_file *)name_table_entry(paths, added[i], sizeof(struct old_file)) =
+                (struct old_file){report->job.job_id, attempt_number(&report->job)};
     return true;
 }
 
-bool old_output_move(json_t *paths, struct error *error)
+bool old_output_move(GHashTable *paths, struct error *error)
 {
-    const char *path;
-    json_t *entry;
-    json_object_foreach (paths, path, entry) {
-        struct kept_output kept;
-        if (json_object_get(moved(), path))
-            continue;
-        if (!kept_output_move(path, json_integer_value(json_object_get(entry, "job_id")),
-                              json_integer_value(json_object_get(entry, "attempt")), &kept,
-                              error)) {
+    GHashTableIter files;
+    void *path;
+    void *entry;
+    for (g_hash_table_iter_init(&files, paths); g_hash_table_iter_next(&files, &path, &entry);) {
+        struct old_file *file = entry;
+        if (!g_hash_table_contains(moved(), path) &&
+            !kept_output_move(path, file->job_id, file->attempt, &file->kept, error)) {
+            file->kept.path[0] = '\0';
             old_output_settle(paths, false);
             return false;
         }
-        json_object_set_new(entry, "kept", json_string(kept.path));
     }
     return true;
 }
 
-void old_output_settle(json_t *paths, bool is_retried)
+void old_output_settle(GHashTable *paths, bool is_retried)
 {
-    const char *path;
-    json_t *entry;
-    json_object_foreach (paths, path, entry) {
-        char kept[PATH_MAX];
-        TEXT_COPY(kept, json_string_value(json_object_get(entry, "kept")));
+    GHashTableIter files;
+    void *path;
+    void *entry;
+    for (g_hash_table_iter_init(&files, paths); g_hash_table_iter_next(&files, &path, &entry);) {
+        char *kept = ((struct old_file *)entry)->kept.path;
         if (kept[0] && (is_retried || rename(kept, path) < 0))
             printf("Its output is kept as %s\n", text_defang(kept));
         if (kept[0] && is_retried)
-            json_object_set_new(moved(), path, json_true());
-        json_object_del(entry, "kept");
+            name_table_add(moved(), path);
+        kept[0] = '\0';
     }
 }

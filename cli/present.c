@@ -162,7 +162,7 @@ void present_of_array(const struct job_name *name, struct tasks *tasks,
     for (size_t i = 0; i < entries.count; i++) {
         const struct queue_entry *entry = (const struct queue_entry *)entries.data + i;
         for (int64_t id = entry->member; id < entry->member + entry->count; id++)
-            if (entry->uid == tasks->briefs[0].uid && id != UNSET && job_name_has(name, id))
+            if (entry->uid == tasks->uid && id != UNSET && job_name_has(name, id))
                 note_waiting(entry, id, tasks, waiting);
     }
     qsort(entries.data, entries.count, sizeof(struct queue_entry), compare_entries);

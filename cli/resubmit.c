@@ -4,11 +4,10 @@
 #include "common/secrets.h"
 #include "common/text.h"
 
+#include <glib.h>
 #include <limits.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 static const char *word_at(const json_t *words, size_t index)
 {
@@ -119,15 +118,16 @@ json_t *resubmit_command(const struct report *report, const json_t *added, struc
 
 bool resubmit_run(const char *folder, const json_t *command, struct error *error)
 {
-    AUTO_FREE char **argv = calloc(json_array_size(command) + 1, sizeof *argv);
-    if (!argv || chdir(folder) < 0)
+    g_autofree char **argv = g_new0(char *, json_array_size(command) + 1);
+    g_autoptr(GError) failure = NULL;
+    int status;
+    if (chdir(folder) < 0)
         return FAIL(error, "the folder that it was submitted from, %s: %m", folder);
     for (size_t i = 0; i < json_array_size(command); i++)
         argv[i] = (char *)word_at(command, i);
-    pid_t child;
     fflush(stdout);
-    int status = posix_spawnp(&child, "sbatch", NULL, NULL, argv, environ);
-    if (status != 0)
-        return FAIL(error, "cannot run sbatch: %s", strerror(status));
-    return (waitpid(child, &status, 0) == child && status == 0) || FAIL(error, "sbatch failed");
+    if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, &status,
+                      &failure))
+        return FAIL(error, "%s", failure->message);
+    return status == 0 || FAIL(error, "sbatch failed");
 }

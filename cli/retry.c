@@ -3,6 +3,7 @@
 #include "cli/resubmit.h"
 #include "cli/retry_args.h"
 #include "common/clock.h"
+#include "common/name_table.h"
 #include "common/text.h"
 #include "rules/retry/gres.h"
 #include "rules/retry/machine.h"
@@ -16,12 +17,21 @@
 /* After this many requests with no answer, the user is told how far the retry has come. */
 #define SILENCES_MAX 3
 
+/* An array's tasks that are submitted anew with the same options go in one of these. */
+struct resubmission {
+    struct report report; /* of the first */
+    json_t *options;
+    enum script_state script;
+    GString *tasks;
+    GHashTable *paths;
+};
+
 struct run {
     struct options typed;
     bool is_dry;
-    /* An array's forgotten tasks with the same options go in one submission: {report, tasks}. */
-    json_t *submissions;
-    json_t *seen; /* the job ids, as one may be named twice */
+    GQueue submissions;
+    GHashTable *submissions_by_kind;
+    GHashTable *seen; /* the job ids, as one may be named twice */
     size_t retried;
     enum exit_status failure;
 };
@@ -64,7 +74,7 @@ static void requeue_by_hand(struct run *run, const struct report *report, const 
                             struct job_facts *facts, enum script_state script)
 {
     struct error error;
-    json_auto_t *paths = json_object();
+    g_autoptr(GHashTable) paths = name_table_new(g_free);
     /* Slurm may start the job as soon as it is requeued, so the files are moved first, and back if
      * need be. */
     if (!old_output_add(report, false, paths, &error) ||
@@ -96,47 +106,48 @@ static void add_submission(struct run *run, const struct report *report, struct 
     /* Whoever types the command has waited long enough. */
     next.delay_ms = 0;
     /* Our options would override the #SBATCH lines that the user has just mended. */
-    json_t *options = script == SCRIPT_DIRECTIVES_CHANGED
-                          ? json_array()
-                          : retry_args_sbatch_options(report, &next);
+    json_auto_t *options = script == SCRIPT_DIRECTIVES_CHANGED
+                               ? json_array()
+                               : retry_args_sbatch_options(report, &next);
     int64_t id = report->job.array_job_id == UNSET ? report->job.job_id : report->job.array_job_id;
     json_auto_t *kind = json_pack("[I, O]", (json_int_t)id, options);
     AUTO_FREE char *key = json_dumps(kind, JSON_COMPACT);
-    if (!json_object_get(run->submissions, key))
-        json_object_set_new(run->submissions, key,
-                            json_pack("{s:o, s:O, s:s, s:i, s:{}}", "report",
-                                      report_to_json(report), "options", options, "tasks", "",
-                                      "script", script, "paths"));
-    json_decref(options);
-    json_t *submission = json_object_get(run->submissions, key);
-    const char *tasks = json_string_value(json_object_get(submission, "tasks"));
+    struct resubmission *submission = g_hash_table_lookup(run->submissions_by_kind, key);
+    g_autoptr(GHashTable) paths =
+        submission ? g_hash_table_ref(submission->paths) : name_table_new(g_free);
     struct error error;
-    if (!old_output_add(report, true, json_object_get(submission, "paths"), &error)) {
+    if (!old_output_add(report, true, paths, &error)) {
         decline(run, report, EXIT_NO_RETRY, error.text);
-        if (!*tasks)
-            json_object_del(run->submissions, key);
-    } else if (report->job.array_task_id != UNSET) {
-        json_object_set_new(submission, "tasks",
-                            json_sprintf("%s%s%" PRId64, tasks,
-                                         *tasks ? "," : "--array=", report->job.array_task_id));
+        return;
     }
+    if (!submission) {
+        submission = name_table_entry(run->submissions_by_kind, key, sizeof *submission);
+        *submission = (struct resubmission){*report, json_incref(options), script, g_string_new(""),
+                                            g_steal_pointer(&paths)};
+        g_queue_push_tail(&run->submissions, submission);
+    }
+    if (report->job.array_task_id != UNSET)
+        g_string_append_printf(
+            submission->tasks, "%s%" PRId64,
+            submission->tasks->len ? "," : "--array=", report->job.array_task_id);
 }
 
-static void submit(struct run *run, json_t *submission)
+/* Frees what the submission holds. */
+static void submit(struct run *run, const struct resubmission *submission)
 {
-    struct report report;
+    const struct report *report = &submission->report;
+    enum script_state script = submission->script;
     struct error error;
-    report_from_json(json_object_get(submission, "report"), &report, &error);
-    json_t *options = json_object_get(submission, "options");
-    if (report.job.array_task_id != UNSET)
-        json_array_append(options, json_object_get(submission, "tasks"));
-    json_int_t script = json_integer_value(json_object_get(submission, "script"));
-    json_t *paths = json_object_get(submission, "paths");
-    json_auto_t *command = resubmit_command(&report, options, &error);
+    json_auto_t *options = submission->options;
+    g_autoptr(GHashTable) paths = submission->paths;
+    g_autoptr(GString) tasks = submission->tasks;
+    if (tasks->len > 0)
+        json_array_append_new(options, json_string(tasks->str));
+    json_auto_t *command = resubmit_command(report, options, &error);
     if (command) {
         printf(script >= SCRIPT_CHANGED ? "The script of job %s has changed since it ran"
                                         : "Slurm cannot requeue job %s any more",
-               job_label(&report.job).text);
+               job_label(&report->job).text);
         printf("%s. %s as a new job, with this environment: ",
                script == SCRIPT_DIRECTIVES_CHANGED ? ", and its own #SBATCH lines now set the sizes"
                                                    : "",
@@ -145,7 +156,7 @@ static void submit(struct run *run, json_t *submission)
     }
     bool is_submitted =
         command && (run->is_dry || (old_output_move(paths, &error) &&
-                                    resubmit_run(report.submission.submit_dir, command, &error)));
+                                    resubmit_run(report->submission.submit_dir, command, &error)));
     old_output_settle(paths, is_submitted);
     if (is_submitted) {
         run->retried++;
@@ -155,7 +166,7 @@ static void submit(struct run *run, json_t *submission)
               script >= SCRIPT_CHANGED ? "its script has changed"
                                        : "Slurm cannot requeue it any more",
               error.text);
-    decline(run, &report, EXIT_NO_RETRY, error.text);
+    decline(run, report, EXIT_NO_RETRY, error.text);
 }
 
 static void retry_one(struct run *run, const json_t *job, bool is_one_of_many)
@@ -165,11 +176,9 @@ static void retry_one(struct run *run, const json_t *job, bool is_one_of_many)
     static struct job_facts facts;
     const struct report *report = &last.report;
     job_latest_attempt(job, &last);
-    struct label label = job_label(&report->job);
     if ((is_one_of_many && last.verdict.reason == REASON_OK) ||
-        json_object_get(run->seen, label.text))
+        !name_table_add(run->seen, job_label(&report->job).text))
         return;
-    json_object_set_new(run->seen, label.text, json_true());
     if (report->job.uid != getuid() || report->job.batch != 1 || report->job.het_job_id != UNSET) {
         decline(run, report, EXIT_NO_RETRY,
                 report->job.uid != getuid() ? "only its owner can retry it"
@@ -232,13 +241,12 @@ static enum exit_status run(int argc, char **argv)
     if (optind == argc)
         return complain(EXIT_USAGE, "name a job or an array, as in: retryd retry 4242");
     AUTO_JOB_NAMES struct job_names names = jobs_from_arguments(argc - optind, argv + optind);
-    json_auto_t *submissions = run.submissions = json_object();
-    json_auto_t *seen = run.seen = json_object();
+    run.submissions_by_kind = name_table_new(g_free);
+    run.seen = name_table_new(NULL);
     for (size_t i = 0; i < names.count && run.failure != EXIT_UNREACHABLE; i++)
         retry_named(&run, &names.names[i]);
-    for (void *entry = json_object_iter(submissions); entry;
-         entry = json_object_iter_next(submissions, entry))
-        submit(&run, json_object_iter_value(entry));
+    while (!g_queue_is_empty(&run.submissions))
+        submit(&run, g_queue_pop_head(&run.submissions));
     if (run.retried == 0 && run.failure == EXIT_ANSWERED)
         return complain(EXIT_NO_RETRY, "no task of %s has failed", argv[optind]);
     return run.retried > 0 && run.failure != EXIT_UNREACHABLE ? EXIT_ANSWERED : run.failure;

@@ -8,24 +8,25 @@
 
 #define SPACES " \t\r\n"
 
+struct task_range *task_list_range(const struct task_list *list, size_t index)
+{
+    return list->ranges && index < list->ranges->len
+               ? &g_array_index(list->ranges, struct task_range, index)
+               : NULL;
+}
+
 void task_list_add(struct task_list *list, int64_t task)
 {
-    size_t count = list->range_count;
-    if (count > 0 && task <= list->ranges[count - 1].last)
+    if (!list->ranges)
+        list->ranges = g_array_new(FALSE, FALSE, sizeof(struct task_range));
+    struct task_range *last = task_list_range(list, (size_t)list->ranges->len - 1);
+    if (last && task <= last->last)
         return;
-    if (count > 0 && task == list->ranges[count - 1].last + 1) {
-        list->ranges[count - 1].last = task;
-        list->task_count++;
-        return;
-    }
-    /* The room doubles whenever the count is a power of two. */
-    struct task_range *ranges = count & (count - 1)
-                                    ? list->ranges
-                                    : reallocarray(list->ranges, 2 * count + 1, sizeof *ranges);
-    if (!ranges)
-        return;
-    ranges[count] = (struct task_range){task, task};
-    *list = (struct task_list){ranges, count + 1, list->task_count + 1};
+    if (last && task == last->last + 1)
+        last->last = task;
+    else
+        g_array_append_vals(list->ranges, &(struct task_range){task, task}, 1);
+    list->task_count++;
 }
 
 /* NULL unless a number up to TASK_ID_MAX is next. */
@@ -86,38 +87,32 @@ static int compare_task(const void *task, const void *range)
 
 bool task_list_has(const struct task_list *list, int64_t task)
 {
-    return list->range_count > 0 &&
-           bsearch(&task, list->ranges, list->range_count, sizeof *list->ranges, compare_task);
+    return list->ranges && bsearch(&task, list->ranges->data, list->ranges->len,
+                                   sizeof(struct task_range), compare_task);
 }
 
 char *task_list_format(const struct task_list *list, size_t width, int64_t *left_out)
 {
-    char *text = NULL;
-    size_t length;
-    size_t used = 0;
+    GString *text = g_string_new("");
     int64_t left = list->task_count;
-    FILE *stream = open_memstream(&text, &length);
-    for (size_t i = 0; stream && i < list->range_count; i++) {
-        const struct task_range *range = &list->ranges[i];
+    const struct task_range *range;
+    for (size_t i = 0; (range = task_list_range(list, i)); i++) {
         char piece[48] = "";
         TEXT_APPEND(piece, "%s%" PRId64, i ? "," : "", range->first);
         if (range->last > range->first)
             TEXT_APPEND(piece, "-%" PRId64, range->last);
-        used += strlen(piece);
-        if (i > 0 && used > width)
+        if (i > 0 && text->len + strlen(piece) > width)
             break;
-        fputs(piece, stream);
+        g_string_append(text, piece);
         left -= range->last - range->first + 1;
     }
-    if (stream)
-        fclose(stream);
     if (left_out)
         *left_out = left;
-    return text;
+    return g_string_free(text, FALSE);
 }
 
 void task_list_free(struct task_list *list)
 {
-    free(list->ranges);
+    g_clear_pointer(&list->ranges, g_array_unref);
     *list = (struct task_list){0};
 }

@@ -3,6 +3,7 @@
 
 #include "common/error.h"
 
+#include <glib.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,8 +17,7 @@ struct task_range {
 
 /* All zeros is an empty one. */
 struct task_list {
-    struct task_range *ranges; /* in rising order, and none touches the next */
-    size_t range_count;
+    GArray *ranges; /* in rising order, and none touches the next */
     int64_t task_count;
 };
 
@@ -25,6 +25,9 @@ struct task_list {
 
 /* Tasks must come in rising order. One that does not is left out. */
 void task_list_add(struct task_list *list, int64_t task);
+
+/* NULL past the last. */
+struct task_range *task_list_range(const struct task_list *list, size_t index);
 
 /* Takes "4-9,11-21:2", in any order. A "%8" at the end, as squeue prints it, is passed over. */
 bool task_list_parse(const char *text, struct task_list *list, struct error *error);

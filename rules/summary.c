@@ -6,135 +6,119 @@
 
 #include <string.h>
 
-static json_t *member(json_t **object, const char *key)
-{
-    if (!*object)
-        *object = json_object();
-    if (!json_object_get(*object, key))
-        json_object_set_new(*object, key, json_object());
-    return json_object_get(*object, key);
-}
+static const struct {
+    const char *key;
+    const char *noun;
+    bool has_costs;
+} lists[SUMMARY_LIST_COUNT] = {
+    [BY_REASON] = {"by_reason", "reason"},
+    [BY_NAME] = {"by_name", "name"},
+    [BY_NODE] = {"by_node", "node"},
+    [BY_USER] = {"by_user", "user", true},
+    [BY_ACCOUNT] = {"by_account", "account", true},
+    [BY_PARTITION] = {"by_partition", "partition", true},
+};
 
-static double number(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
-static void add_number(json_t *object, const char *key, json_int_t amount)
-{
-    json_object_set_new(object, key,
-                        json_integer(json_integer_value(json_object_get(object, key)) + amount));
-}
-
+/* A row of a page: attempts that have one reason, and the same names. */
 struct group {
     const char *reason;
     json_int_t count;
     json_int_t core_s;
-    json_int_t resumed;
-    json_int_t checkpointed_core_s;
+    json_int_t costs[COST_COUNT];
 };
 
-static void add_group(json_t *sums, const struct group *group)
+static void add_group(struct sums *sums, const struct group *group)
 {
     int found = TEXT_FIND(group->reason, reason_names);
     enum reason reason = found < 0 ? REASON_UNKNOWN : (enum reason)found;
-    json_int_t failures = reason_is_failure(reason) ? group->count - group->resumed : 0;
-    json_int_t wasted_s =
-        reason_is_failure(reason) ? group->core_s - group->checkpointed_core_s : 0;
-    add_number(sums, "curable_failures", reason_is_curable(reason) ? failures : 0);
-    add_number(sums, "curable_core_s", reason_is_curable(reason) ? wasted_s : 0);
-    add_number(sums, "attempts", group->count);
-    add_number(sums, "failures", failures);
-    add_number(sums, "core_s", group->core_s);
-    add_number(sums, "wasted_core_s", wasted_s);
-    json_t *by_reason = member(&sums, "reasons");
-    if (failures > 0)
-        add_number(by_reason, group->reason, failures);
+    sums->attempts += group->count;
+    sums->core_s += group->core_s;
+    for (enum cost cost = 0; cost < COST_COUNT; cost++)
+        sums->costs[cost] += group->costs[cost];
+    if (!reason_is_failure(reason))
+        return;
+    sums->failures[reason] += group->count - group->costs[COST_RESUMED];
+    sums->wasted_core_s[reason] += group->core_s - group->costs[COST_CHECKPOINTED_CORE_S];
 }
 
-/* An older daemon's rows end before these columns. */
-static void read_slices(const json_t *row, size_t first, struct group *group)
+static int compare_names(const void *left, const void *right, void *unused)
 {
-    group->resumed = json_integer_value(json_array_get(row, first));
-    group->checkpointed_core_s = json_integer_value(json_array_get(row, first + 1));
+    (void)unused;
+    return strcmp(left, right);
+}
+
+/* Only a job's name may be empty, and still have a row. */
+static void add_to_list(struct summary *summary, enum summary_list list, const char *name,
+                        const struct group *group)
+{
+    if (!*name && list != BY_NAME)
+        return;
+    if (!summary->lists[list])
+        summary->lists[list] = g_tree_new_full(compare_names, NULL, g_free, g_free);
+    struct sums *sums = g_tree_lookup(summary->lists[list], name);
+    if (!sums)
+        g_tree_insert(summary->lists[list], g_strdup(name), sums = g_new0(struct sums, 1));
+    add_group(sums, group);
 }
 
 /* The columns of a share before its costs. */
 #define SHARE_HEAD 6
 
-static void add_share(struct summary *summary, const json_t *row)
+static void add_share(struct summary *summary, json_t *row)
 {
     struct group group;
     json_int_t uid;
     const char *account;
     const char *partition;
     char user[24];
-    if (json_unpack((json_t *)row, "[s, I, s, s, I, I]", &group.reason, &uid, &account, &partition,
+    if (json_unpack(row, "[s, I, s, s, I, I]", &group.reason, &uid, &account, &partition,
                     &group.count, &group.core_s) < 0)
         return;
-    read_slices(row, SHARE_HEAD + COST_RESUMED, &group);
+    for (size_t cost = 0; cost < COST_COUNT; cost++)
+        group.costs[cost] = json_integer_value(json_array_get(row, SHARE_HEAD + cost));
     snprintf(user, sizeof user, "%lld", uid);
-    const char *const owners[][2] = {
-        {"all", "all"}, {"user", user}, {"account", account}, {"partition", partition}};
-    for (size_t i = 0; i < ARRAY_LENGTH(owners); i++) {
-        json_t *kind = member(&summary->shares, owners[i][0]);
-        if (!*owners[i][1])
-            continue;
-        json_t *sums = member(&kind, owners[i][1]);
-        add_group(sums, &group);
-        for (size_t cost = 0; cost < COST_COUNT; cost++)
-            add_number(sums, cost_names[cost],
-                       json_integer_value(json_array_get(row, SHARE_HEAD + cost)));
-    }
+    add_group(&summary->total, &group);
+    add_to_list(summary, BY_REASON, group.reason, &group);
+    add_to_list(summary, BY_USER, user, &group);
+    add_to_list(summary, BY_ACCOUNT, account, &group);
+    add_to_list(summary, BY_PARTITION, partition, &group);
 }
 
 void summary_add(struct summary *summary, const json_t *page)
 {
-    struct group group;
-    const char *key;
+    struct group group = {""};
+    json_int_t *resumed = &group.costs[COST_RESUMED];
+    json_int_t *saved_s = &group.costs[COST_CHECKPOINTED_CORE_S];
+    const char *name;
     json_int_t uid;
-    const json_t *names = json_object_get(page, "names");
-    const json_t *nodes = json_object_get(page, "nodes");
-    const json_t *shares = json_object_get(page, "shares");
-    for (size_t i = 0; i < json_array_size(shares); i++)
-        add_share(summary, json_array_get(shares, i));
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        if (json_unpack(json_array_get(names, i), "[s, s, I, I]", &group.reason, &key, &group.count,
-                        &group.core_s) < 0)
-            continue;
-        read_slices(json_array_get(names, i), 4, &group);
-        add_group(member(&summary->reasons, group.reason), &group);
-        add_group(member(&summary->names, key), &group);
-    }
-    for (size_t i = 0; i < json_array_size(nodes); i++) {
-        if (json_unpack(json_array_get(nodes, i), "[s, s, I, I, I]", &group.reason, &key, &uid,
-                        &group.count, &group.core_s) < 0 ||
-            !*key)
-            continue;
-        read_slices(json_array_get(nodes, i), 5, &group);
-        add_group(member(&summary->nodes, key), &group);
-    }
+    size_t i;
+    json_t *row;
+    json_array_foreach (json_object_get(page, "shares"), i, row)
+        add_share(summary, row);
+    json_array_foreach (json_object_get(page, "names"), i, row)
+        if (json_unpack(row, "[s, s, I, I, I, I]", &group.reason, &name, &group.count,
+                        &group.core_s, resumed, saved_s) == 0)
+            add_to_list(summary, BY_NAME, name, &group);
+    json_array_foreach (json_object_get(page, "nodes"), i, row)
+        if (json_unpack(row, "[s, s, I, I, I, I, I]", &group.reason, &name, &uid, &group.count,
+                        &group.core_s, resumed, saved_s) == 0)
+            add_to_list(summary, BY_NODE, name, &group);
 }
 
-static int compare_waste(const void *left, const void *right)
+static json_int_t sum_of(const int64_t amounts[REASON_COUNT], bool (*counts)(enum reason))
 {
-    static const char *const keys[] = {"wasted_core_hours", "failures", "unused_core_hours",
-                                       "attempts"};
-    for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
-        double a = number(*(json_t *const *)left, keys[i]);
-        double b = number(*(json_t *const *)right, keys[i]);
-        if (a != b)
-            return a > b ? -1 : 1;
-    }
-    return 0;
+    json_int_t sum = 0;
+    for (enum reason reason = 0; reason < REASON_COUNT; reason++)
+        sum += counts(reason) ? amounts[reason] : 0;
+    return sum;
 }
 
-static json_t *public_sums(json_t *sums)
+static json_t *public_sums(const struct sums *sums)
 {
-    return json_pack("{s:I, s:I, s:f, s:f}", "attempts", (json_int_t)number(sums, "attempts"),
-                     "failures", (json_int_t)number(sums, "failures"), "core_hours",
-                     number(sums, "core_s") / 3600, "wasted_core_hours",
-                     number(sums, "wasted_core_s") / 3600);
+    return json_pack("{s:I, s:I, s:f, s:f}", "attempts", (json_int_t)sums->attempts, "failures",
+                     sum_of(sums->failures, reason_is_failure), "core_hours",
+                     (double)sums->core_s / 3600, "wasted_core_hours",
+                     (double)sum_of(sums->wasted_core_s, reason_is_failure) / 3600);
 }
 
 struct public_cost {
@@ -165,71 +149,80 @@ static const struct public_cost observed_costs[] = {
     {NULL},
 };
 
-static json_t *public_costs(const json_t *sums, const struct public_cost *row)
+static json_t *public_costs(const struct sums *sums, const struct public_cost *row)
 {
     json_t *object = json_object();
-    for (; row->key; row++) {
-        double sum = number(sums, cost_names[row->cost]);
+    for (; row->key; row++)
         json_object_set_new(object, row->key,
-                            row->divisor > 0 ? json_real(sum / row->divisor)
-                                             : json_integer((json_int_t)sum));
-    }
+                            row->divisor > 0
+                                ? json_real((double)sums->costs[row->cost] / row->divisor)
+                                : json_integer(sums->costs[row->cost]));
     return object;
 }
 
-static json_t *ranked(json_t *groups, const char *noun)
+struct listing_of_sums {
+    enum summary_list list;
+    GPtrArray *rows;
+};
+
+static gboolean add_row(void *name, void *entry, void *context)
 {
-    json_t *list = json_array();
-    size_t count = 0;
-    AUTO_FREE void **rows = calloc(json_object_size(groups) + 1, sizeof *rows);
-    if (!rows)
-        return list;
-    const char *key;
-    json_t *sums;
-    json_object_foreach (groups, key, sums) {
-        json_t *row = json_pack("{s:s}", noun, key);
-        json_object_update_new(row, public_sums(sums));
-        if (strcmp(noun, "reason") != 0)
-            json_object_set(row, "reasons", json_object_get(sums, "reasons"));
-        if (json_object_get(sums, cost_names[0]))
-            json_object_update_new(row, public_costs(sums, unused_costs));
-        rows[count++] = row;
+    const struct listing_of_sums *listing = context;
+    const struct sums *sums = entry;
+    json_t *row = json_pack("{s:s}", lists[listing->list].noun, name);
+    json_auto_t *reasons = json_object();
+    for (enum reason reason = 0; reason < REASON_COUNT; reason++)
+        if (sums->failures[reason] > 0)
+            json_object_set_new(reasons, reason_names[reason],
+                                json_integer(sums->failures[reason]));
+    json_object_update_new(row, public_sums(sums));
+    if (listing->list != BY_REASON)
+        json_object_set(row, "reasons", reasons);
+    if (lists[listing->list].has_costs)
+        json_object_update_new(row, public_costs(sums, unused_costs));
+    g_ptr_array_add(listing->rows, row);
+    return FALSE;
+}
+
+static int compare_waste(const void *left, const void *right)
+{
+    static const char *const keys[] = {"wasted_core_hours", "failures", "unused_core_hours",
+                                       "attempts"};
+    for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
+        double a = json_number_value(json_object_get(*(json_t *const *)left, keys[i]));
+        double b = json_number_value(json_object_get(*(json_t *const *)right, keys[i]));
+        if (a != b)
+            return a > b ? -1 : 1;
     }
-    qsort(rows, count, sizeof *rows, compare_waste);
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, rows[i]);
-    return list;
+    return 0;
+}
+
+static json_t *ranked(GTree *tree, enum summary_list list)
+{
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    json_t *sorted = json_array();
+    if (tree)
+        g_tree_foreach(tree, add_row, &(struct listing_of_sums){list, rows});
+    g_ptr_array_sort(rows, compare_waste);
+    for (size_t i = 0; i < rows->len; i++)
+        json_array_append_new(sorted, g_ptr_array_index(rows, i));
+    return sorted;
 }
 
 json_t *summary_finish(struct summary *summary)
 {
-    static const char *const totalled[] = {"attempts",      "failures",         "core_s",
-                                           "wasted_core_s", "curable_failures", "curable_core_s"};
-    json_auto_t *total = json_object();
-    const char *key;
-    json_t *sums;
-    json_object_foreach (summary->reasons, key, sums)
-        for (size_t i = 0; i < ARRAY_LENGTH(totalled); i++)
-            add_number(total, totalled[i], (json_int_t)number(sums, totalled[i]));
+    const struct sums *total = &summary->total;
     json_t *result = public_sums(total);
-    json_object_update_new(result, json_pack("{s:o, s:o, s:o}", "by_reason",
-                                             ranked(summary->reasons, "reason"), "by_name",
-                                             ranked(summary->names, "name"), "by_node",
-                                             ranked(summary->nodes, "node")));
-    const json_t *all = json_object_get(json_object_get(summary->shares, "all"), "all");
-    json_object_update_new(result, public_costs(all, unused_costs));
+    json_object_update_new(result, public_costs(total, unused_costs));
     json_object_update_new(
-        result,
-        json_pack("{s:I, s:f, s:o, s:o, s:o, s:o}", "curable_failures",
-                  (json_int_t)number(total, "curable_failures"), "curable_core_hours",
-                  number(total, "curable_core_s") / 3600, "observed",
-                  public_costs(all, observed_costs), "by_user",
-                  ranked(json_object_get(summary->shares, "user"), "user"), "by_account",
-                  ranked(json_object_get(summary->shares, "account"), "account"), "by_partition",
-                  ranked(json_object_get(summary->shares, "partition"), "partition")));
-    json_t *const parts[] = {summary->shares, summary->reasons, summary->names, summary->nodes};
-    for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
-        json_decref(parts[i]);
+        result, json_pack("{s:I, s:f, s:o}", "curable_failures",
+                          sum_of(total->failures, reason_is_curable), "curable_core_hours",
+                          (double)sum_of(total->wasted_core_s, reason_is_curable) / 3600,
+                          "observed", public_costs(total, observed_costs)));
+    for (enum summary_list list = 0; list < SUMMARY_LIST_COUNT; list++) {
+        g_autoptr(GTree) tree = summary->lists[list];
+        json_object_set_new(result, lists[list].key, ranked(tree, list));
+    }
     *summary = (struct summary){0};
     return result;
 }

@@ -1,15 +1,36 @@
 /* Failures and waste, summed by reason, job name, node, user, account and partition. Pure. */
 #pragma once
 
+#include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "common/reasons.h"
+#include "rules/costs.h"
+
+enum summary_list {
+    BY_REASON,
+    BY_NAME,
+    BY_NODE,
+    BY_USER,
+    BY_ACCOUNT,
+    BY_PARTITION,
+    SUMMARY_LIST_COUNT
+};
+
+struct sums {
+    int64_t attempts;
+    int64_t core_s;
+    int64_t failures[REASON_COUNT];
+    int64_t wasted_core_s[REASON_COUNT];
+    int64_t costs[COST_COUNT];
+};
+
 /* All zeros is an empty one. */
 struct summary {
-    json_t *reasons;
-    json_t *names;
-    json_t *nodes;
-    json_t *shares; /* "user", "account", "partition" and "all" -> a name -> its sums */
+    struct sums total;
+    GTree
+        *lists[SUMMARY_LIST_COUNT]; /* of sums by name. Users could make names collide in a hash */
 };
 
 /* Adds a page from search_summary(). */

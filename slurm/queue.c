@@ -15,9 +15,10 @@ static void write_entries(struct queue_entry entry, const char *tasks, FILE *str
     struct error is_one_job;
     if (!tasks || !task_list_parse(tasks, &list, &is_one_job))
         fwrite(&entry, sizeof entry, 1, stream);
-    for (size_t i = 0; i < list.range_count; i++) {
-        entry.member = list.ranges[i].first;
-        entry.count = list.ranges[i].last - entry.member + 1;
+    const struct task_range *range;
+    for (size_t i = 0; (range = task_list_range(&list, i)); i++) {
+        entry.member = range->first;
+        entry.count = range->last - entry.member + 1;
         fwrite(&entry, sizeof entry, 1, stream);
     }
 }

@@ -3,7 +3,7 @@
 
 LINT_PACKAGES=(rsync clang-format clang-tidy shellcheck flake8 mypy check
 	libslurm-dev libjansson-dev libsystemd-dev libsqlite3-dev libinih-dev libbpf-dev libmunge-dev
-	libsmartcols-dev libcurl4-openssl-dev)
+	libglib2.0-dev libsmartcols-dev libcurl4-openssl-dev)
 
 # Lists the project's files whose names match, whether or not this is a git checkout.
 project_files() {
@@ -63,7 +63,8 @@ run_linters() {
 	clang-tidy --quiet --checks=-performance-no-int-to-ptr bpf/witness.bpf.c -- \
 		-target bpf -DFOR_X86_64 -I. -idirafter /usr/include/x86_64-linux-gnu 2>&1 | without_counts || status=1
 	project_files '\.c$' | grep -v '\.bpf\.c$' | xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- \
-		-std=c11 -I. -isystem /usr/include/libsmartcols -D_GNU_SOURCE -DPACKAGE_VERSION='""' \
+		-std=c11 -I. -isystem /usr/include/libsmartcols -isystem /usr/include/glib-2.0 \
+		-isystem /usr/lib/*/glib-2.0/include -D_GNU_SOURCE -DPACKAGE_VERSION='""' \
 		-DAGENT_PATH='"/a"' -DPLUGIN_PATH='"/p"' -DCONFIG_PATH='"/c"' \
 		-DWITNESS_PATH='"/w"' -DSIZE_PATH='"/s"' 2>&1 |
 		without_counts || status=1

@@ -5,21 +5,17 @@
 struct fetch {
     const struct job_name *name;
     struct tasks *tasks;
-    bool is_full;
 };
 
-static void add_row(struct fetch *fetch, const json_t *row)
+static bool add_briefs(const json_t *page, void *context)
 {
-    struct brief brief = brief_from_row(row);
-    if (brief.task != UNSET && job_name_has(fetch->name, brief.task))
-        fetch->is_full |= !tasks_add(fetch->tasks, brief);
-}
-
-static bool add_briefs(const json_t *page, void *fetch)
-{
+    const struct fetch *fetch = context;
     const json_t *rows = json_object_get(page, "briefs");
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        add_row(fetch, json_array_get(rows, i));
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        struct brief brief = brief_from_row(json_array_get(rows, i));
+        if (brief.task != UNSET && job_name_has(fetch->name, brief.task))
+            tasks_add(fetch->tasks, brief);
+    }
     return true;
 }
 
@@ -28,8 +24,7 @@ enum exit_status array_fetch_matching(struct query query, const struct job_name 
 {
     struct fetch fetch = {name, tasks};
     enum exit_status status = ask_pages("briefs", query, add_briefs, &fetch);
-    if (fetch.is_full || !tasks_sort(tasks))
-        return complain(EXIT_UNREACHABLE, "there is no memory for so many tasks");
+    tasks_sort(tasks);
     return status;
 }
 

@@ -175,8 +175,7 @@ static void print_next_time(const struct array_view *view)
 void array_print(const struct array_view *view)
 {
     struct screen screen = {view};
-    if (!task_groups_make(view->tasks, &screen.groups))
-        exit((int)complain(EXIT_UNREACHABLE, "there is no memory for so many tasks"));
+    task_groups_make(view->tasks, &screen.groups);
     print_title(&screen);
     for (enum fate fate = 0; fate < FATE_SUCCEEDED; fate++)
         print_fate(&screen, fate);

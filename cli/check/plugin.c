@@ -13,6 +13,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <slurm/slurm_version.h>
 #include <string.h>
 
@@ -33,16 +34,27 @@ static bool read_built_release(const char *path, struct label *release)
     return true;
 }
 
+/* One of Slurm's commands, with one option. The caller frees what it has printed on both streams.
+ */
+static char *run_command(const char *name, const char *option, struct error *error)
+{
+    g_autofree char *output = NULL;
+    g_autofree char *complaints = NULL;
+    g_autoptr(GError) failure = NULL;
+    if (g_spawn_sync(NULL, (char *[]){(char *)name, (char *)option, NULL}, NULL,
+                     G_SPAWN_SEARCH_PATH, NULL, NULL, &output, &complaints, NULL, &failure))
+        return g_strconcat(output, complaints, NULL);
+    error_set(error, "%s", failure->message);
+    return NULL;
+}
+
 /* Our libslurm is of the release that we were built for, so only Slurm's own programs can say. */
 static bool read_installed_release(void *data, struct error *error)
 {
     struct label *release = data;
-    /* NOLINTNEXTLINE(cert-env33-c): a fixed command, with no one's text in it */
-    FILE *version = popen("sinfo --version", "re");
-    bool is_read = version && fscanf(version, "%*s %5s", release->text) == 1;
-    if (version)
-        pclose(version);
-    return is_read || FAIL(error, "sinfo gives no version");
+    g_autofree char *version = run_command("sinfo", "--version", error);
+    return version && sscanf(version, "%*s %5s", release->text) == 1 &&
+           g_ascii_isdigit(release->text[0]);
 }
 
 static void check_release(const char *plugin)
@@ -94,21 +106,14 @@ static void check_plugstack(struct plugstack_line *line)
 static bool sbatch_knows_options(void *data, struct error *error)
 {
     (void)data;
-    /* NOLINTNEXTLINE(cert-env33-c): a fixed command, with no one's text in it */
-    FILE *help = popen("sbatch --help 2>&1", "re");
-    AUTO_FREE char *line = NULL;
-    size_t capacity = 0;
-    if (!help)
-        return FAIL(error, "%m");
-    bool is_listed = false;
+    g_autofree char *help = run_command("sbatch", "--help", error);
+    if (!help || strstr(help, option_specs[OPTION_MEM_GUARD].name))
+        return help;
     error_set(error, "its help does not list --%s", option_specs[OPTION_MEM_GUARD].name);
-    while (getline(&line, &capacity, help) >= 0) {
-        is_listed |= strstr(line, option_specs[OPTION_MEM_GUARD].name) != NULL;
-        if (strstr(line, ": error:") || strstr(line, "not found"))
-            error_set(error, "%s", text_trim(line));
-    }
-    pclose(help);
-    return is_listed;
+    for (char *rest = help, *line; (line = strsep(&rest, "\n"));)
+        if (strstr(line, ": error:"))
+            error_set(error, "%s", line);
+    return false;
 }
 
 static void check_slurm(const struct config *config)

@@ -1,6 +1,7 @@
 #include "cli/check/site.h"
 
 #include "cli/check/findings.h"
+#include "common/name_table.h"
 #include "common/spelling.h"
 #include "common/text.h"
 #include "slurm/cluster.h"
@@ -16,7 +17,7 @@ struct survey {
     const struct plugstack_line *line;
     bool knows_partitions;
     struct rows partitions;
-    json_t *seen; /* "KEY@PARTITION" -> the word that set it */
+    GHashTable *seen; /* "KEY@PARTITION" -> the word that set it */
 };
 
 static void check_partition_exists(const struct survey *survey, const struct site_word *word)
@@ -40,7 +41,7 @@ static void check_word(const struct site_word *word, void *context)
     struct survey *survey = context;
     char key[SITE_LINE_SIZE];
     text_copy(key, strcspn(word->text, "=") + 1, word->text);
-    const char *earlier = json_string_value(json_object_get(survey->seen, key));
+    const char *earlier = g_hash_table_lookup(survey->seen, key);
     if (word->mistake)
         found(FAULT, "%s: '%s' %s", survey->line->place, word->text, word->mistake);
     else if (word->partition[0] && survey->knows_partitions)
@@ -48,7 +49,7 @@ static void check_word(const struct site_word *word, void *context)
     if (earlier && !word->mistake && strcmp(earlier, word->text) != 0)
         found(NOTE, "%s: '%s' overrides '%s'. Keep one", survey->line->place, word->text, earlier);
     if (!word->mistake)
-        json_object_set_new(survey->seen, key, json_string(word->text));
+        g_hash_table_insert(survey->seen, g_strdup(key), g_strdup(word->text));
 }
 
 static void check_defaults(const struct site *site)
@@ -156,7 +157,7 @@ void check_site(const struct config *config, const struct slurm_setup *setup,
                 const struct plugstack_line *line)
 {
     static struct site site;
-    json_auto_t *seen = json_object();
+    g_autoptr(GHashTable) seen = name_table_new(g_free);
     struct survey survey = {line, .seen = seen};
     struct rows nodes = {0};
     struct error error;

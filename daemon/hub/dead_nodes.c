@@ -1,6 +1,7 @@
 #include "daemon/hub/dead_nodes.h"
 
 #include "common/clock.h"
+#include "common/name_table.h"
 #include "common/query.h"
 #include "common/wire.h"
 #include "daemon/hub/node_failure.h"
@@ -85,46 +86,51 @@ static bool look_at_unannounced(struct round *round, bool has_node_gone_down)
     return true;
 }
 
-/* For each node's name, known has [what it was like, when to look again or 0]. */
-static bool look_at_cluster(struct round *round, json_t *known)
+struct known_node {
+    int64_t state;         /* when its slurmd started, or -1 if it is down */
+    int64_t look_again_ms; /* or 0 */
+};
+
+/* What is learned is kept only if the whole round succeeds, so that a failed one is repeated. */
+static bool look_at_cluster(struct round *round, GHashTable **known)
 {
-    json_auto_t *news = json_object();
+    g_autoptr(GHashTable) learned = name_table_new(g_free);
     bool has_gone_down = false;
     bool has_restarted = false;
     for (size_t i = 0; i < round->failure.nodes.count; i++) {
         const struct node *node = (const struct node *)round->failure.nodes.data + i;
-        json_int_t state = node->is_down ? -1 : node->slurmd_start_s;
-        json_int_t state_before = 0;
-        json_int_t due_ms = 0;
-        bool is_known =
-            json_unpack(json_object_get(known, node->name), "[I, I]", &state_before, &due_ms) == 0;
-        bool has_changed = !is_known || state != state_before;
-        if (!has_changed && (!due_ms || steady_ms() < due_ms))
+        const struct known_node *before = g_hash_table_lookup(*known, node->name);
+        struct known_node *now = name_table_entry(learned, node->name, sizeof *now);
+        now->state = node->is_down ? -1 : node->slurmd_start_s;
+        bool has_changed = !before || now->state != before->state;
+        if (!has_changed && (!before->look_again_ms || steady_ms() < before->look_again_ms)) {
+            *now = *before;
             continue;
+        }
         if (!look_at_node(round, node))
             return false;
         has_gone_down |= node->is_down && has_changed;
-        has_restarted |= !node->is_down && is_known && state_before > 0;
-        json_object_set_new(
-            news, node->name,
-            json_pack("[I, I]", state,
-                      (json_int_t)(has_changed && is_known ? steady_ms() + SECOND_LOOK_MS : 0)));
+        has_restarted |= !node->is_down && before && before->state > 0;
+        now->look_again_ms = has_changed && before ? steady_ms() + SECOND_LOOK_MS : 0;
     }
-    return (!(has_gone_down || has_restarted) || look_at_unannounced(round, has_gone_down)) &&
-           json_object_update(known, news) == 0;
+    if ((has_gone_down || has_restarted) && !look_at_unannounced(round, has_gone_down))
+        return false;
+    g_hash_table_unref(*known);
+    *known = g_steal_pointer(&learned);
+    return true;
 }
 
 bool dead_nodes_round(const struct config *config, const char *config_path, int64_t *cost_ms,
                       struct error *error)
 {
-    static json_t *known;
+    static GHashTable *known;
     if (!known)
-        known = json_object();
+        known = name_table_new(g_free);
     int64_t began_ms = steady_ms();
     struct round round = {{config, config_path}};
     bool is_done = cluster_read_nodes(&round.failure.nodes, &round.failure.error);
     int64_t nodes_ms = steady_ms() - began_ms;
-    is_done = is_done && look_at_cluster(&round, known);
+    is_done = is_done && look_at_cluster(&round, &known);
     *cost_ms = is_done ? nodes_ms : steady_ms() - began_ms;
     is_done = is_done && node_service_round(config, &round.failure.nodes, &round.failure.error);
     rows_free(&round.failure.nodes);

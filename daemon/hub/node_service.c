@@ -1,6 +1,7 @@
 #include "daemon/hub/node_service.h"
 
 #include "common/clock.h"
+#include "common/name_table.h"
 #include "common/text.h"
 #include "common/wire.h"
 #include "daemon/log.h"
@@ -70,16 +71,16 @@ static bool drain(const struct config *config, const struct rows *nodes, const s
 /* Each try asks the controller for its partitions, so one that is refused waits for a change. */
 static bool is_worth_a_try(const struct rows *nodes, const struct node *node)
 {
-    static json_t *tried;
-    json_int_t state = steady_ms() / MINUTE_MS * (json_int_t)(nodes->count + 1);
+    static GHashTable *tried;
+    int64_t state = 1 + steady_ms() / MINUTE_MS * (int64_t)(nodes->count + 1);
     for (const struct node *other = nodes->data;
          other < (const struct node *)nodes->data + nodes->count; other++)
         state += other->is_down || other->is_drained || other->is_silent;
     if (!tried)
-        tried = json_object();
-    const json_t *last = json_object_get(tried, node->name);
-    bool is_new = !last || json_integer_value(last) != state;
-    json_object_set_new(tried, node->name, json_integer(state));
+        tried = name_table_new(g_free);
+    int64_t *last = name_table_entry(tried, node->name, sizeof *last);
+    bool is_new = *last != state;
+    *last = state;
     return is_new;
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/hub/suspects.h"
 
 #include "common/clock.h"
+#include "common/name_table.h"
 #include "daemon/log.h"
 #include "daemon/store/event_queue.h"
 #include "daemon/store/node_table.h"
@@ -24,48 +25,41 @@ static void (*listener)(void);
 static json_t *ranking; /* for those who may see all jobs */
 static int64_t ranked_ms;
 static int64_t rank_again_ms;
-/* Each suspect's name, with when it became one; or true, once that has settled. */
-static json_t *suspects;
 
-struct node_list {
-    struct node_evidence **nodes;
-    size_t count;
-    size_t size;
+struct suspect {
+    int64_t since_ms;
+    bool is_settled;
 };
 
-static void add_node(const char *name, void *context)
+static GHashTable *suspects;
+
+static const struct suspect *find_suspect(const char *name)
 {
-    struct node_list *list = context;
-    struct node_evidence *node = evidence_of_node(&evidence, name);
-    if (node && list->count < list->size)
-        list->nodes[list->count++] = node;
+    return suspects ? g_hash_table_lookup(suspects, name) : NULL;
+}
+
+static void add_node(const char *name, void *nodes)
+{
+    g_ptr_array_add(nodes, evidence_of_node(&evidence, name));
 }
 
 static void add_sighting(const struct sighting *sighting, const char *nodes, void *unused)
 {
     (void)unused;
-    size_t size = (size_t)max64(0, hostlist_count(nodes));
-    AUTO_FREE struct node_evidence **found = calloc(size + 1, sizeof(void *));
-    struct node_list list = {found, 0, found ? size : 0};
-    hostlist_visit(nodes, add_node, &list);
-    evidence_add(&evidence, sighting, list.nodes, list.count);
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    hostlist_visit(nodes, add_node, found);
+    evidence_add(&evidence, sighting, (struct node_evidence **)found->pdata, found->len);
     has_news = true;
 }
 
 static void forget(const char *name, int64_t returned_ms)
 {
-    struct node_evidence *node = evidence_of_node(&evidence, name);
-    if (node)
-        evidence_start_afresh(node, returned_ms);
+    evidence_start_afresh(evidence_of_node(&evidence, name), returned_ms);
 }
 
 static void begin(struct store *store)
 {
-    json_auto_t *returns = node_table_returns(store);
-    const char *name;
-    json_t *returned_ms;
-    json_object_foreach (returns, name, returned_ms)
-        forget(name, json_integer_value(returned_ms));
+    node_table_read_returns(store, forget);
     last_id = node_table_first_id(store, REPLAYED_MAX, wall_ms() - EVIDENCE_MAX_AGE_MS);
 }
 
@@ -86,16 +80,15 @@ static void catch_up(struct store *store)
 }
 
 /* True if it has yet to settle. */
-static bool follow(struct store *store, bool makes_events, json_t *row, json_t *now)
+static bool follow(struct store *store, bool makes_events, json_t *row, GHashTable *now)
 {
     const char *name = json_string_value(json_object_get(row, "node"));
-    json_t *since = json_object_get(suspects, name);
-    json_object_set_new(now, name, since ? json_incref(since) : json_integer(steady_ms()));
-    if (json_is_true(since))
-        return false;
-    if (!since || ranked_ms < json_integer_value(since) + SETTLE_MS)
-        return true;
-    json_object_set_new(now, name, json_true());
+    const struct suspect *before = find_suspect(name);
+    struct suspect *suspect = name_table_entry(now, name, sizeof *suspect);
+    *suspect = before ? *before : (struct suspect){steady_ms()};
+    if (suspect->is_settled || ranked_ms < suspect->since_ms + SETTLE_MS)
+        return !suspect->is_settled;
+    suspect->is_settled = true;
     log_line(LOG_WARNING, "node %s is suspect; see retryd nodes", name);
     if (makes_events)
         event_queue_note_suspect(store, row, wall_ms());
@@ -106,16 +99,15 @@ static bool follow(struct store *store, bool makes_events, json_t *row, json_t *
 static bool follow_all(struct store *store, bool makes_events)
 {
     bool is_unsettled = false;
-    json_t *now = json_object();
+    GHashTable *now = name_table_new(g_free);
     for (size_t i = 0; i < json_array_size(ranking); i++)
         if (json_is_true(json_object_get(json_array_get(ranking, i), "suspect")))
             is_unsettled |= follow(store, makes_events, json_array_get(ranking, i), now);
-    const char *name;
-    json_t *since;
-    json_object_foreach (suspects, name, since)
-        if (!json_object_get(now, name) && json_is_true(since))
-            event_queue_clear_suspect(store, name);
-    json_decref(suspects);
+    g_autoptr(GList) names = suspects ? g_hash_table_get_keys(suspects) : NULL;
+    for (const GList *name = names; name; name = name->next)
+        if (!g_hash_table_contains(now, name->data) && find_suspect(name->data)->is_settled)
+            event_queue_clear_suspect(store, name->data);
+    g_clear_pointer(&suspects, g_hash_table_unref);
     suspects = now;
     return is_unsettled;
 }
@@ -153,9 +145,9 @@ json_t *suspects_rank(struct store *store, int64_t viewer)
         return nodes_rank(&evidence, viewer, LISTED_MAX, wall_ms());
     for (size_t i = 0; i < json_array_size(ranking); i++) {
         json_t *row = json_array_get(ranking, i);
-        const char *name = json_string_value(json_object_get(row, "node"));
-        json_object_set_new(row, "settled",
-                            json_boolean(json_is_true(json_object_get(suspects, name))));
+        const struct suspect *suspect =
+            find_suspect(json_string_value(json_object_get(row, "node")));
+        json_object_set_new(row, "settled", json_boolean(suspect && suspect->is_settled));
     }
     return ranking ? json_incref(ranking) : json_array();
 }
@@ -165,7 +157,8 @@ void suspects_start_afresh(struct store *store, const char *node)
     node_table_return(store, node, wall_ms());
     event_queue_clear_suspect(store, node);
     forget(node, wall_ms());
-    json_object_del(suspects, node);
+    if (suspects)
+        g_hash_table_remove(suspects, node);
     json_decref(ranking);
     ranking = NULL;
     wake();

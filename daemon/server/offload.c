@@ -1,43 +1,20 @@
 #include "daemon/server/offload.h"
 
-#include <pthread.h>
+#include <glib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 
-struct queue {
-    struct task *first;
-    struct task *last;
-};
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
-static struct queue waiting;
-static struct queue finished;
+static GThreadPool *pool;
+static GAsyncQueue *finished;
 static int finished_fd;
 
-static void push(struct queue *queue, struct task *task)
+static void work(void *data, void *unused)
 {
-    task->next = NULL;
-    *(queue->first ? &queue->last->next : &queue->first) = task;
-    queue->last = task;
-}
-
-static void *work(void *unused)
-{
-    pthread_mutex_lock(&lock);
-    for (;;) {
-        while (!waiting.first)
-            pthread_cond_wait(&has_work, &lock);
-        struct task *task = waiting.first;
-        waiting.first = task->next;
-        pthread_mutex_unlock(&lock);
-        task->work(task->context);
-        pthread_mutex_lock(&lock);
-        if (!finished.first)
-            eventfd_write(finished_fd, 1);
-        push(&finished, task);
-    }
-    return unused;
+    (void)unused;
+    struct task *task = data;
+    task->work(task->context);
+    g_async_queue_push(finished, task);
+    eventfd_write(finished_fd, 1);
 }
 
 static int on_finished(sd_event_source *source, int fd, uint32_t events, void *context)
@@ -45,15 +22,9 @@ static int on_finished(sd_event_source *source, int fd, uint32_t events, void *c
     (void)source;
     (void)events;
     (void)context;
-    eventfd_t count;
-    pthread_mutex_lock(&lock);
-    eventfd_read(fd, &count);
-    struct task *next = finished.first;
-    finished.first = NULL;
-    pthread_mutex_unlock(&lock);
-    while (next) {
-        struct task *task = next;
-        next = task->next;
+    eventfd_t count = 0;
+    for (eventfd_read(fd, &count); count > 0; count--) {
+        struct task *task = g_async_queue_pop(finished);
         task->done(task->context);
     }
     return 0;
@@ -61,19 +32,16 @@ static int on_finished(sd_event_source *source, int fd, uint32_t events, void *c
 
 bool offload_start(sd_event *loop, int threads, struct error *error)
 {
+    g_autoptr(GError) failure = NULL;
+    finished = g_async_queue_new();
     finished_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    int status = -sd_event_add_io(loop, NULL, finished_fd, EPOLLIN, on_finished, NULL);
-    for (int i = 0; i < threads && status <= 0; i++) {
-        pthread_t thread;
-        status = pthread_create(&thread, NULL, work, NULL);
-    }
-    return status <= 0 || FAIL(error, "cannot start a thread: %s", strerror(status));
+    int status = sd_event_add_io(loop, NULL, finished_fd, EPOLLIN, on_finished, NULL);
+    pool = g_thread_pool_new(work, NULL, threads, TRUE, &failure);
+    return (status >= 0 && !failure) ||
+           FAIL(error, "cannot start a thread: %s", failure ? failure->message : strerror(-status));
 }
 
 void offload(struct task *task)
 {
-    pthread_mutex_lock(&lock);
-    push(&waiting, task);
-    pthread_cond_signal(&has_work);
-    pthread_mutex_unlock(&lock);
+    g_thread_pool_push(pool, task, NULL);
 }

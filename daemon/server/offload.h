@@ -9,7 +9,6 @@ struct task {
     void (*work)(void *context); /* in a thread */
     void (*done)(void *context); /* afterwards, in the loop */
     void *context;
-    struct task *next;
 };
 
 bool offload_start(sd_event *loop, int threads, struct error *error);

@@ -81,15 +81,13 @@ void node_table_read_faults(struct store *store, int64_t job_id, int64_t last_id
         read_row(rows, read, context);
 }
 
-json_t *node_table_returns(struct store *store)
+void node_table_read_returns(struct store *store,
+                             void (*read)(const char *node, int64_t returned_ms))
 {
-    json_t *returns = json_object();
     AUTO_STATEMENT sqlite3_stmt *rows =
         sql_read(store, "SELECT node, returned_ms FROM node_states");
     while (sql_next_row(store, rows))
-        json_object_set_new(returns, sql_text(rows, 0),
-                            json_integer(sqlite3_column_int64(rows, 1)));
-    return returns;
+        read(sql_text(rows, 0), sqlite3_column_int64(rows, 1));
 }
 
 json_t *node_table_out_of_service(struct store *store)

@@ -17,8 +17,9 @@ bool node_table_read_on(struct store *store, int64_t *id, sighting_reader read, 
 void node_table_read_faults(struct store *store, int64_t job_id, int64_t last_id,
                             sighting_reader read, void *context);
 
-/* Each node's name, with when it was last returned to service. The caller owns the object. */
-json_t *node_table_returns(struct store *store);
+/* Reads when each node was last returned to service. */
+void node_table_read_returns(struct store *store,
+                             void (*read)(const char *node, int64_t returned_ms));
 
 /* Its keys are the names of those that are out of service. The caller owns the object. */
 json_t *node_table_out_of_service(struct store *store);

@@ -1,5 +1,6 @@
 #include "rules/array/groups.h"
 
+#include "common/name_table.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -63,24 +64,22 @@ static void note_curable(const struct task *task, struct task_groups *groups)
         groups->retries_needed = max64(groups->retries_needed, max64(failures, RETRIES_DEFAULT));
 }
 
-bool task_groups_make(const struct tasks *tasks, struct task_groups *groups)
+void task_groups_make(const struct tasks *tasks, struct task_groups *groups)
 {
-    json_auto_t *places = json_object();
-    groups->groups = calloc(tasks->count + 1, sizeof *groups->groups);
-    if (!groups->groups)
-        return false;
+    g_autoptr(GHashTable) by_key = name_table_new(NULL);
+    groups->groups = g_new(struct task_group, tasks->count + 1);
     for (const struct task *task = tasks->tasks; task < tasks->tasks + tasks->count; task++) {
         char key[SHAPE_SIZE + 128] = "";
         if (task->has_moved_on)
             continue;
         struct task_group own = group_of(task);
         write_key(&own, key, sizeof key);
-        if (!json_object_get(places, key))
-            json_object_set_new_nocheck(places, key, json_integer((json_int_t)groups->count++));
-        struct task_group *group =
-            groups->groups + json_integer_value(json_object_get(places, key));
-        if (!group->example)
+        struct task_group *group = g_hash_table_lookup(by_key, key);
+        if (!group) {
+            group = &groups->groups[groups->count++];
             *group = own;
+            g_hash_table_insert(by_key, g_strdup(key), group);
+        }
         group->differences |= shape_differences(group->example->cause, own.example->cause);
         task_list_add(&group->tasks, task->last->task);
         groups->task_counts[own.fate]++;
@@ -88,14 +87,13 @@ bool task_groups_make(const struct tasks *tasks, struct task_groups *groups)
             note_curable(task, groups);
     }
     qsort(groups->groups, groups->count, sizeof *groups->groups, compare_groups);
-    return true;
 }
 
 void task_groups_free(struct task_groups *groups)
 {
     for (size_t i = 0; i < groups->count; i++)
         task_list_free(&groups->groups[i].tasks);
-    free(groups->groups);
+    g_free(groups->groups);
     task_list_free(&groups->curable);
     *groups = (struct task_groups){0};
 }

@@ -33,7 +33,7 @@ struct task_groups {
 
 #define AUTO_TASK_GROUPS __attribute__((cleanup(task_groups_free)))
 
-/* Tasks that have moved on are left out. False if there is no memory. */
-bool task_groups_make(const struct tasks *tasks, struct task_groups *groups);
+/* Tasks that have moved on are left out. */
+void task_groups_make(const struct tasks *tasks, struct task_groups *groups);
 
 void task_groups_free(struct task_groups *groups);

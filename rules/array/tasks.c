@@ -2,25 +2,17 @@
 
 #include "common/cleanup.h"
 
-bool tasks_add(struct tasks *tasks, struct brief brief)
+void tasks_add(struct tasks *tasks, struct brief brief)
 {
-    size_t count = tasks->brief_count;
-    if (count > 0 && brief.uid != tasks->briefs[0].uid)
-        return true;
-    /* The room doubles whenever the count is a power of two. */
-    struct brief *briefs = count & (count - 1)
-                               ? tasks->briefs
-                               : reallocarray(tasks->briefs, 2 * count + 1, sizeof *briefs);
-    if (!briefs)
-        return false;
-    tasks->briefs = briefs;
-    tasks->causes = tasks->causes ? tasks->causes : json_object();
-    if (!json_object_get(tasks->causes, brief.cause))
-        json_object_set_new(tasks->causes, brief.cause, json_null());
-    brief.cause = json_object_iter_key(json_object_iter_at(tasks->causes, brief.cause));
-    briefs[count] = brief;
-    tasks->brief_count += brief.cause != NULL;
-    return brief.cause;
+    if (!tasks->briefs) {
+        tasks->briefs = g_array_new(FALSE, FALSE, sizeof brief);
+        tasks->causes = g_string_chunk_new(BUFSIZ);
+        tasks->uid = brief.uid;
+    }
+    if (brief.uid != tasks->uid)
+        return;
+    brief.cause = g_string_chunk_insert_const(tasks->causes, brief.cause);
+    g_array_append_val(tasks->briefs, brief);
 }
 
 /* Not by their ends: a node that was cut off ends its attempt after the next has. */
@@ -35,15 +27,15 @@ static int compare_briefs(const void *left, const void *right)
     return (a->restart_count < b->restart_count) - (a->restart_count > b->restart_count);
 }
 
-bool tasks_sort(struct tasks *tasks)
+void tasks_sort(struct tasks *tasks)
 {
-    tasks->tasks = calloc(tasks->brief_count + 1, sizeof *tasks->tasks);
-    if (!tasks->tasks || !tasks->briefs)
-        return tasks->tasks;
-    qsort(tasks->briefs, tasks->brief_count, sizeof *tasks->briefs, compare_briefs);
+    if (!tasks->briefs)
+        return;
+    g_array_sort(tasks->briefs, compare_briefs);
+    tasks->tasks = g_new(struct task, tasks->briefs->len);
     struct task *task = NULL;
-    for (const struct brief *brief = tasks->briefs; brief < tasks->briefs + tasks->brief_count;
-         brief++) {
+    for (size_t i = 0; i < tasks->briefs->len; i++) {
+        const struct brief *brief = &g_array_index(tasks->briefs, struct brief, i);
         if (!task || brief->task != task->last->task) {
             task = &tasks->tasks[tasks->count++];
             *task = (struct task){brief, 1};
@@ -52,7 +44,6 @@ bool tasks_sort(struct tasks *tasks)
             task->attempt_count++;
         }
     }
-    return true;
 }
 
 static int compare_id(const void *id, const void *task)
@@ -77,8 +68,8 @@ enum reason tasks_overall_reason(const struct tasks *tasks)
 
 void tasks_free(struct tasks *tasks)
 {
-    free(tasks->tasks);
-    free(tasks->briefs);
-    json_decref(tasks->causes);
+    g_free(tasks->tasks);
+    g_clear_pointer(&tasks->briefs, g_array_unref);
+    g_clear_pointer(&tasks->causes, g_string_chunk_free);
     *tasks = (struct tasks){0};
 }

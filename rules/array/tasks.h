@@ -3,6 +3,8 @@
 
 #include "rules/array/brief.h"
 
+#include <glib.h>
+
 struct task {
     const struct brief *last;
     size_t attempt_count; /* the earlier ones follow the last, newest first */
@@ -13,18 +15,18 @@ struct task {
 struct tasks {
     struct task *tasks; /* in rising order, once they are sorted */
     size_t count;
-    struct brief *briefs;
-    size_t brief_count;
-    json_t *causes; /* holds each text once */
+    GArray *briefs;
+    int64_t uid;          /* of them all */
+    GStringChunk *causes; /* holds each text once */
 };
 
 #define AUTO_TASKS __attribute__((cleanup(tasks_free)))
 
-/* Attempts come newest first. False if there is no memory. */
-bool tasks_add(struct tasks *tasks, struct brief brief);
+/* Attempts come newest first. */
+void tasks_add(struct tasks *tasks, struct brief brief);
 
 /* After the last. Where Slurm has reused the id, only its latest holder is kept. */
-bool tasks_sort(struct tasks *tasks);
+void tasks_sort(struct tasks *tasks);
 
 /* NULL if no attempt of it has ended. */
 struct task *tasks_find(const struct tasks *tasks, int64_t id);

@@ -1,5 +1,6 @@
 #include "rules/nodes/evidence.h"
 
+#include "common/name_table.h"
 #include "common/text.h"
 
 #include <string.h>
@@ -24,36 +25,28 @@ void evidence_start_afresh(struct node_evidence *node, int64_t now_ms)
         drop(node, node->count - 1);
 }
 
+static void free_node(void *data)
+{
+    struct node_evidence *node = data;
+    evidence_start_afresh(node, 0);
+    free(node->failures);
+    g_free(node);
+}
+
 void evidence_free(struct cluster_evidence *cluster)
 {
-    for (size_t i = 0; i < cluster->count; i++) {
-        evidence_start_afresh(cluster->nodes[i], 0);
-        free(cluster->nodes[i]->failures);
-        free(cluster->nodes[i]);
-    }
-    free(cluster->nodes);
-    json_decref(cluster->places);
+    g_clear_pointer(&cluster->nodes, g_hash_table_unref);
     memset(cluster, 0, sizeof *cluster);
 }
 
 struct node_evidence *evidence_of_node(struct cluster_evidence *cluster, const char *name)
 {
-    const json_t *place = json_object_get(cluster->places, name);
-    if (place)
-        return cluster->nodes[json_integer_value(place)];
-    struct node_evidence **nodes = reallocarray(cluster->nodes, cluster->count + 1, sizeof(void *));
-    if (!nodes)
-        return NULL;
-    cluster->nodes = nodes;
-    struct node_evidence *node = calloc(1, sizeof *node);
-    if (!node)
-        return NULL;
+    if (!cluster->nodes)
+        cluster->nodes = name_table_new(free_node);
+    struct node_evidence *node = name_table_entry(cluster->nodes, name, sizeof *node);
     TEXT_COPY(node->name, name);
     node->key = sighting_hash(0, name);
-    if (!cluster->places)
-        cluster->places = json_object();
-    json_object_set_new(cluster->places, name, json_integer((json_int_t)cluster->count));
-    return cluster->nodes[cluster->count++] = node;
+    return node;
 }
 
 /* Of a user's failures, the one that any bug would explain goes first. */
@@ -105,8 +98,11 @@ static bool is_among(const struct node_evidence *node, struct node_evidence *con
 static void note_rescue(const struct cluster_evidence *cluster, const struct sighting *success,
                         struct node_evidence *const *nodes, size_t count)
 {
-    for (size_t i = 0; i < cluster->count; i++) {
-        struct node_evidence *node = cluster->nodes[i];
+    GHashTableIter all;
+    void *entry;
+    for (g_hash_table_iter_init(&all, cluster->nodes);
+         g_hash_table_iter_next(&all, NULL, &entry);) {
+        struct node_evidence *node = entry;
         for (struct node_failure *failure = node->failures;
              node->count > 0 && failure < node->failures + node->count; failure++)
             if (failure->job_id == success->job_id && failure->attempt.uid == success->uid &&

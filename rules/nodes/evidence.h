@@ -3,6 +3,8 @@
 
 #include "rules/nodes/usual.h"
 
+#include <glib.h>
+
 #define NODE_FAILURES_KEPT 64
 /* Evidence counts half after the first of these, and is dropped after the second. */
 #define EVIDENCE_HALF_LIFE_MS (7 * DAY_MS)
@@ -39,14 +41,11 @@ struct node_evidence {
 /* All zeros is an empty one. It takes 4 MiB, and 8 KiB for each node that has failed a job. */
 struct cluster_evidence {
     struct counts counts;
-    json_t *places; /* a node's name -> its place in nodes */
-    struct node_evidence **nodes;
-    size_t count;
+    GHashTable *nodes; /* of struct node_evidence, by name */
 };
 
 void evidence_free(struct cluster_evidence *cluster);
 
-/* NULL only if memory has run out. */
 struct node_evidence *evidence_of_node(struct cluster_evidence *cluster, const char *name);
 
 /* Attempts come in about the order of their ends. nodes are those that this one counts for. */

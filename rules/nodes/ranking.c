@@ -3,6 +3,7 @@
 #include "common/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define JOBS_NAMED 5
 #define QUICK_MS MINUTE_MS
@@ -127,26 +128,29 @@ struct ranked {
 
 static int compare(const void *left, const void *right)
 {
-    const struct node_score *a = &((const struct ranked *)left)->score;
-    const struct node_score *b = &((const struct ranked *)right)->score;
-    return a->is_suspect != b->is_suspect ? b->is_suspect - a->is_suspect
-                                          : (a->score < b->score) - (a->score > b->score);
+    const struct ranked *a = left;
+    const struct ranked *b = right;
+    if (a->score.is_suspect != b->score.is_suspect)
+        return b->score.is_suspect - a->score.is_suspect;
+    if (a->score.score != b->score.score)
+        return a->score.score < b->score.score ? 1 : -1;
+    return strcmp(a->node->name, b->node->name);
 }
 
 json_t *nodes_rank(struct cluster_evidence *cluster, int64_t viewer, size_t most, int64_t now_ms)
 {
-    json_t *rows = json_array();
-    size_t count = 0;
-    AUTO_FREE struct ranked *ranked = calloc(cluster->count + 1, sizeof *ranked);
-    if (!ranked)
-        return rows;
-    for (size_t i = 0; i < cluster->count; i++) {
-        ranked[count] =
-            (struct ranked){cluster->nodes[i], node_score(cluster, cluster->nodes[i], now_ms)};
-        count += ranked[count].score.score >= LISTED_SCORE;
+    g_autoptr(GArray) listed = g_array_new(FALSE, FALSE, sizeof(struct ranked));
+    g_autoptr(GList) nodes = cluster->nodes ? g_hash_table_get_values(cluster->nodes) : NULL;
+    for (const GList *node = nodes; node; node = node->next) {
+        struct ranked ranked = {node->data, node_score(cluster, node->data, now_ms)};
+        if (ranked.score.score >= LISTED_SCORE)
+            g_array_append_val(listed, ranked);
     }
-    qsort(ranked, count, sizeof *ranked, compare);
-    for (size_t i = 0; i < count && i < most; i++)
-        json_array_append_new(rows, describe(ranked[i].node, &ranked[i].score, viewer, now_ms));
+    g_array_sort(listed, compare);
+    json_t *rows = json_array();
+    for (size_t i = 0; i < listed->len && i < most; i++) {
+        const struct ranked *ranked = &g_array_index(listed, struct ranked, i);
+        json_array_append_new(rows, describe(ranked->node, &ranked->score, viewer, now_ms));
+    }
     return rows;
 }

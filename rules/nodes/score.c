@@ -1,5 +1,7 @@
 #include "rules/nodes/score.h"
 
+#include "common/name_table.h"
+
 #include <math.h>
 
 /* The two kinds of bad node that are looked for, by the share of sound jobs that they fail. */
@@ -116,17 +118,19 @@ static struct run accuse(struct cluster_evidence *cluster, struct node_evidence 
 
 /* Nodes that have always failed together cannot be told apart, so a tie accuses none of them. */
 static bool has_rival(struct cluster_evidence *cluster, const struct node_evidence *node,
-                      const struct node_group *group, double score, json_t *known, int64_t now_ms)
+                      const struct node_group *group, double score, GHashTable *known,
+                      int64_t now_ms)
 {
     double chances[NODE_FAILURES_KEPT];
     for (size_t i = 0; i < group->count; i++) {
         struct node_evidence *rival = group->nodes[i];
         if (rival == node)
             continue;
-        if (!json_object_get(known, rival->name))
-            json_object_set_new(known, rival->name,
-                                json_real(accuse(cluster, rival, chances, now_ms).score));
-        if (json_real_value(json_object_get(known, rival->name)) > score - LEAST_CONTESTED_SCORE)
+        bool is_known = g_hash_table_contains(known, rival->name);
+        double *its_score = name_table_entry(known, rival->name, sizeof *its_score);
+        if (!is_known)
+            *its_score = accuse(cluster, rival, chances, now_ms).score;
+        if (*its_score > score - LEAST_CONTESTED_SCORE)
             return true;
     }
     return false;
@@ -162,7 +166,7 @@ struct node_score node_score(struct cluster_evidence *cluster, struct node_evide
     struct node_score result = {0};
     double chances[NODE_FAILURES_KEPT];
     double at_most = accuse(cluster, node, chances, now_ms).score;
-    json_auto_t *rivals = json_object();
+    g_autoptr(GHashTable) rivals = name_table_new(g_free);
     for (size_t i = 0; i < node->count; i++) {
         const struct node_group *group = node->failures[i].group;
         result.counts[i] = !group || (at_most > LEAST_CONTESTED_SCORE &&

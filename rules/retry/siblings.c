@@ -1,5 +1,6 @@
 #include "rules/retry/siblings.h"
 
+#include "common/name_table.h"
 #include "common/query.h"
 #include "common/text.h"
 
@@ -9,9 +10,9 @@
 /* A few outliers must not double a large array. */
 #define SUCCESSES_PER_FAILURE_MAX 9
 
-static void note(json_t *tasks, const struct report *report)
+static void note(GHashTable *tasks, const struct report *report)
 {
-    json_object_set_new(tasks, job_label(&report->job).text, json_true());
+    name_table_add(tasks, job_label(&report->job).text);
 }
 
 static int64_t amount_of(const struct report *report, enum reason reason)
@@ -21,9 +22,9 @@ static int64_t amount_of(const struct report *report, enum reason reason)
 
 bool siblings_need_more(const struct report *failed, enum reason reason, const json_t *rows)
 {
-    json_auto_t *failures = json_object();
-    json_auto_t *at_this_size = json_object();
-    json_auto_t *successes = json_object();
+    g_autoptr(GHashTable) failures = name_table_new(NULL);
+    g_autoptr(GHashTable) at_this_size = name_table_new(NULL);
+    g_autoptr(GHashTable) successes = name_table_new(NULL);
     note(failures, failed);
     note(at_this_size, failed);
     for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -41,8 +42,8 @@ bool siblings_need_more(const struct report *failed, enum reason reason, const j
         if (verdict.reason == REASON_OK && amount_of(&report, reason) <= amount_of(failed, reason))
             note(successes, &report);
     }
-    return json_object_size(failures) >= FEWEST_FAILED_TASKS &&
-           json_object_size(at_this_size) >= FEWEST_AT_THIS_SIZE &&
-           json_object_size(successes) <=
-               SUCCESSES_PER_FAILURE_MAX * json_object_size(at_this_size);
+    return g_hash_table_size(failures) >= FEWEST_FAILED_TASKS &&
+           g_hash_table_size(at_this_size) >= FEWEST_AT_THIS_SIZE &&
+           g_hash_table_size(successes) <=
+               SUCCESSES_PER_FAILURE_MAX * g_hash_table_size(at_this_size);
 }

@@ -13,7 +13,7 @@ setup_file() {
 	rsync -a --exclude=/.git --filter=':- .gitignore' "$TOP/" "$BUILD/"
 	# Debian's own stand in for the rest. The tests below check which of their functions are used.
 	ln -s /usr/include/{slurm,systemd,libsmartcols/libsmartcols.h,ini.h,munge.h,check.h,check_stdint.h} \
-		/usr/lib/x86_64-linux-gnu/lib{slurm.so,systemd.so,smartcols.so,inih.so,munge.so,check_pic.a,subunit.so} "$OTHERS/"
+		/usr/lib/x86_64-linux-gnu/lib{slurm.so,glib-2.0.so,systemd.so,smartcols.so,inih.so,munge.so,check_pic.a,subunit.so} "$OTHERS/"
 }
 
 # newest_version LIBRARY_PREFIX: the latest of its symbol versions that any of our programs needs.
@@ -27,7 +27,7 @@ at_most() { [[ -n $1 && $(printf '%s\n' "$1" "$2" | sort -V | tail -n 1) == "$2"
 		CC="$ALSO_BIND/bin/x86_64-conda-linux-gnu-gcc" CPPFLAGS="-isystem $ALSO_BIND/include -isystem $OTHERS" \
 		LDFLAGS="-L$ALSO_BIND/lib -L$OTHERS -Wl,-rpath,$ALSO_BIND/lib,--allow-shlib-undefined" \
 		{SYSTEMD,SMARTCOLS,INIH,CHECK,MUNGE}_CFLAGS=' ' SYSTEMD_LIBS=-lsystemd SMARTCOLS_LIBS=-lsmartcols INIH_LIBS=-linih \
-		MUNGE_LIBS=-lmunge CHECK_LIBS='-lcheck_pic -lsubunit -lrt'
+		GLIB_CFLAGS="$(pkg-config --cflags glib-2.0)" GLIB_LIBS=-lglib-2.0 MUNGE_LIBS=-lmunge CHECK_LIBS='-lcheck_pic -lsubunit -lrt'
 	contains "$("$ALSO_BIND"/bin/x86_64-conda-linux-gnu-gcc -dumpversion)" 8.
 	make -s -k -j "$(nproc)" check || fail "$(grep -h ':[FE]:' tests/unit/unit-tests.log)"
 	contains "$(ldd tests/unit/unit-tests)" "$ALSO_BIND/lib/libsqlite3.so"

@@ -6,6 +6,7 @@ ARM64_HOST_PACKAGES=(qemu-system-arm gcc-aarch64-linux-gnu clang kmod e2fsprogs 
 ARM64_PACKAGES=(
 	slurmctld slurmd slurm-client munge libslurm-dev linux-image-cloud-arm64 libc6-dev
 	libsystemd-dev libjansson-dev libsqlite3-dev libinih-dev libbpf-dev libmunge-dev libsmartcols-dev
+	libglib2.0-dev
 	libcurl4-openssl-dev base-files bash dash coreutils grep sed tar findutils hostname mount util-linux
 	libc-bin procps iproute2 kmod openssh-server python3 perl-base
 )

@@ -7,7 +7,7 @@ ROOTFS_PACKAGES=(
 	# The build
 	gcc g++ clang libc6-dev make autoconf automake libtool pkg-config check
 	libsystemd-dev libjansson-dev libsqlite3-dev libinih-dev libbpf-dev libmunge-dev libsmartcols-dev
-	libcurl4-openssl-dev
+	libcurl4-openssl-dev libglib2.0-dev
 	# The packages
 	debhelper lintian git bash-completion
 	# What the test jobs are written in, and what the tests inspect them with

@@ -110,7 +110,7 @@ static void add_attempt(struct tasks *tasks, int task, int restarts, const char 
     struct report report = report_with(text);
     diagnose(EVIDENCE_OF(&report), &verdict);
     json_auto_t *row = brief_row(&report, &verdict);
-    ck_assert(tasks_add(tasks, brief_from_row(row)));
+    tasks_add(tasks, brief_from_row(row));
 }
 
 #define FITS(mem, peak_kb) \
@@ -127,7 +127,8 @@ TEST(tasks_are_grouped_by_their_fate_and_failed_attempts_are_waste)
     add_attempt(&tasks, 4, 0, KILLED(100));
     add_attempt(&tasks, 5, 0, KILLED(100));
     add_attempt(&tasks, 5, 1, KILLED(200));
-    ck_assert(tasks_sort(&tasks) && task_groups_make(&tasks, &groups));
+    tasks_sort(&tasks);
+    task_groups_make(&tasks, &groups);
     ck_assert(groups.count == 3 && groups.groups[0].fate == FATE_FAILED &&
               groups.groups[1].fate == FATE_RESCUED);
     ck_assert(groups.curable.task_count == 1 && task_list_has(&groups.curable, 5));

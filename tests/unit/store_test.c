@@ -286,7 +286,7 @@ static json_t *summary_of(struct store *store, const char *account)
     return summary_finish(&summary);
 }
 
-TEST(costs_that_an_earlier_release_left_out_are_made_up)
+TEST(the_costs_of_a_migrated_history_are_made_up)
 {
     const char *path = "file:costs?mode=memory&cache=shared";
     sqlite3_config(SQLITE_CONFIG_URI, 1);
@@ -303,11 +303,9 @@ TEST(costs_that_an_earlier_release_left_out_are_made_up)
     json_auto_t *before = summary_of(store, "other");
     ck_assert_double_eq(json_number_value(json_object_get(before, "unused_gib_hours")), 2 * 299);
 
-    /* As that release revises an attempt. */
     sqlite3 *database;
     sqlite3_open(path, &database);
-    sqlite3_exec(database, "REPLACE INTO attempts SELECT * FROM attempts WHERE id < 1100", NULL,
-                 NULL, NULL);
+    sqlite3_exec(database, "DELETE FROM costs WHERE id < 1100", NULL, NULL, NULL);
     ck_assert_int_eq(count_rows(database, "SELECT id FROM costs"), 101);
     sqlite3_close(database);
     for (int64_t next_id = UNSET; next_id != 0;) {
@@ -317,19 +315,4 @@ TEST(costs_that_an_earlier_release_left_out_are_made_up)
     json_auto_t *after = summary_of(store, "other");
     ck_assert(json_equal(before, after));
     store_close(store);
-}
-
-TEST(a_table_of_costs_with_other_columns_is_made_anew)
-{
-    char path[] = "/tmp/costs-XXXXXX";
-    sqlite3 *database;
-    close(mkstemp(path));
-    sqlite3_open(path, &database);
-    sqlite3_exec(database, "CREATE TABLE costs (id INTEGER PRIMARY KEY, old)", NULL, NULL, NULL);
-    sqlite3_close(database);
-    struct store *store = store_open(path, &error);
-    struct report report = report_with("'exit_code':0");
-    put(store, &report);
-    store_close(store);
-    unlink(path);
 }
