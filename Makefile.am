@@ -24,6 +24,7 @@ noinst_LIBRARIES = libcommon.a librules.a libadapter.a libdaemon.a libcli.a liba
 libcommon_a_SOURCES = \
 	common/agent_client.c common/agent_client.h \
 	common/agent_request.c common/agent_request.h \
+	common/agent_socket.c common/agent_socket.h \
 	common/cleanup.h \
 	common/clock.c common/clock.h \
 	common/config.c common/config.h \
@@ -36,10 +37,11 @@ libcommon_a_SOURCES = \
 	common/hub_client.c common/hub_client.h \
 	common/hub_lookup.c common/hub_lookup.h \
 	common/isolate.c common/isolate.h \
-	common/job_state_file.c common/job_state_file.h \
+	common/journals.c common/journals.h \
 	common/kept_output.c common/kept_output.h \
 	common/kernel_log.c common/kernel_log.h \
 	common/kernel_parts.c common/kernel_parts.h \
+	common/lock.c common/lock.h \
 	common/munge.c common/munge.h \
 	common/name_table.h \
 	common/owner.h \
@@ -59,6 +61,7 @@ libcommon_a_SOURCES = \
 	common/spelling.c common/spelling.h \
 	common/spool.c common/spool.h \
 	common/stamp.h \
+	common/step_plan.c common/step_plan.h \
 	common/task_list.c common/task_list.h \
 	common/text.c common/text.h \
 	common/units.c common/units.h \
@@ -119,6 +122,7 @@ librules_a_SOURCES = \
 	rules/retry/change.c rules/retry/change.h \
 	rules/retry/count.c rules/retry/count.h \
 	rules/retry/decide.c rules/retry/decide.h \
+	rules/retry/driver.c rules/retry/driver.h \
 	rules/retry/features.c rules/retry/features.h \
 	rules/retry/gres.c rules/retry/gres.h \
 	rules/retry/job_limits.c rules/retry/job_limits.h \
@@ -256,10 +260,10 @@ libcli_a_SOURCES = \
 	cli/check/site.c cli/check/site.h
 
 libagent_a_SOURCES = \
-	agent/caller.c agent/caller.h \
+	agent/attempt.c agent/attempt.h \
+	agent/call.c agent/call.h \
 	agent/changes.c agent/changes.h \
 	agent/checkpoint.c agent/checkpoint.h \
-	agent/data_limits.c agent/data_limits.h \
 	agent/earlier_attempts.c agent/earlier_attempts.h \
 	agent/ending.c agent/ending.h \
 	agent/evidence.c agent/evidence.h \
@@ -267,77 +271,67 @@ libagent_a_SOURCES = \
 	agent/first_read.c agent/first_read.h \
 	agent/history.c agent/history.h \
 	agent/job.c agent/job.h \
+	agent/journal.c agent/journal.h \
 	agent/listing.c agent/listing.h \
-	agent/lock.c agent/lock.h \
 	agent/notice.c agent/notice.h \
 	agent/output.c agent/output.h \
 	agent/peers.c agent/peers.h \
 	agent/prompt_start.c agent/prompt_start.h \
 	agent/retry.c agent/retry.h \
 	agent/slot_file.c agent/slot_file.h \
-	agent/step_start.c agent/step_start.h \
-	agent/stop.c agent/stop.h \
-	agent/stored_retry.c agent/stored_retry.h \
 	agent/time_limit.c agent/time_limit.h \
 	agent/gpu/faults.c agent/gpu/faults.h \
 	agent/gpu/nvml.c agent/gpu/nvml.h \
 	agent/gpu/nvml_types.h \
-	agent/gpu/sampler.c agent/gpu/sampler.h
+	agent/gpu/sampler.c agent/gpu/sampler.h \
+	agent/step/accumulate.c agent/step/accumulate.h \
+	agent/step/cgroup.c agent/step/cgroup.h \
+	agent/step/clues.c agent/step/clues.h \
+	agent/step/failed_step.c agent/step/failed_step.h \
+	agent/step/guard.c agent/step/guard.h \
+	agent/step/heap_flag.c agent/step/heap_flag.h \
+	agent/step/kernel_file.c agent/step/kernel_file.h \
+	agent/step/oom.c agent/step/oom.h \
+	agent/step/oom_report.c agent/step/oom_report.h \
+	agent/step/process_limits.c agent/step/process_limits.h \
+	agent/step/processes.c agent/step/processes.h \
+	agent/step/reserve.c agent/step/reserve.h \
+	agent/step/sampler.c agent/step/sampler.h \
+	agent/step/signals.c agent/step/signals.h \
+	agent/step/stall.c agent/step/stall.h \
+	agent/step/stall_limit.c agent/step/stall_limit.h \
+	agent/step/state.h \
+	agent/step/step.c agent/step/step.h \
+	agent/step/usage.c agent/step/usage.h \
+	agent/step/waits.c agent/step/waits.h \
+	agent/step/witness.c agent/step/witness.h
 
-# Never unloaded, because its threads live as long as slurmstepd does. Every step loads it twice, so
-# it is kept to few pages and few mappings.
+# Never unloaded, because sbatch calls it as it exits. Every step loads it twice, so it is kept to few
+# pages and few mappings.
 plugin_PROGRAMS = spank_retryd.so
 spank_retryd_so_LDFLAGS = -shared -Wl,-z,nodelete,-z,noseparate-code \
 	-Wl,--version-script=$(srcdir)/plugin/exports.map
 spank_retryd_so_LDADD = libcommon.a $(JANSSON_LIBS)
 spank_retryd_so_SOURCES = \
 	plugin/agent.c plugin/agent.h \
-	plugin/epilog.c plugin/epilog.h \
 	plugin/hook.c plugin/hook.h \
 	plugin/launch.c plugin/launch.h \
 	plugin/notice.c plugin/notice.h \
 	plugin/precedence.c plugin/precedence.h \
 	plugin/request.c plugin/request.h \
 	plugin/site_line.c plugin/site_line.h \
-	plugin/slurmd.c plugin/slurmd.h \
 	plugin/spank.c \
 	plugin/stepd_conf.h \
 	plugin/variables.c plugin/variables.h \
-	plugin/worker.c plugin/worker.h \
-	plugin/step/accumulate.c plugin/step/accumulate.h \
 	plugin/step/attempt.c plugin/step/attempt.h \
-	plugin/step/cgroup.c plugin/step/cgroup.h \
-	plugin/step/clues.c plugin/step/clues.h \
-	plugin/step/failed_step.c plugin/step/failed_step.h \
 	plugin/step/gpus.c plugin/step/gpus.h \
 	plugin/step/guard.c plugin/step/guard.h \
-	plugin/step/headroom.c plugin/step/headroom.h \
-	plugin/step/heap_flag.c plugin/step/heap_flag.h \
 	plugin/step/java.c plugin/step/java.h \
-	plugin/step/job_files.c plugin/step/job_files.h \
 	plugin/step/job_letters.c plugin/step/job_letters.h \
 	plugin/step/job_memory.c plugin/step/job_memory.h \
-	plugin/step/kernel_file.c plugin/step/kernel_file.h \
 	plugin/step/observe.c plugin/step/observe.h \
-	plugin/step/oom.c plugin/step/oom.h \
-	plugin/step/oom_guard.c plugin/step/oom_guard.h \
-	plugin/step/oom_report.c plugin/step/oom_report.h \
-	plugin/step/peers.c plugin/step/peers.h \
-	plugin/step/process_limits.c plugin/step/process_limits.h \
-	plugin/step/processes.c plugin/step/processes.h \
 	plugin/step/rate.c plugin/step/rate.h \
-	plugin/step/reserve.c plugin/step/reserve.h \
-	plugin/step/sampler.c plugin/step/sampler.h \
-	plugin/step/signals.c plugin/step/signals.h \
-	plugin/step/site_switch.c plugin/step/site_switch.h \
-	plugin/step/stall.c plugin/step/stall.h \
 	plugin/step/step.c plugin/step/step.h \
-	plugin/step/success.c plugin/step/success.h \
-	plugin/step/time_limit.c plugin/step/time_limit.h \
-	plugin/step/usage.c plugin/step/usage.h \
-	plugin/step/waits.c plugin/step/waits.h \
-	plugin/step/warning.c plugin/step/warning.h \
-	plugin/step/witness.c plugin/step/witness.h \
 	plugin/submit/auto_size.c plugin/submit/auto_size.h \
 	plugin/submit/client.c plugin/submit/client.h \
 	plugin/submit/command_line.c plugin/submit/command_line.h \

@@ -1,10 +1,10 @@
 #include "agent/changes.h"
 
-#include "agent/caller.h"
+#include "agent/call.h"
 #include "agent/history.h"
-#include "agent/lock.h"
 #include "agent/slot_file.h"
 #include "common/clock.h"
+#include "common/lock.h"
 #include "common/run_folder.h"
 #include "common/text.h"
 #include "slurm/requeue.h"
@@ -68,7 +68,7 @@ static bool can_share_request(const struct order *own, const struct order *other
            other->begin_ms == 0 && llabs(other->delay_ms - own->delay_ms) <= DELAY_TOLERANCE_MS &&
            /* NOLINTNEXTLINE(*-suspicious-memory-comparison,cert-*): the padding is zeroed */
            memcmp(&other->change, &own->change, sizeof own->change) == 0 &&
-           lock_holder(LOCK_OF_JOB, other->job_id) == other->pid;
+           lock_holder(LOCK_OF_CHANGE, other->job_id) == other->pid;
 }
 
 static size_t find_sharers(const struct order *own, struct order *sharers)
@@ -115,7 +115,7 @@ static bool send_together(struct order *own)
 /* Pacing gives way before the job could start unchanged. */
 static int64_t longest_wait_ms(const struct job *job)
 {
-    int64_t hook_ms = caller_time_left_ms();
+    int64_t hook_ms = call_time_left_ms(job->call);
     return min64(LONGEST_WAIT_MS, hook_ms > 0 ? max64(0, hook_ms - RESERVE_MS)
                                               : job->facts.site_requeue_wait_ms / 4);
 }
@@ -168,11 +168,12 @@ struct step_result changes_send(struct job *job)
                                   &job->facts, 0);
     own.delay_ms = own.change.begin_ms;
     own.change.begin_ms = 0;
-    if (own.array_job_id != UNSET)
+    if (own.array_job_id != UNSET && lock_try(LOCK_OF_CHANGE, own.job_id))
         write_order(&own, O_CREAT | O_TRUNC);
 
     struct step_result result = fulfil(job, &own);
     unlink(path_of("change", own.job_id).text);
+    lock_release(LOCK_OF_CHANGE, own.job_id);
     lock_release(LOCK_OF_USER, identity->uid);
     job->begin_ms = result.outcome == STEP_DONE ? own.begin_ms : 0;
     return result;

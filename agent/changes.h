@@ -6,5 +6,5 @@
 
 #include "agent/job.h"
 
-/* Sets job->begin_ms and job->sent_change if it succeeds. The caller holds the job's lock. */
+/* Sets job->begin_ms and job->sent_change if it succeeds. */
 struct step_result changes_send(struct job *job);

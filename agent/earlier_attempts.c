@@ -7,8 +7,6 @@
 #include "rules/slices.h"
 #include "slurm/cluster.h"
 
-#include <string.h>
-
 #define SIBLINGS_READ 20
 #define UNSEEN_RESTARTS_MAX 32
 #define RESTARTS_MAX 4096
@@ -31,7 +29,8 @@ static void note_last_slice(const struct report *report, struct earlier_slices *
 }
 
 /* costs has an entry for each restart count, as the hub and this node may both know an attempt. */
-static void learn_from(const json_t *row, struct job *job, enum restart_cost costs[RESTARTS_MAX])
+static void learn_from(const json_t *row, struct job *job, int64_t submission,
+                       enum restart_cost costs[RESTARTS_MAX])
 {
     struct agent_answer *answer = &job->answer;
     struct report report;
@@ -44,13 +43,13 @@ static void learn_from(const json_t *row, struct job *job, enum restart_cost cos
     bool is_untold =
         report.submission.id == UNSET && report.role == ROLE_PRESUMED &&
         (report.outcome.slurm_state == STATE_NODE_FAIL || report.outcome.never_started == 1);
-    if (!is_untold && max64(0, report.submission.id) != job->call.submission)
+    if (!is_untold && max64(0, report.submission.id) != submission)
         return;
     int64_t first_mb =
         report.request.first_mem_mb > 0 ? report.request.first_mem_mb : report.request.mem_mb;
     if (first_mb > 0 && (answer->first_mem_mb == UNSET || first_mb < answer->first_mem_mb))
         answer->first_mem_mb = first_mb;
-    if (report.job.job_id != job->call.job_id)
+    if (report.job.job_id != job->id)
         return;
     int64_t restarts = max64(0, report.job.restart_count);
     bool is_own = job->report.job.batch == 1 && restarts >= job->report.job.restart_count;
@@ -81,15 +80,15 @@ static void learn_from(const json_t *row, struct job *job, enum restart_cost cos
     }
 }
 
-void earlier_attempts_read(struct job *job)
+void earlier_attempts_read(struct job *job, int64_t submission, int64_t array_job_id)
 {
     struct query query;
     fields_clear(query_fields, &query);
-    query.job_id = job->call.job_id;
+    query.job_id = job->id;
     json_auto_t *rows = history_find_attempts(job, query);
-    if (job->call.array_job_id != UNSET) {
+    if (array_job_id != UNSET) {
         query.job_id = UNSET;
-        query.family_id = job->call.array_job_id;
+        query.family_id = array_job_id;
         query.limit = SIBLINGS_READ;
         json_auto_t *siblings = history_find_attempts(job, query);
         json_array_extend(rows, siblings);
@@ -97,29 +96,28 @@ void earlier_attempts_read(struct job *job)
     enum restart_cost costs[RESTARTS_MAX] = {RESTART_UNKNOWN};
     job->answer.slices = (struct earlier_slices){.last_digest = UNSET};
     for (size_t i = 0; i < json_array_size(rows); i++)
-        learn_from(json_array_get(rows, i), job, costs);
+        learn_from(json_array_get(rows, i), job, submission, costs);
     /* So that max-resume is never passed, an attempt that nobody knows of counts as resumed. */
     int64_t restarts = max64(job->answer.last_restart_count, job->report.job.restart_count);
     for (int64_t i = 0; i < min64(restarts, RESTARTS_MAX); i++)
         job->answer.slices.resumes += costs[i] == RESTART_UNKNOWN;
-    job->answer.has_heard_hub = job->config->hub.host[0] && !job->hub_is_away;
+    job->answer.has_heard_hub = job->config.hub.host[0] && !job->hub_is_away;
     if (job->answer.last_restart_count != UNSET)
         job->answer.free_restarts = free_restarts(costs, RESTARTS_MAX);
 }
 
 static void read_again(struct job *job)
 {
-    job->call.submission = max64(0, job->report.submission.id);
     fields_clear(agent_answer_fields, &job->answer);
-    earlier_attempts_read(job);
+    earlier_attempts_read(job, max64(0, job->report.submission.id), UNSET);
 }
 
 /* Would every attempt that had begun be in it? */
 static bool is_history_whole(struct job *job)
 {
-    if (job->config->hub.host[0])
+    if (job->config.hub.host[0])
         return !job->hub_is_away;
-    return !job->daemon_is_away && spool_count(job->config->spool) <= 0 && cluster_has_one_node();
+    return !job->daemon_is_away && spool_count(job->config.spool) <= 0 && cluster_has_one_node();
 }
 
 static bool record_unseen(struct job *job, int64_t restart_count)

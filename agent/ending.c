@@ -1,18 +1,14 @@
 #include "agent/ending.h"
 
-#include "agent/caller.h"
 #include "agent/evidence.h"
+#include "agent/gpu/faults.h"
+#include "agent/gpu/sampler.h"
 #include "agent/history.h"
-#include "agent/lock.h"
+#include "agent/journal.h"
 #include "agent/notice.h"
 #include "agent/output.h"
-#include "agent/prompt_start.h"
 #include "agent/retry.h"
-#include "agent/stop.h"
-#include "agent/stored_retry.h"
 #include "common/clock.h"
-#include "common/job_state_file.h"
-#include "common/run_folder.h"
 #include "rules/controller_facts.h"
 #include "rules/retry/machine.h"
 #include "rules/slices.h"
@@ -20,17 +16,19 @@
 #include "slurm/hostlist.h"
 #include "slurm/job_paths.h"
 
-#include <glob.h>
+#include <signal.h>
 #include <string.h>
 
 /* An older attempt with the same number is of an earlier job that had this id. */
 #define SAME_RESTART_MS DAY_MS
+/* Slurm's shortest time limit, less what a step may take to start. */
+#define SHORTEST_LIMIT_MS (50 * SECOND_MS)
 
 /* Where a site appends, several jobs may share one file, and that one is not to be moved. */
 static bool has_stdout_of_its_own(struct job *job)
 {
     const struct report *report = &job->report;
-    const struct output_file *out = &job->call.outputs[1];
+    const struct output_file *out = &job->files.outputs[1];
     bool goes_on = is_resumed(EVIDENCE_OF(report)) || report->checkpoint.earlier.count > 0 ||
                    report->checkpoint.last.files > 0;
     if (report->policy.may_keep_stdout != 1 || !out->path[0] || out->start != 0 || goes_on)
@@ -46,40 +44,7 @@ static void keep_output(struct job *job)
 {
     bool keeps_both = job->report.policy.keeps_output == 1;
     if (keeps_both || has_stdout_of_its_own(job))
-        job_try(job, output_keep(&job->call, keeps_both, &job->report.job, &job->error));
-}
-
-/* Completes the report, with its retry if it has one, and tells the user. */
-static void complete_report(struct job *job)
-{
-    if (!job->is_stored)
-        job->retry = retry_begin(&job->report);
-    if (job->report.policy.retry_options[0] && job->retry.step != RETRY_DONE) {
-        retry_finish(job);
-        evidence_judge(job);
-    } else {
-        if (!job->facts.exists && job->report.action.state != ACTION_RETRIED)
-            job_ask_controller(job);
-        evidence_gather(job);
-        evidence_judge(job);
-        if (job->report.action.state == ACTION_NONE)
-            job->report.action =
-                retry_leave_to_slurm(&job->report, exit_rule_for(&job->report, &job->facts));
-        retry_observe(job);
-    }
-    job_save(job);
-    notice_write(job);
-    /* Past its begin time, the files may be the next attempt's. */
-    if (job->begin_ms > wall_ms())
-        keep_output(job);
-}
-
-static void leave(struct job *job)
-{
-    stored_retry_remove(job);
-    lock_release(LOCK_OF_JOB, job->call.job_id);
-    caller_release(&job->answer);
-    prompt_start(job);
+        job_try(job, output_keep(&job->files, keeps_both, &job->report.job, &job->error));
 }
 
 /* Can the controller still change its mind? Then the epilog asks it again. */
@@ -99,41 +64,16 @@ static bool hides_failure_from_slurm(const struct job *job)
            (is_unfinished && job->report.outcome.exit_code == 0 && job_site(job)->mode == MODE_ON);
 }
 
-void ending_close(struct job *job)
-{
-    const struct report *report = &job->report;
-    lock_wait(LOCK_OF_JOB, job->call.job_id);
-    /* With no state file there is no evidence, and the epilog will have the controller's word. */
-    if (!job_load(job))
-        return;
-    stored_retry_load(job);
-    complete_report(job);
-
-    bool has_key = report->job.batch == 1 || report->job.sole_step == 1 || job->facts.exists;
-    /* Slurm calls a job that ends by itself after its limit timed out, even if it exits 0. */
-    bool is_undecided = job->facts.is_overdue && !action_has_requeued(&report->action) &&
-                        !job_state_is_removed(job->state_fd);
-    if (has_key && !is_undecided && history_deliver(job) && is_settled(job) &&
-        !job_state_is_removed(job->state_fd))
-        job_flag_raise(job->call.job_id, JOB_FLAG_SETTLED);
-    if (hides_failure_from_slurm(job) && report->outcome.slurm_state == STATE_RUNNING &&
-        !action_has_requeued(&report->action) && job->retry.restarts <= 0 && !job->retry.refusal[0])
-        stop_job(job);
-    leave(job);
-}
-
 /* One node reports for the whole attempt: the script's, or else the first. */
 static bool speaks_for_job(struct job *job)
 {
-    const char *node = getenv("SLURMD_NODENAME");
-    const char *nodes = getenv("SLURM_NODELIST");
-    if (job->report.job.batch == 1)
+    if (job->report.job.batch == 1 || job->is_at_close)
         return true;
-    if (node && nodes && position_in_hostlist(node, nodes) > 0)
+    if (position_in_hostlist(job->node, job->nodes) > 0)
         return false;
     job_ask_controller(job);
     /* --batch can put the script on a later node. */
-    return !node || !nodes || position_in_hostlist(job->facts.first_node, nodes) <= 0;
+    return position_in_hostlist(job->facts.first_node, job->nodes) <= 0;
 }
 
 static void deliver_as(struct job *job, enum role role)
@@ -149,7 +89,7 @@ static bool is_recorded(struct job *job, int64_t restart_count)
 {
     struct query query;
     fields_clear(query_fields, &query);
-    query.job_id = job->call.job_id;
+    query.job_id = job->id;
     query.since_ms = job->facts.submit_ms - SAME_RESTART_MS;
     json_auto_t *rows = history_find_attempts(job, query);
     for (size_t i = 0; i < json_array_size(rows); i++)
@@ -177,98 +117,170 @@ static void report_failed_launch(struct job *job)
  */
 static void report_unseen(struct job *job)
 {
-    const char *node = getenv("SLURMD_NODENAME");
     const char *first = job->facts.first_node;
     if (!job->facts.is_finished || !job->facts.has_started ||
-        (node && *first && strcmp(node, first) != 0))
+        (job->node[0] && *first && strcmp(job->node, first) != 0))
         return;
     merge_controller_facts(&job->report, &job->facts);
     deliver_as(job, ROLE_PRESUMED);
 }
 
-/* After its node was set down and resumed, a late epilog can find the next attempt running. */
-static bool runs_again(struct job *job)
+/*
+ * A guarded job's output is read even if it succeeds, for a child that was refused memory. A job
+ * with retries may have requeued itself, and its next attempt must be told the true reason at once.
+ * One that was restarted may have an earlier attempt that nobody has recorded.
+ */
+static bool may_be_plain_success(const struct job *job)
 {
-    const struct job_identity *here = &job->report.job;
-    const struct job_facts *facts = &job->facts;
-    if (here->batch != 1 || job->report.outcome.end_ms != UNSET || !job_ask_controller(job) ||
-        facts->outcome.slurm_state != STATE_RUNNING || facts->is_completing)
+    const struct report *report = &job->report;
+    const struct job_usage *usage = &report->usage;
+    /* Slurm's word that srun has met its time limit goes to a terminal, where we cannot read it. */
+    bool may_be_timeout = report->job.batch != 1 &&
+                          report->outcome.end_ms - report->job.start_ms >= SHORTEST_LIMIT_MS;
+    return job->is_at_close && !job->spans_nodes && job->notes.has_failed_step != 1 &&
+           !may_be_timeout && (report->job.restart_count <= 0 || report->job.is_cron == 1) &&
+           report->outcome.exit_code == 0 && report->request.guard_mb == UNSET &&
+           !report->policy.retry_options[0] && usage->oom_kills <= 0 &&
+           usage->refusal_failures <= 0 && usage->refusal_deaths <= 0 && usage->stalled_s <= 0 &&
+           usage->crash_signal <= 0 && usage->gpu.fault == GPU_FAULT_NONE && !usage->stopped_by[0];
+}
+
+/* slurmstepd shares the open file with the script, so its offset asks nothing of a file server. */
+static bool has_clean_stderr(struct job *job)
+{
+    static struct report scanned;
+    if (job->report.job.batch != 1 || !job->closing ||
+        lseek(job->closing->passed_fd, 0, SEEK_CUR) <= 0)
+        return true;
+    scanned = job->report;
+    job_try(job, output_scan(&job->files, job->config.signatures, SCAN_FOR_CRASH, &scanned,
+                             &job->error));
+    return !scanned.output.crash_line[0] && !scanned.output.missing_folder[0] &&
+           !output_has_slurms_notice(&job->files, job->id);
+}
+
+/* It needs no word from the controller now, as the daemon asks about many such jobs at once. */
+static bool deliver_plain_success(struct job *job)
+{
+    static struct report report;
+    if (!may_be_plain_success(job) || !has_clean_stderr(job))
         return false;
-    /* A script that has only just begun may not have its restart count on record yet. */
-    return here->restart_count == UNSET ? here->start_ms >= facts->job.start_ms
-                                        : here->restart_count == facts->job.restart_count;
+    job_save(job);
+    report = job->report;
+    report.awaits_controller = 1;
+    report.outcome.slurm_state = STATE_RUNNING;
+    report.outcome.elapsed_s = max64(0, report.outcome.end_ms - report.job.start_ms) / SECOND_MS;
+    report_forget_private(&report);
+    return history_store_success(job, &report);
 }
 
-void ending_epilog(struct job *job)
+/* False if the controller must be asked again. */
+static bool judge_and_retry(struct job *job)
 {
-    lock_wait(LOCK_OF_JOB, job->call.job_id);
-    bool ran_here = job_load(job);
-    job->answer.runs_again = runs_again(job);
-    if (job->answer.runs_again)
+    struct report *report = &job->report;
+    if (report->policy.retry_options[0] && job->retry.step != RETRY_DONE) {
+        bool is_over = retry_go_on(job);
+        evidence_judge(job);
+        return is_over;
+    }
+    if (!job->facts.exists && report->action.state != ACTION_RETRIED)
+        job_ask_controller(job);
+    evidence_gather(job);
+    evidence_judge(job);
+    if (report->action.state == ACTION_NONE)
+        report->action = retry_leave_to_slurm(report, exit_rule_for(report, &job->facts));
+    retry_observe(job);
+    return true;
+}
+
+static void tell_user(struct job *job)
+{
+    if (job->notes.has_told_user == 1)
         return;
-    ran_here |= stored_retry_load(job);
-    bool speaks = speaks_for_job(job);
-    if (speaks && ran_here) {
-        complete_report(job);
+    job->notes.has_told_user = notice_write(job, job->closing);
+    /* Past its begin time, the files may be the next attempt's. */
+    if (job->begin_ms > wall_ms())
+        keep_output(job);
+}
+
+static void deliver(struct job *job)
+{
+    const struct report *report = &job->report;
+    bool has_key = report->job.batch == 1 || report->job.sole_step == 1 || job->facts.exists;
+    /* Slurm calls a job that ends by itself after its limit timed out, even if it exits 0. */
+    bool is_undecided = job->facts.is_overdue && !action_has_requeued(&report->action);
+    if (job->has_had_epilog)
         history_deliver(job);
-    } else if (speaks && job->facts.outcome.slurm_state == STATE_PENDING) {
+    else if (has_key && !is_undecided)
+        job->notes.is_settled = history_deliver(job) && is_settled(job);
+    if (job->is_at_close && hides_failure_from_slurm(job) &&
+        report->outcome.slurm_state == STATE_RUNNING && !action_has_requeued(&report->action) &&
+        job->retry.restarts <= 0 && !job->retry.refusal[0])
+        job_stop(job, UNSET);
+}
+
+/* For an epilog on a node that has no attempt of its own to speak for. */
+static void report_from_aside(struct job *job, bool speaks)
+{
+    if (speaks && job->facts.outcome.slurm_state == STATE_PENDING)
         report_failed_launch(job);
-    } else if (speaks) {
+    else if (speaks)
         report_unseen(job);
-    } else if (ran_here) {
+    else if (job_ran_here(job))
         deliver_as(job, ROLE_NODE_RECORD);
+}
+
+bool ending_complete(struct job *job)
+{
+    bool speaks = speaks_for_job(job);
+    if (!speaks || !job_ran_here(job)) {
+        report_from_aside(job, speaks);
+    } else if (deliver_plain_success(job)) {
+        job->notes.is_settled = 1;
+    } else if (judge_and_retry(job)) {
+        job_save(job);
+        tell_user(job);
+        deliver(job);
+    } else {
+        return false;
     }
-    leave(job);
+    job->phase = PHASE_ENDED;
+    job->is_at_close = false;
+    job->due.give_up_ms = 0;
+    if (job->has_journal && !job->has_had_epilog)
+        journal_save(job, SURVIVES_WRITER);
+    return true;
 }
 
-static void resume_one(const struct job *resumer, int64_t job_id)
+void ending_begin(struct job *job)
 {
-    static struct job job;
-    struct agent_request call = resumer->call;
-    call.job_id = job_id;
-    job_init(&job, &call, resumer->config);
-    /* The attempt of a state file is left to its own hooks. */
-    bool awaits_epilog = job_load(&job) && stored_retry_load(&job);
-    cleanup_fd(&job.state_fd);
-    job.state_fd = -1;
-    report_init(&job.report);
-    if (awaits_epilog || !stored_retry_load(&job))
-        return;
-    complete_report(&job);
-    history_deliver(&job);
-    stored_retry_remove(&job);
+    job->phase = PHASE_ENDING;
+    job->due.controller_ms = job->silences = 0;
+    job_read_config(job);
+    /* Any later, the GPUs may be another job's. */
+    if (job->is_at_close || job->epilog)
+        gpu_gather_faults(job);
+    gpu_sampler_stop(job);
+    job_load(job);
+    retry_take_up(job);
 }
 
-void ending_resume(struct job *job)
+void ending_close(struct job *job, struct call **call)
 {
-    caller_release(&job->answer);
-    glob_t files;
-    if (!lock_try(LOCK_OF_RESUME, 0) || glob(RETRY_FILES, 0, NULL, &files) != 0)
+    const struct report *live = &job->live;
+    if (job->phase != PHASE_RUNNING)
         return;
-    for (size_t i = 0; i < files.gl_pathc; i++) {
-        int64_t job_id = strtoll(basename(files.gl_pathv[i]), NULL, 10);
-        if (lock_try(LOCK_OF_JOB, job_id))
-            resume_one(job, job_id);
-        lock_release(LOCK_OF_JOB, job_id);
-    }
-    globfree(&files);
-}
-
-void ending_node_failure(struct job *job)
-{
-    const char *text = getenv(AGENT_REPORT_VARIABLE);
-    json_auto_t *object = text ? json_loads(text, 0, NULL) : NULL;
-    /* A hub that is also a node may have a state file of the next attempt. */
-    cleanup_fd(&job->state_fd);
-    job->state_fd = -1;
-    if (!job_try(job, report_from_json(object, &job->report, &job->error)) ||
-        !lock_try(LOCK_OF_JOB, job->call.job_id))
+    job->closing = g_steal_pointer(call);
+    job->is_at_close = true;
+    facts_init(&job->facts);
+    ending_begin(job);
+    bool may_retry =
+        live->outcome.exit_code != 0 || live->usage.oom_kills > 0 || live->checkpoint.path[0];
+    if (!live->policy.retry_options[0] || !may_retry)
         return;
-    if (!stored_retry_load(job))
-        job->retry = retry_begin(&job->report);
-    stored_retry_save(job);
-    caller_release(&job->answer);
-    complete_report(job);
-    history_deliver(job);
-    leave(job);
+    job->notes.ended_by_itself =
+        job->files.outputs[0].path[0]
+            ? !output_has_slurms_notice(&job->files, job->id)
+            : live->outcome.signal != SIGTERM && live->outcome.signal != SIGKILL;
+    journal_save(job, SURVIVES_POWER_CUT);
 }

@@ -1,19 +1,17 @@
-/*
- * The end of an attempt: its report, its retry, and the last lines of its stderr. Each of these
- * takes the job's lock, and goes on from wherever an earlier agent stopped.
- */
+/* The end of an attempt: its report, its retry, and the last lines of its stderr. */
 #pragma once
 
+#include "agent/call.h"
 #include "agent/job.h"
 
-/* The script, or a bare srun's step, has ended, and the controller has not heard yet. */
-void ending_close(struct job *job);
+/* The script, or a bare srun's step, has ended. Takes the call, which waits for all of the rest. */
+void ending_close(struct job *job, struct call **call);
 
-/* On each node of a job that has ended. While this waits, Slurm keeps the job COMPLETING. */
-void ending_epilog(struct job *job);
+/* For any other end: in the epilog, in a recovery, or on the hub for a dead node. */
+void ending_begin(struct job *job);
 
-/* For each stored retry that no agent is working on and no epilog will come for. */
-void ending_resume(struct job *job);
-
-/* On the hub, for the attempt in AGENT_REPORT_VARIABLE, whose node has died. */
-void ending_node_failure(struct job *job);
+/*
+ * The one way in which an attempt is completed. It goes on from wherever it, or an earlier agent,
+ * stopped. False if the controller is silent: call it again at job->due.controller_ms.
+ */
+bool ending_complete(struct job *job);

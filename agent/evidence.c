@@ -3,16 +3,13 @@
 #include "agent/checkpoint.h"
 #include "agent/earlier_attempts.h"
 #include "agent/failed_launch.h"
-#include "agent/gpu/faults.h"
 #include "agent/output.h"
 #include "agent/peers.h"
 #include "common/clock.h"
-#include "common/job_state_file.h"
 #include "common/text.h"
 #include "rules/controller_facts.h"
 #include "rules/verdict/diagnose.h"
 #include "rules/verdict/memory_rules.h"
-#include "rules/verdict/signatures.h"
 #include "slurm/hostlist.h"
 
 #include <string.h>
@@ -31,11 +28,10 @@ static bool is_of_another_job(const struct report *report)
 static void scan_output(struct job *job)
 {
     struct report *report = &job->report;
-    /* By now the output may be the next attempt's. */
-    if (job->call.verb != AGENT_CLOSE && report->action.state != ACTION_NONE)
-        return;
-    if (job->call.verb != AGENT_CLOSE && !job->call.outputs[0].path[0] &&
-        !job->call.outputs[1].path[0])
+    bool has_outputs = job->files.outputs[0].path[0] || job->files.outputs[1].path[0];
+    /* Once it has been requeued, and its step is gone, the output may be the next attempt's. */
+    if (job->is_at_time_limit ||
+        (!job->is_at_close && (report->action.state != ACTION_NONE || !has_outputs)))
         return;
     bool has_succeeded = report->outcome.exit_code == 0 &&
                          report->outcome.slurm_state == STATE_RUNNING &&
@@ -46,7 +42,7 @@ static void scan_output(struct job *job)
                             : may_lack_memory ? SCAN_FOR_MEMORY
                                               : SCAN_FOR_CRASH;
     if (!job->has_scanned_output)
-        job_try(job, output_scan(&job->call, job->config->signatures, depth, report, &job->error));
+        job_try(job, output_scan(&job->files, job->config.signatures, depth, report, &job->error));
     job->has_scanned_output = true;
     if (report->output.kind == OUTPUT_SLURM_MEMORY && is_of_another_job(report))
         report->output.kind = OUTPUT_ERROR;
@@ -55,21 +51,17 @@ static void scan_output(struct job *job)
     if (has_succeeded)
         report_forget_private(report);
     for (size_t i = 0; i < ARRAY_LENGTH(report->output.paths) && !has_succeeded; i++)
-        TEXT_COPY(report->output.paths[i], job->call.outputs[i].path);
+        TEXT_COPY(report->output.paths[i], job->files.outputs[i].path);
 }
 
 void evidence_gather(struct job *job)
 {
-    job_reload_usage(job);
-    if (job->report.usage.refusals == 0 &&
-        job_flag_is_raised(job->call.job_id, JOB_FLAG_UNWITNESSED))
+    job->report.usage = job->live.usage;
+    if (job->report.usage.refusals == 0 && job->notes.has_unwitnessed_step == 1)
         job->report.usage.refusals = job->report.usage.bad_exits = UNSET;
-    gpu_gather_faults(job);
     merge_controller_facts(&job->report, &job->facts);
     job_identify(job);
     mark_as_ended(&job->report, wall_ms());
-    if (job_flag_is_raised(job->call.job_id, JOB_FLAG_WARNED))
-        job->report.outcome.was_warned = 1;
     earlier_attempts_complete(job);
     peers_gather(job);
     scan_output(job);

@@ -5,8 +5,6 @@
 #include "slurm/job_paths.h"
 
 #include <errno.h>
-#include <grp.h>
-#include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -58,31 +56,13 @@ static bool probe_files(void *data, struct error *error)
     return true;
 }
 
-/* Slurm tells the epilog only the owner's uid. In a child, as the directory of users can hang. */
-static bool find_groups(void *data, struct error *error)
-{
-    struct owner *owner = data;
-    gid_t groups[ARRAY_LENGTH(owner->groups)];
-    int count = (int)ARRAY_LENGTH(groups);
-    const struct passwd *user = getpwuid((uid_t)owner->uid);
-    if (!user)
-        return FAIL(error, "the job's owner is not known on this node");
-    owner->gid = user->pw_gid;
-    getgrouplist(user->pw_name, user->pw_gid, groups, &count);
-    for (int i = 0; i < count && i < (int)ARRAY_LENGTH(groups); i++)
-        owner->groups[i] = groups[i];
-    return true;
-}
-
 void failed_launch_explain(struct job *job)
 {
     static struct probe probe;
-    struct owner owner = job->call.owner;
     probe.output = job->report.output;
-    if (job_try(job, job_paths_read(job->call.job_id, &probe.paths, &job->error) &&
-                         isolate((struct isolation){"the directory of users", DEADLINE_MS, NULL},
-                                 find_groups, &owner, sizeof owner, &job->error) &&
-                         isolate((struct isolation){"the job's files", DEADLINE_MS, &owner},
-                                 probe_files, &probe, sizeof probe, &job->error)))
+    if (job_try(job,
+                job_paths_read(job->id, &probe.paths, &job->error) &&
+                    isolate((struct isolation){"the job's files", DEADLINE_MS, &job->files.owner},
+                            probe_files, &probe, sizeof probe, &job->error)))
         job->report.output = probe.output;
 }

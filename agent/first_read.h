@@ -5,16 +5,22 @@
  */
 #pragma once
 
-#include "agent/job.h"
 #include "agent/listing.h"
+#include "common/step_plan.h"
 
 #define FIRST_READ_FILES_MAX 1024
+#define FIRST_READ_POLL_MS 250
 
-/* Answers the caller, and returns once there is no more to learn, or at the job's end. */
-void first_read_await(struct job *job);
+struct first_read;
 
-/* Ask before reading the checkpoint, as our own read ends that wait too. */
-bool first_read_is_missing(int64_t job_id);
+/* Watches the checkpoint's files. NULL, which is fine for the others, if it cannot. */
+struct first_read *first_read_begin(const struct job_files *files, struct error *error);
 
-/* Has the request skip the text files that the job wrote to before it had read them. */
-void first_read_add_logs(int64_t job_id, struct listing_request *request);
+/* False once there is no more to learn. */
+bool first_read_follow(struct first_read *reads);
+
+/*
+ * Before we read the checkpoint ourselves. True if the job has not. Has the request skip the text
+ * files that the job wrote to before it had read them.
+ */
+bool first_read_end(struct first_read *reads, struct listing_request *request);

@@ -10,7 +10,7 @@ static json_t *call_daemon(struct job *job, json_t *request)
 {
     if (job->daemon_is_away)
         return NULL;
-    json_t *answer = wire_call(job->config->socket, request, WIRE_JOB_DEADLINE_MS, &job->error);
+    json_t *answer = wire_call(job->config.socket, request, WIRE_JOB_DEADLINE_MS, &job->error);
     job->daemon_is_away = !job_try(job, answer);
     return answer;
 }
@@ -18,8 +18,8 @@ static json_t *call_daemon(struct job *job, json_t *request)
 json_t *history_call_hub(struct job *job, json_t *request)
 {
     json_t *answer = NULL;
-    if (job->config->hub.host[0] && !job->hub_is_away) {
-        answer = hub_call(job->config, request, HUB_DEADLINE_MS, &job->error);
+    if (job->config.hub.host[0] && !job->hub_is_away) {
+        answer = hub_call(&job->config, request, HUB_DEADLINE_MS, &job->error);
         /* One of another release lacks the attempts that wait on their nodes. */
         job->hub_is_away = !job_try(job, answer) || !hub_has_our_release(answer);
     }
@@ -29,7 +29,7 @@ json_t *history_call_hub(struct job *job, json_t *request)
 
 json_t *history_find_attempts(struct job *job, struct query query)
 {
-    query.uid = job->call.owner.uid;
+    query.uid = job->files.owner.uid;
     query.as_is = 1;
     json_auto_t *request = query_to_request("attempts", &query);
     json_auto_t *here = call_daemon(job, request);
@@ -76,17 +76,25 @@ bool history_send_to_hub(struct job *job, enum role role)
 
 bool history_store_now(struct job *job, const struct report *report)
 {
-    return job->config->hub.host[0] ? send_to_hub(job, report_to_json(report))
-                                    : send_to_daemon(job, report);
+    return job->config.hub.host[0] ? send_to_hub(job, report_to_json(report))
+                                   : send_to_daemon(job, report);
 }
 
 bool history_deliver(struct job *job)
 {
     if (send_to_daemon(job, &job->report))
         return true;
-    bool is_spooled = job_try(job, spool_put(job->config->spool, &job->report, &job->error));
+    bool is_spooled = job_try(job, spool_put(job->config.spool, &job->report, &job->error));
     /* The next attempt will ask for this one, wherever it runs. */
     enum action_state state = job->report.action.state;
     bool is_urgent = !is_spooled || (state != ACTION_NONE && state != ACTION_STOPPED);
     return (is_urgent && history_send_to_hub(job, job->report.role)) || is_spooled;
+}
+
+bool history_store_success(struct job *job, const struct report *report)
+{
+    json_auto_t *request =
+        json_pack("{s:s, s:o}", "op", "store-success", "report", report_to_json(report));
+    json_auto_t *answer = call_daemon(job, request);
+    return json_is_true(json_object_get(answer, "stored"));
 }

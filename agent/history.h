@@ -23,3 +23,6 @@ bool history_store_now(struct job *job, const struct report *report);
 
 /* To the daemon, or else to the spool. */
 bool history_deliver(struct job *job);
+
+/* False unless the daemon has it on disk, and will fetch the controller's word on it. */
+bool history_store_success(struct job *job, const struct report *report);

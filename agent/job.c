@@ -1,30 +1,40 @@
 #include "agent/job.h"
 
-#include "agent/caller.h"
-#include "common/job_state_file.h"
+#include "agent/call.h"
 #include "common/text.h"
 #include "slurm/controller.h"
 #include "slurm/hostlist.h"
 #include "slurm/setup.h"
 
-void job_init(struct job *job, const struct agent_request *call, const struct config *config)
+void job_init(struct job *job, const struct agent_request *first)
 {
-    *job = (struct job){.call = *call, .config = config, .state_fd = job_state_open(call->job_id)};
-    fields_clear(agent_answer_fields, &job->answer);
+    job->id = first->job_id;
+    TEXT_COPY(job->node, first->node);
+    TEXT_COPY(job->config_path, first->config_path[0] ? first->config_path : CONFIG_PATH);
+    job_read_config(job);
+    fields_clear(job_files_fields, &job->files);
+    job->files.owner.uid = first->uid;
+    report_init(&job->live);
     report_init(&job->report);
     facts_init(&job->facts);
+    job->due = (struct duties){NEVER_MS, NEVER_MS, NEVER_MS, NEVER_MS, NEVER_MS, NEVER_MS};
+}
+
+void job_read_config(struct job *job)
+{
+    config_load(job->config_path, &job->config, NULL);
 }
 
 bool job_try(struct job *job, bool succeeded)
 {
     if (!succeeded)
-        agent_log(job->error.text);
+        call_log(job->call, job->id, job->error.text);
     return succeeded;
 }
 
 bool job_ask_controller(struct job *job)
 {
-    return job_try(job, controller_find_job(job->call.job_id, UNSET, &job->facts, &job->error));
+    return job_try(job, controller_find_job(job->id, UNSET, &job->facts, &job->error));
 }
 
 const struct site *job_site(const struct job *job)
@@ -34,51 +44,38 @@ const struct site *job_site(const struct job *job)
     return &site;
 }
 
-static bool read_state(struct job *job, struct report *stored)
+void job_stop(struct job *job, int64_t step_id)
 {
-    return job->state_fd >= 0 &&
-           job_try(job, job_state_read(job->state_fd, LOCKED_INSIST, stored, &job->error));
+    const struct job_usage *usage = job->is_at_close ? &job->report.usage : &job->live.usage;
+    bool is_for_memory = usage->oom_kills > 0 ||
+                         (job->is_at_close && job->verdict.reason == REASON_OOM) ||
+                         (usage->refusal_deaths > 0 && usage->stalled_s <= 0);
+    job_try(job, controller_stop(job->id, step_id, is_for_memory, &job->error));
 }
 
-bool job_load(struct job *job)
+bool job_ran_here(const struct job *job)
+{
+    return job->live.job.start_ms != UNSET;
+}
+
+void job_load(struct job *job)
 {
     struct report *report = &job->report;
-    read_state(job, report);
-    report->job.job_id = job->call.job_id;
-    report->job.uid = job->call.owner.uid;
-    const char *nodes = getenv("SLURM_NODELIST");
-    if (!report->request.nodes[0] && nodes) {
-        TEXT_COPY(report->request.nodes, nodes);
-        report->request.node_count = hostlist_count(nodes);
+    *report = job->live;
+    report->job.job_id = job->id;
+    report->job.uid = job->files.owner.uid;
+    if (!report->request.nodes[0] && job->nodes[0]) {
+        TEXT_COPY(report->request.nodes, job->nodes);
+        report->request.node_count = hostlist_count(job->nodes);
     }
-    return report->job.node[0];
-}
-
-void job_reload_usage(struct job *job)
-{
-    struct report stored;
-    if (read_state(job, &stored))
-        job->report.usage = stored.usage;
 }
 
 void job_save(struct job *job)
 {
-    struct report stored;
-    if (job->state_fd < 0 ||
-        !job_try(job, job_state_begin(job->state_fd, LOCKED_INSIST, &stored, &job->error))) {
-        job->report.revision++;
-        return;
-    }
-    struct report saved = job->report;
-    saved.usage = stored.usage;
-    saved.revision = max64(saved.revision, stored.revision);
-    /* The script may have ended while the agent for its time limit was at work. */
-    if (saved.outcome.exit_code == UNSET && saved.outcome.signal == UNSET) {
-        saved.outcome.exit_code = stored.outcome.exit_code;
-        saved.outcome.signal = stored.outcome.signal;
-    }
-    job_try(job, job_state_commit(job->state_fd, &saved, &job->error));
-    job->report.revision = saved.revision;
+    struct job_usage own = job->live.usage;
+    job->report.revision = max64(job->report.revision, job->live.revision) + 1;
+    job->live = job->report;
+    job->live.usage = own;
 }
 
 void job_identify(struct job *job)
@@ -88,5 +85,5 @@ void job_identify(struct job *job)
     if (!identity->cluster[0] && job_try(job, setup_read(&setup, &job->error)))
         TEXT_COPY(identity->cluster, setup.cluster);
     if (!identity->node[0])
-        TEXT_COPY(identity->node, getenv("SLURMD_NODENAME"));
+        TEXT_COPY(identity->node, job->node);
 }

@@ -1,93 +1,93 @@
-/* retryd-agent: does the requests of the plugin and of the daemon, as root. */
-#include "agent/caller.h"
-#include "agent/checkpoint.h"
-#include "agent/data_limits.h"
-#include "agent/ending.h"
-#include "agent/gpu/sampler.h"
-#include "agent/output.h"
-#include "agent/peers.h"
-#include "agent/step_start.h"
-#include "agent/stop.h"
-#include "agent/time_limit.h"
+/* retryd-agent: owns one attempt of a job on this node, as root. The plugin starts it. */
+#include "agent/attempt.h"
+#include "common/clock.h"
+#include "common/text.h"
 
-static void describe(struct job *job)
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+
+/* slurmstepd leaves some open, and srun would wait for whoever holds its sockets. */
+static void close_inherited_files(void)
 {
-    if (!job_ask_controller(job))
+    DIR *files = opendir("/proc/self/fd");
+    if (!files)
         return;
-    job->answer.time_limit_s = job->facts.request.time_limit_s;
-    job->answer.mem_mb = max64(0, job->facts.request.mem_mb);
-    job->answer.mem_per_cpu_mb = job->facts.request.mem_per_cpu_mb;
-    job->answer.gres = job->facts.request.gres;
+    for (const struct dirent *entry; (entry = readdir(files));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fd != dirfd(files))
+            close(fd);
+    }
+    closedir(files);
 }
 
-static void share(struct job *job)
+/* Our memory is not to be charged to the job, and Slurm cannot remove a cgroup that we are in. */
+static void leave_step_cgroups(void)
 {
-    peers_share(job);
+    AUTO_FCLOSE FILE *memberships = fopen("/proc/self/cgroup", "re");
+    char line[2048];
+    while (memberships && fgets(line, sizeof line, memberships)) {
+        char *place = line;
+        strsep(&place, ":");
+        const char *controllers = strsep(&place, ":");
+        if (!place || !strstr(place, "/step_"))
+            continue;
+        char path[256] = "";
+        TEXT_APPEND(path, "/sys/fs/cgroup/%s/cgroup.procs", controllers);
+        AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+        dprintf(fd, "%d", getpid());
+    }
 }
 
-static void look_for_crash(struct job *job)
+static void follow(struct job *job, struct call *call)
 {
-    const struct job_output *output = &job->report.output;
-    job_try(job, output_scan(&job->call, job->config->signatures, SCAN_FOR_CRASH, &job->report,
-                             &job->error));
-    job->answer.shows_nothing = !output->crash_line[0] && !output->missing_folder[0];
+    for (;;) {
+        if (call)
+            attempt_serve(job, call);
+        int64_t due_ms = attempt_tick(job);
+        if (job->phase == PHASE_DONE)
+            return;
+        /* Children that were killed at their deadline. */
+        while (waitpid(-1, NULL, WNOHANG) > 0)
+            continue;
+        call = calls_next(due_ms);
+    }
 }
 
-enum mode {
-    ATTACHED,
-    ATTACHED_WITH_STATE, /* the state file is read for it */
-    DETACHED             /* it may outlive the caller */
-};
-
-static const struct {
-    void (*run)(struct job *job);
-    enum mode mode;
-} verbs[AGENT_VERB_COUNT] = {
-    [AGENT_STEP_START] = {step_start, ATTACHED},
-    [AGENT_DESCRIBE] = {describe, ATTACHED},
-    [AGENT_SHARE] = {share, ATTACHED_WITH_STATE},
-    [AGENT_STALL] = {peers_judge_stall, ATTACHED_WITH_STATE},
-    [AGENT_STOP] = {stop_job, ATTACHED_WITH_STATE},
-    [AGENT_EXPLAIN] = {stop_explain, ATTACHED_WITH_STATE},
-    [AGENT_LOOK_FOR_CRASH] = {look_for_crash, ATTACHED},
-    [AGENT_MOVE_LIMITS] = {data_limits_move, ATTACHED},
-    [AGENT_FIRST_LOOK] = {checkpoint_begin, DETACHED},
-    [AGENT_LOOK_AT_FILES] = {checkpoint_follow, ATTACHED},
-    [AGENT_SAMPLE_GPUS] = {gpu_sample, DETACHED},
-    [AGENT_WARN] = {time_limit_warn, ATTACHED},
-    [AGENT_TIME_LIMIT] = {time_limit_requeue, DETACHED},
-    [AGENT_CLOSE] = {ending_close, DETACHED},
-    [AGENT_EPILOG] = {ending_epilog, DETACHED},
-    [AGENT_RESUME] = {ending_resume, DETACHED},
-    [AGENT_NODE_FAILURE] = {ending_node_failure, DETACHED},
-};
-
-static bool read_request(struct agent_request *request)
+static void recover(struct journal_key key, void *job)
 {
-    const char *text = getenv(AGENT_REQUEST_VARIABLE);
-    json_auto_t *object = text ? json_loads(text, 0, NULL) : NULL;
-    struct error not_ours;
-    return fields_from_json(agent_request_fields, object, request, &not_ours) &&
-           verbs[request->verb].run;
+    if (fork() != 0)
+        return;
+    if (attempt_recover(job, key))
+        follow(job, NULL);
+    _exit(0);
 }
 
 int main(void)
 {
-    static struct agent_request request;
-    static struct config config;
     static struct job job;
-    if (!read_request(&request) || chdir("/") < 0) {
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    close_inherited_files();
+    struct call *call =
+        chdir("/") == 0 && calls_begin() ? calls_next(steady_ms() + MINUTE_MS) : NULL;
+    if (!call) {
         fprintf(stderr, "retryd-agent is run by the retryd plugin, not by hand.\n");
         return 2;
     }
-    caller_init(&request);
-    config_load(request.config_path[0] ? request.config_path : CONFIG_PATH, &config, NULL);
-    job_init(&job, &request, &config);
-    if (verbs[request.verb].mode == DETACHED)
-        caller_detach();
-    if (verbs[request.verb].mode == ATTACHED_WITH_STATE)
-        job_load(&job);
-    verbs[request.verb].run(&job);
-    caller_release(&job.answer);
+    leave_step_cgroups();
+    job_init(&job, &call->request);
+    if (call->request.verb == AGENT_RECOVER) {
+        journals_visit_orphans(recover, &job);
+        call_answer(&call, NULL);
+    } else {
+        attempt_adopt(&job, call);
+        follow(&job, call);
+    }
     return 0;
 }

@@ -56,12 +56,12 @@ static void add_line(char notice[NOTICE_SIZE], const char *sentence)
         text_append(notice, NOTICE_SIZE, "retryd: %s\n", text_defang(line));
 }
 
-void notice_write(struct job *job)
+bool notice_write(struct job *job, const struct call *step)
 {
     const struct report *report = &job->report;
     const struct verdict *verdict = &job->verdict;
     if (!is_wanted(job))
-        return;
+        return false;
 
     /* The job's last line may be unfinished. */
     char text[NOTICE_SIZE] = "\n";
@@ -80,7 +80,8 @@ void notice_write(struct job *job)
     add_line(text, is_over ? verdict->advice : "");
     if (is_over && ask_format(&verdict->ask).text[0])
         TEXT_APPEND(text, "retryd: " ADVICE_ASK "%s\n", ask_format(&verdict->ask).text);
-    job_try(job, output_append(&job->call, text, &job->error));
-    if (report->job.batch != 1)
+    job_try(job, output_append(&job->files, step ? step->passed_fd : -1, text, &job->error));
+    if (step && report->job.batch != 1)
         sleep_ms(SRUN_OUTPUT_MS);
+    return true;
 }

@@ -1,7 +1,11 @@
 /* The lines that end a job's stderr: what happened, and what to ask for. */
 #pragma once
 
+#include "agent/call.h"
 #include "agent/job.h"
 
-/* After evidence_judge(). Writes nothing unless the verdict calls for it and the site allows it. */
-void notice_write(struct job *job);
+/*
+ * After evidence_judge(). False if the verdict calls for none, or the site allows none. They go to
+ * the stderr that the step's call has passed, or with NULL to the script's file.
+ */
+bool notice_write(struct job *job, const struct call *step);

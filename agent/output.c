@@ -9,6 +9,7 @@
 #include "rules/verdict/memory_rules.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -25,7 +26,7 @@
 #define FILE_DEADLINE_MS (2 * SECOND_MS)
 
 struct scan {
-    const struct agent_request *agent_request;
+    const struct job_files *files;
     const struct signature *site_signatures;
     enum scan_depth depth;
     const struct report *report;
@@ -36,7 +37,8 @@ struct scan {
 };
 
 struct notice {
-    const struct output_file *file; /* NULL where the agent was given the job's stderr */
+    int fd; /* or -1, to open the file */
+    const struct output_file *file;
     char text[NOTICE_SIZE];
 };
 
@@ -68,7 +70,7 @@ static const char *read_piece(const struct scan *scan, int fd, int64_t offset,
             text[i] = ' ';
     text[max64(0, length)] = '\0';
     /* Under set -x, a value stands beside its name once, and then by itself. */
-    struct secrets secrets = scan->agent_request->secrets;
+    struct secrets secrets = scan->files->secrets;
     secrets_learn(&secrets, text);
     secrets_mask(&secrets, text);
     return text;
@@ -138,8 +140,8 @@ static bool scan_files(void *data, struct error *error)
     struct scan *scan = data;
     struct job_output early;
     fields_clear(output_fields, &early);
-    for (size_t i = 0; i < ARRAY_LENGTH(scan->agent_request->outputs); i++) {
-        const struct output_file *file = &scan->agent_request->outputs[i];
+    for (size_t i = 0; i < ARRAY_LENGTH(scan->files->outputs); i++) {
+        const struct output_file *file = &scan->files->outputs[i];
         struct stat status;
         /* The results of a job that succeeded are none of our business. */
         AUTO_CLOSE int fd =
@@ -195,24 +197,22 @@ static bool scan_files(void *data, struct error *error)
     return true;
 }
 
-static struct isolation with_output(const struct agent_request *agent_request)
+static struct isolation with_output(const struct job_files *files)
 {
-    return (struct isolation){"the job's output", FILE_DEADLINE_MS, &agent_request->owner};
+    return (struct isolation){"the job's output", FILE_DEADLINE_MS, &files->owner};
 }
 
-bool output_scan(const struct agent_request *agent_request, const struct signature *site_signatures,
+bool output_scan(const struct job_files *files, const struct signature *site_signatures,
                  enum scan_depth depth, struct report *report, struct error *error)
 {
-    if (!agent_request->outputs[0].path[0] && !agent_request->outputs[1].path[0] &&
-        !report->usage.logs[0][0])
+    if (!files->outputs[0].path[0] && !files->outputs[1].path[0] && !report->usage.logs[0][0])
         return true;
-    struct scan scan = {agent_request, site_signatures, depth,
-                        report,        FOUND_NOTHING,   report->output};
+    struct scan scan = {files, site_signatures, depth, report, FOUND_NOTHING, report->output};
     scan.seeks_refusal = may_hide_refusal(EVIDENCE_OF(report));
     fields_clear(output_fields, &scan.fatal);
-    bool scanned = isolate(with_output(agent_request), scan_files, &scan, sizeof scan, error);
+    bool scanned = isolate(with_output(files), scan_files, &scan, sizeof scan, error);
     report->output = scan.output;
-    if (agent_request->secrets.is_incomplete == 1)
+    if (files->secrets.is_incomplete == 1)
         output_withhold_lines(&report->output);
     return scanned;
 }
@@ -221,28 +221,58 @@ static bool write_notice(void *data, struct error *error)
 {
     const struct notice *notice = data;
     struct stat status;
-    int fd = notice->file ? open_output(notice->file, O_WRONLY | O_APPEND, &status)
-                          : AGENT_JOB_STDERR_FD;
+    int fd = notice->fd >= 0 ? notice->fd : open_output(notice->file, O_WRONLY | O_APPEND, &status);
     /* The job may have reopened its stderr, and written past where this descriptor stands. */
     lseek(fd, 0, SEEK_END);
     return dprintf(fd, "%s", notice->text) > 0 ||
            FAIL(error, "cannot write to the job's stderr: %m");
 }
 
-bool output_append(const struct agent_request *agent_request, const char *text, struct error *error)
+bool output_append(const struct job_files *files, int stderr_fd, const char *text,
+                   struct error *error)
 {
-    bool has_stderr = agent_request->verb == AGENT_CLOSE || agent_request->verb == AGENT_EXPLAIN;
-    if (!has_stderr && !agent_request->outputs[0].path[0])
+    if (stderr_fd < 0 && !files->outputs[0].path[0])
         return true;
-    struct notice notice = {has_stderr ? NULL : &agent_request->outputs[0]};
+    /* A child closes the descriptors of calls. */
+    AUTO_CLOSE int kept_fd =
+        stderr_fd < 0 ? -1 : fcntl(stderr_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    struct notice notice = {kept_fd, &files->outputs[0]};
     TEXT_COPY(notice.text, text);
-    struct isolation how = with_output(agent_request);
-    how.kept_fd = has_stderr ? AGENT_JOB_STDERR_FD : 0;
+    struct isolation how = with_output(files);
+    how.kept_fd = (int)max64(0, kept_fd);
     return isolate(how, write_notice, &notice, sizeof notice, error);
 }
 
+struct search {
+    const struct output_file *file;
+    char words[48];
+};
+
+static bool search_tail(void *data, struct error *error)
+{
+    static char text[PIECE_BYTES];
+    const struct search *search = data;
+    struct stat status;
+    AUTO_CLOSE int fd = open_output(search->file, O_RDONLY, &status);
+    ssize_t length =
+        fd < 0 ? 0
+               : pread(fd, text, sizeof text,
+                       max64(max64(0, search->file->start), status.st_size - PIECE_BYTES));
+    return memmem(text, (size_t)max64(0, length), search->words, strlen(search->words)) ||
+           FAIL(error, "it is not there");
+}
+
+bool output_has_slurms_notice(const struct job_files *files, int64_t job_id)
+{
+    struct search search = {&files->outputs[0]};
+    struct error is_absent;
+    TEXT_APPEND(search.words, "*** JOB %" PRId64 " ON ", job_id);
+    return search.file->path[0] &&
+           isolate(with_output(files), search_tail, &search, sizeof search, &is_absent);
+}
+
 struct keeping {
-    const struct agent_request *agent_request;
+    const struct job_files *files;
     bool keeps_stderr;
     const struct job_identity *job;
 };
@@ -250,9 +280,8 @@ struct keeping {
 static bool keep_files(void *data, struct error *error)
 {
     const struct keeping *keeping = data;
-    for (size_t i = !keeping->keeps_stderr; i < ARRAY_LENGTH(keeping->agent_request->outputs);
-         i++) {
-        const struct output_file *file = &keeping->agent_request->outputs[i];
+    for (size_t i = !keeping->keeps_stderr; i < ARRAY_LENGTH(keeping->files->outputs); i++) {
+        const struct output_file *file = &keeping->files->outputs[i];
         struct kept_output kept;
         struct stat status;
         if (lstat(file->path, &status) == 0 && is_same_file(&status, file) && status.st_size > 0 &&
@@ -263,9 +292,9 @@ static bool keep_files(void *data, struct error *error)
     return true;
 }
 
-bool output_keep(const struct agent_request *agent_request, bool keeps_stderr,
-                 const struct job_identity *job, struct error *error)
+bool output_keep(const struct job_files *files, bool keeps_stderr, const struct job_identity *job,
+                 struct error *error)
 {
-    struct keeping keeping = {agent_request, keeps_stderr, job};
-    return isolate(with_output(agent_request), keep_files, &keeping, sizeof keeping, error);
+    struct keeping keeping = {files, keeps_stderr, job};
+    return isolate(with_output(files), keep_files, &keeping, sizeof keeping, error);
 }

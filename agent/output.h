@@ -2,9 +2,8 @@
  */
 #pragma once
 
-#include "common/agent_request.h"
 #include "common/records/report.h"
-#include "rules/verdict/signatures.h"
+#include "common/step_plan.h"
 
 enum scan_depth {
     SCAN_FOR_CRASH,  /* of a job that succeeded */
@@ -13,15 +12,18 @@ enum scan_depth {
 };
 
 /* Reads the beginning and the end of what this attempt wrote, and sets the report's output. */
-bool output_scan(const struct agent_request *agent_request, const struct signature *site_signatures,
+bool output_scan(const struct job_files *files, const struct signature *site_signatures,
                  enum scan_depth depth, struct report *report, struct error *error);
 
 #define NOTICE_SIZE ((size_t)6144)
 
-/* Adds the text to the end of the job's stderr, if that is known. */
-bool output_append(const struct agent_request *agent_request, const char *text,
+/* Adds the text to the job's stderr: through that descriptor, or with -1 to the script's file. */
+bool output_append(const struct job_files *files, int stderr_fd, const char *text,
                    struct error *error);
 
+/* Has slurmstepd written that the job is cancelled, as it does before any signal that ends it? */
+bool output_has_slurms_notice(const struct job_files *files, int64_t job_id);
+
 /* Renames a separate stdout to FILE.attemptN, and stderr too if asked, before the next attempt. */
-bool output_keep(const struct agent_request *agent_request, bool keeps_stderr,
-                 const struct job_identity *job, struct error *error);
+bool output_keep(const struct job_files *files, bool keeps_stderr, const struct job_identity *job,
+                 struct error *error);

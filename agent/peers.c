@@ -3,6 +3,8 @@
 #include "agent/gpu/faults.h"
 #include "agent/history.h"
 #include "common/clock.h"
+#include "common/text.h"
+#include "common/wire.h"
 #include "rules/controller_facts.h"
 #include "slurm/cluster.h"
 #include "slurm/controller.h"
@@ -10,10 +12,14 @@
 
 #include <string.h>
 
+#define SHORTEST_GAP_MS (5 * SECOND_MS)
+#define LONGEST_GAP_MS (5 * MINUTE_MS)
+
 bool peers_share(struct job *job)
 {
-    job_identify(job);
     gpu_gather_faults(job);
+    job_load(job);
+    job_identify(job);
     job_save(job);
     return history_send_to_hub(job, ROLE_NODE_RECORD);
 }
@@ -65,20 +71,55 @@ static void take_word_of(const char *node, void *context)
             min64(vouching->until_ms, json_integer_value(json_object_get(vouching->heard, node)));
 }
 
-void peers_judge_stall(struct job *job)
+bool peers_have_stalled(struct job *job, int64_t limit_ms)
 {
     static char step_nodes[STEP_NODES_SIZE];
-    int64_t limit_ms = job->call.stall_limit_ms;
+    if (steady_ms() < job->due.peers_ms)
+        return false;
+    job_load(job);
     job_identify(job);
     json_auto_t *answer = ask_to_merge(job);
+    int64_t idle_ms = wall_ms() - job->report.usage.progress_ms;
     /* By then the others will have spoken again. */
-    int64_t due_ms =
-        job->report.usage.progress_ms + limit_ms + limit_ms / AGENT_SHARES_PER_STALL_LIMIT;
-    job->answer.come_back_ms = max64(due_ms, wall_ms() + limit_ms / AGENT_SHARES_PER_STALL_LIMIT);
-    if (!answer || wall_ms() - job->report.usage.progress_ms < limit_ms ||
-        !job_try(job, controller_find_step_nodes(job->call.job_id, step_nodes, &job->error)))
-        return;
+    job->due.peers_ms =
+        steady_ms() + max64(0, limit_ms - idle_ms) + limit_ms / SHARES_PER_STALL_LIMIT;
+    if (!answer || idle_ms < limit_ms ||
+        !job_try(job, controller_find_step_nodes(job->id, step_nodes, &job->error)))
+        return false;
     struct vouching vouching = {json_object_get(answer, "heard"), job->report.job.node, wall_ms()};
     hostlist_visit(step_nodes, take_word_of, &vouching);
-    job->answer.is_stalled = vouching.until_ms - job->report.usage.progress_ms >= limit_ms;
+    return vouching.until_ms - job->report.usage.progress_ms >= limit_ms;
+}
+
+static void announce(struct job *job)
+{
+    static struct report running;
+    running = job->live;
+    running.role = ROLE_RUNNING;
+    memset(running.usage.logs, 0, sizeof running.usage.logs);
+    /* If this node dies, `retryd retry` must still know which files to keep. */
+    for (size_t i = 0; i < ARRAY_LENGTH(running.output.paths); i++)
+        TEXT_COPY(running.output.paths[i], job->files.outputs[i].path);
+    json_auto_t *message =
+        json_pack("{s:s, s:o}", "op", "store-report", "report", report_to_json(&running));
+    int64_t age_ms = wall_ms() - running.job.start_ms;
+    bool is_told = wire_tell(job->config.socket, message);
+    job->announced_checkpoint_ms = running.usage.checkpoint_ms;
+    job->due.announcement_ms =
+        steady_ms() +
+        (is_told ? max64(SHORTEST_GAP_MS, min64(LONGEST_GAP_MS, age_ms / 4)) : SECOND_MS);
+}
+
+int64_t peers_tick(struct job *job)
+{
+    if (job->phase != PHASE_RUNNING || job->due.announcement_ms == NEVER_MS ||
+        job->live.outcome.end_ms != UNSET)
+        return NEVER_MS;
+    /* The script's task is yet to say which attempt it is. */
+    if (job->live.job.restart_count == UNSET)
+        return job->script ? steady_ms() + ANNOUNCE_AT_AGE_MS : NEVER_MS;
+    if (steady_ms() >= job->due.announcement_ms ||
+        job->announced_checkpoint_ms != job->live.usage.checkpoint_ms)
+        announce(job);
+    return job->due.announcement_ms;
 }

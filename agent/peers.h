@@ -1,13 +1,22 @@
-/* A job on several nodes. The others tell the hub what they see, and the script's node asks it. */
+/* What a job's agent tells the rest of the cluster, and asks of it, through the daemon and the hub.
+ */
 #pragma once
 
 #include "agent/job.h"
 
-/* False unless the hub has this node's record. */
+/* A shorter job costs the daemon one write, not two. */
+#define ANNOUNCE_AT_AGE_MS 200
+#define SHARES_PER_STALL_LIMIT 4
+
+/* A duty: tells the daemon how the script is doing, for `retryd why`, and in case the node dies. */
+int64_t peers_tick(struct job *job);
+
+/* On a node without the script: gives the hub what it has seen. False unless the hub has it. */
 bool peers_share(struct job *job);
 
-/* Adds to the report the others' evidence, and the node that died if one did. */
+/* Adds to the report the other nodes' evidence, and the node that died if one did. */
 void peers_gather(struct job *job);
 
-/* Answers that the job has stalled only if every node that runs a step has vouched for that. */
-void peers_judge_stall(struct job *job);
+/* For a script's node that is idle. True only if every node that runs a step has vouched for that.
+ */
+bool peers_have_stalled(struct job *job, int64_t limit_ms);

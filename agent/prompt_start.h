@@ -3,5 +3,8 @@
 
 #include "agent/job.h"
 
-/* After the change, and after the caller has been released. It may take a minute or two. */
-void prompt_start(struct job *job);
+/* Once its change has been made. */
+void prompt_start_arm(struct job *job);
+
+/* A duty. */
+int64_t prompt_start(struct job *job);

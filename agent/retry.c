@@ -1,17 +1,21 @@
 #include "agent/retry.h"
 
-#include "agent/caller.h"
 #include "agent/changes.h"
 #include "agent/evidence.h"
+#include "agent/gpu/faults.h"
 #include "agent/history.h"
+#include "agent/journal.h"
+#include "agent/prompt_start.h"
 #include "agent/slot_file.h"
-#include "agent/stored_retry.h"
+#include "agent/step/step.h"
 #include "common/clock.h"
 #include "common/run_folder.h"
 #include "common/text.h"
 #include "rules/back_off.h"
 #include "rules/retry/count.h"
+#include "rules/retry/driver.h"
 #include "rules/retry/machine.h"
+#include "rules/retry/plan.h"
 #include "rules/retry/policy.h"
 #include "rules/retry/siblings.h"
 #include "rules/retry/start_window.h"
@@ -55,7 +59,7 @@ static struct step_result plan_with(struct job *job, const char *line, struct ac
     return plan_retry(&input, plan);
 }
 
-struct step_result retry_plan(struct job *job, struct action *plan)
+static struct step_result retry_plan(struct job *job, struct action *plan)
 {
     /* The last verdict may speak of a resume that has not come about. */
     evidence_judge(job);
@@ -76,14 +80,6 @@ void retry_observe(struct job *job)
     if (observed->retry_options[0] && could_requeue && job->report.action.state == ACTION_NONE &&
         plan_with(job, observed->retry_options, &plan).outcome == STEP_DONE)
         TEXT_COPY(observed->retry, plan.text);
-}
-
-/* The history gets it too, so that the hub can take over if this node dies. */
-static void store(struct job *job)
-{
-    job_save(job);
-    stored_retry_save(job);
-    history_deliver(job);
 }
 
 /* If the last job to take a slot was cancelled, so most likely was its whole array. */
@@ -116,17 +112,17 @@ static void keep_to_sites_rate(const struct job *job, struct next_attempt *next)
     next->delay_ms = max64(next->delay_ms, start_window_delay_ms(next, delay_ms, wall_ms()));
 }
 
-void retry_advance(struct job *job, struct step_result result, const struct action *plan)
+/* The history gets it too, so that the hub can take over if this node dies. */
+static void store(void *context, bool has_new_plan)
 {
-    struct retry before = job->retry;
-    struct retry_event event = {before.serial, result, &job->facts, plan};
-    job->retry = retry_next(before, &job->report, &event);
-
-    if (before.step == RETRY_PLAN && action_is_unfinished(&job->retry.action))
+    struct job *job = context;
+    if (has_new_plan)
         keep_to_sites_rate(job, &job->retry.action.next);
     job->report.action = job->retry.action;
-    if (retry_needs_storing(&before, &job->retry))
-        store(job);
+    job->stored_retry = job->retry;
+    job_save(job);
+    journal_save(job, SURVIVES_POWER_CUT);
+    history_deliver(job);
 }
 
 /* Before this task leaves the node, and so makes room for the next. */
@@ -144,25 +140,55 @@ static void raise_siblings(struct job *job)
         TEXT_APPEND(attempt->action.text, ", and so for the tasks that are waiting");
 }
 
-static struct step_result take_step(struct job *job, struct action *plan)
+static struct step_result look(struct job *job)
 {
-    if (job->retry.step == RETRY_PLAN)
-        return retry_plan(job, plan);
-    if (job->retry.step == RETRY_CHANGE)
-        return changes_send(job);
-    struct step_result result = requeue_take_step(&job->retry, &job->report, &job->facts);
-    if (job->retry.step == RETRY_LOOK) {
-        evidence_gather(job);
-        evidence_judge(job);
-    }
+    struct step_result result = {STEP_DONE};
+    if (!job->is_at_time_limit || job->retry.serial > 0)
+        result = requeue_take_step(&job->retry, &job->report, &job->facts);
+    evidence_gather(job);
+    /* Judged as it will be once Slurm has ended it. */
+    if (job->is_at_time_limit && job->facts.outcome.slurm_state == STATE_RUNNING)
+        job->report.outcome.slurm_state = STATE_TIMEOUT;
+    evidence_judge(job);
     return result;
 }
 
+static struct step_result take_step(void *context, struct action *plan)
+{
+    struct job *job = context;
+    if (job->retry.step == RETRY_LOOK)
+        return look(job);
+    if (job->retry.step == RETRY_CHANGE)
+        return changes_send(job);
+    if (job->retry.step != RETRY_PLAN)
+        return requeue_take_step(&job->retry, &job->report, &job->facts);
+    struct step_result result = retry_plan(job, plan);
+    /* A script that has ended meanwhile may have finished its work. */
+    return job->is_at_time_limit && !script_is_running(job) ? (struct step_result){STEP_REFUSED}
+                                                            : result;
+}
+
+static bool drive(struct job *job, enum retry_step until)
+{
+    const struct retry_driver driver = {&job->retry, &job->report, &job->facts,
+                                        take_step,   store,        job};
+    return retry_drive(&driver, until, &job->error);
+}
+
+void retry_take_up(struct job *job)
+{
+    job->retry = retry_begin(&job->report);
+    job->retry.requeues = max64(job->retry.requeues, job->stored_retry.requeues);
+    job->retry.is_slurms_requeue = max64(0, job->stored_retry.is_slurms_requeue);
+    TEXT_COPY(job->retry.refusal, job->stored_retry.refusal);
+}
+
 /* False if there is no use in asking again. */
-static bool wait_for_controller(struct job *job, int64_t silences)
+static bool plan_to_ask_again(struct job *job)
 {
     /* Without the time limit, an exit 0 at the warning cannot be told from the end of the work. */
     bool may_be_slice = job->report.checkpoint.path[0] && job->report.request.warning_signal > 0;
+    job_try(job, job->silences > 0);
     if (job->verdict.reason == REASON_OK && !may_be_slice &&
         !action_is_unfinished(&job->report.action))
         return false;
@@ -171,31 +197,34 @@ static bool wait_for_controller(struct job *job, int64_t silences)
         job->report.action = job->retry.action;
         return false;
     }
-    if (silences == 0)
-        store(job);
+    if (job->silences == 0)
+        store(job, false);
     /* With the short timeout, a controller that is only slow would never get to answer. */
     controller_timeout_ms = CONTROLLER_LONG_TIMEOUT_MS;
-    sleep_ms(back_off_ms(FIRST_PAUSE_MS, silences, LONGEST_PAUSE_MS));
-    job->daemon_is_away = job->hub_is_away = false;
+    job->due.controller_ms =
+        steady_ms() + back_off_ms(FIRST_PAUSE_MS, job->silences++, LONGEST_PAUSE_MS);
     return true;
 }
 
-void retry_finish(struct job *job)
+bool retry_go_on(struct job *job)
 {
-    if (!job->is_stored && (job->report.outcome.exit_code != 0 || job->report.usage.oom_kills > 0 ||
-                            job->report.checkpoint.path[0]))
-        stored_retry_save(job);
-    for (int64_t silences = 0; job->retry.step != RETRY_DONE;) {
-        struct action plan;
-        struct step_result result = take_step(job, &plan);
-        retry_advance(job, result, &plan);
-        if (result.outcome != STEP_NO_ANSWER)
-            continue;
-        if (silences == 0)
-            agent_log(result.words.text);
-        if (!wait_for_controller(job, silences++))
-            return;
-    }
-    if (job->report.action.state == ACTION_RETRIED && job->report.action.raises_siblings == 1)
+    if (!drive(job, RETRY_DONE))
+        return !plan_to_ask_again(job);
+    if (job->report.action.state != ACTION_RETRIED)
+        return true;
+    prompt_start_arm(job);
+    if (job->report.action.raises_siblings == 1)
         raise_siblings(job);
+    return true;
+}
+
+void retry_requeue_now(struct job *job)
+{
+    job_read_config(job);
+    gpu_gather_faults(job);
+    job_load(job);
+    retry_take_up(job);
+    job->is_at_time_limit = true;
+    job_try(job, drive(job, RETRY_CHANGE));
+    job->is_at_time_limit = job->has_listed_checkpoint = false;
 }

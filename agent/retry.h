@@ -1,18 +1,20 @@
-/* Drives rules/retry/machine.c: carries out each step, and stores the state where it must be. */
+/* The agent's side of rules/retry/driver.h: it carries out each step, and keeps the journal. */
 #pragma once
 
 #include "agent/job.h"
-#include "rules/retry/plan.h"
+
+/* Sets job->retry to go on from what the journal has. */
+void retry_take_up(struct job *job);
 
 /*
- * For an attempt that has ended: gathers its evidence, and takes job->retry to its end, however
- * long the controller is away. The outcome is the report's action. The caller holds the job's lock.
+ * For an attempt that has ended: gathers its evidence, and takes its retry to the end. The outcome
+ * is the report's action. False if the controller is silent, and then job->due.controller_ms is
+ * set.
  */
-void retry_finish(struct job *job);
+bool retry_go_on(struct job *job);
+
+/* For one that is at its time limit, with job->facts just read: goes as far as the requeue. */
+void retry_requeue_now(struct job *job);
 
 /* Under mode=observe, for an attempt that has been judged: notes the retry that it would get. */
 void retry_observe(struct job *job);
-
-/* The parts of retry_finish(), for a caller that must stop in between. */
-struct step_result retry_plan(struct job *job, struct action *plan);
-void retry_advance(struct job *job, struct step_result result, const struct action *plan);

@@ -1,18 +1,33 @@
 #include "agent/time_limit.h"
 
-#include "agent/evidence.h"
-#include "agent/lock.h"
+#include "agent/journal.h"
+#include "agent/output.h"
 #include "agent/retry.h"
+#include "agent/step/state.h"
+#include "agent/step/step.h"
 #include "common/clock.h"
-#include "common/job_state_file.h"
-#include "rules/retry/machine.h"
 #include "slurm/cluster.h"
 #include "slurm/controller.h"
-#include "slurm/requeue.h"
 
 #define ASK_AGAIN_MS (20 * SECOND_MS)
-
 #define WARN_AGAIN_MS (2 * SECOND_MS)
+/* A script gets this long to set up its handler, even if the warning is due from its start. */
+#define SETUP_MS (10 * SECOND_MS)
+/* Slurm's shortest limit is a minute, so a job that ends sooner costs no request. */
+#define FIRST_LOOK_MS (50 * SECOND_MS)
+/* Slurm counts in whole seconds, so a job that ends within this long of its limit is in time. */
+#define LAG_MS SECOND_MS
+#define NOTICE_POLL_MS 500
+
+void time_limit_arm(struct job *job)
+{
+    if (job->script->plan.warning.is_ours == 1 && job->live.outcome.was_warned != 1)
+        job->due.warning_ms = steady_ms() + SETUP_MS;
+    if (job->live.policy.retry_options[0]) {
+        job->due.time_limit_ms = steady_ms() + FIRST_LOOK_MS;
+        job->due.slurms_notice_ms = steady_ms() + NOTICE_POLL_MS;
+    }
+}
 
 /* The controller gives its time in whole seconds. Our own clock may be fast, or slow. */
 static int64_t controller_now_ms(const struct job_facts *facts)
@@ -20,75 +35,98 @@ static int64_t controller_now_ms(const struct job_facts *facts)
     return min64(max64(wall_ms(), facts->now_ms), facts->now_ms + SECOND_MS - 1);
 }
 
-/* Each of these returns when to come back, or UNSET. */
+/* Each of these returns how long to wait before it is called again, or UNSET. */
 static int64_t warn_if_due(struct job *job)
 {
     const struct job_facts *facts = &job->facts;
-    const struct warning *warning = &job->call.warning;
+    const struct step *script = job->script;
+    const struct warning *warning = &script->plan.warning;
+    int64_t setup_left_ms = script->page
+                                ? script->begun_ms + SETUP_MS +
+                                      min64(DAY_MS, max64(0, script->page->jitter_ms)) - steady_ms()
+                                : 0;
+    if (setup_left_ms > 0)
+        return setup_left_ms;
     if (!job_ask_controller(job) || facts->outcome.slurm_state == STATE_SUSPENDED)
-        return wall_ms() + ASK_AGAIN_MS;
+        return ASK_AGAIN_MS;
     if (facts->outcome.slurm_state != STATE_RUNNING)
         return UNSET;
     int64_t left_ms = facts->limit_ms - warning->lead_s * SECOND_MS - controller_now_ms(facts);
     /* Not all at once, as somebody may lower the limit meanwhile. */
     if (left_ms > SECOND_MS / 2)
-        return wall_ms() + (left_ms > 2 * MINUTE_MS ? left_ms / 2 : left_ms);
-    if (job_flag_is_raised(job->call.job_id, JOB_FLAG_SCRIPT_ENDED))
+        return left_ms > 2 * MINUTE_MS ? left_ms / 2 : left_ms;
+    if (!job->is_off && !script_is_running(job))
         return UNSET;
-    /* First, as the script may have exited before the controller's answer is here. */
-    job_flag_raise(job->call.job_id, JOB_FLAG_WARNED);
-    return job_try(job, controller_signal(job->call.job_id, (int)warning->signal,
+    /* First, as the signal may be on its way even if the controller's answer is lost. */
+    job->live.outcome.was_warned = 1;
+    if (!job->is_off)
+        journal_save(job, SURVIVES_WRITER);
+    return job_try(job, controller_signal(job->id, (int)warning->signal,
                                           warning->is_for_script == 1, &job->error))
                ? UNSET
-               : wall_ms() + WARN_AGAIN_MS;
-}
-
-void time_limit_warn(struct job *job)
-{
-    job->answer.come_back_ms = warn_if_due(job);
+               : WARN_AGAIN_MS;
 }
 
 static int64_t requeue_if_due(struct job *job)
 {
     const struct job_facts *facts = &job->facts;
+    const struct task_page *page = job->script->page;
+    /* Where Slurm has told the task its end, the first look can wait until then. */
+    int64_t told_ms = page && !job->has_looked_at_limit
+                          ? min64(page->end_s, FIELD_NUMBER_MAX / SECOND_MS) * SECOND_MS
+                          : 0;
+    job->has_looked_at_limit = true;
+    if (told_ms > 0)
+        return max64(0, told_ms + LAG_MS - wall_ms());
     if (!job_ask_controller(job) || facts->outcome.slurm_state == STATE_SUSPENDED)
-        return wall_ms() + ASK_AGAIN_MS;
+        return ASK_AGAIN_MS;
     bool is_running = facts->outcome.slurm_state == STATE_RUNNING;
     if (!is_running && (!facts->is_finished || facts->outcome.slurm_state == STATE_CANCELLED))
         return UNSET;
-    int64_t left_ms = facts->limit_ms + AGENT_TIME_LIMIT_LAG_MS - controller_now_ms(facts);
+    int64_t left_ms = facts->limit_ms + LAG_MS - controller_now_ms(facts);
     int64_t over_time_s = 0;
     if (is_running && left_ms <= 0 &&
         !job_try(job,
                  cluster_read_over_time(facts->request.place.partition, &over_time_s, &job->error)))
-        return wall_ms() + ASK_AGAIN_MS;
+        return ASK_AGAIN_MS;
     if (is_running && left_ms + over_time_s * SECOND_MS > 0)
-        return wall_ms() + left_ms + over_time_s * SECOND_MS;
-
-    lock_wait(LOCK_OF_JOB, job->call.job_id);
-    if (!job_load(job))
-        return UNSET;
-    /* Judged as it will be once it has ended. Nothing is saved unless it is to be retried. */
-    evidence_gather(job);
-    if (is_running)
-        job->report.outcome.slurm_state = STATE_TIMEOUT;
-    evidence_judge(job);
-    job->retry = retry_begin(&job->report);
-    retry_advance(job, (struct step_result){STEP_DONE}, NULL);
-
-    struct action plan;
-    if (job->retry.step != RETRY_PLAN || retry_plan(job, &plan).outcome != STEP_DONE)
-        return UNSET;
-    if (job_flag_is_raised(job->call.job_id, JOB_FLAG_SCRIPT_ENDED) ||
-        job_state_is_removed(job->state_fd))
-        return UNSET;
-    retry_advance(job, (struct step_result){STEP_DONE}, &plan);
-    while (job->retry.step == RETRY_ALLOW_REQUEUE || job->retry.step == RETRY_REQUEUE)
-        retry_advance(job, requeue_take_step(&job->retry, &job->report, &job->facts), NULL);
+        return left_ms + over_time_s * SECOND_MS;
+    job->due.slurms_notice_ms = NEVER_MS;
+    retry_requeue_now(job);
     return UNSET;
 }
 
-void time_limit_requeue(struct job *job)
+/*
+ * Slurm may end the job before we expect it to, and a script that traps the signal is slow to
+ * follow. slurmstepd says so in the job's stderr. It writes little else, so that is read only after
+ * it has.
+ */
+static int64_t look_for_slurms_notice(struct job *job)
 {
-    job->answer.come_back_ms = requeue_if_due(job);
+    int64_t writes = script_stepd_writes(job);
+    bool has_written = job->stepd_writes > 0 && writes != job->stepd_writes;
+    job->stepd_writes = writes;
+    if (!has_written || !output_has_slurms_notice(&job->files, job->id))
+        return NOTICE_POLL_MS;
+    job->has_looked_at_limit = true;
+    job->due.time_limit_ms = 0;
+    return UNSET;
+}
+
+static int64_t run_if_due(struct job *job, int64_t *due_ms, int64_t (*duty)(struct job *job))
+{
+    if (steady_ms() >= *due_ms) {
+        int64_t wait_ms = duty(job);
+        *due_ms = wait_ms == UNSET ? NEVER_MS : steady_ms() + wait_ms;
+    }
+    return *due_ms;
+}
+
+int64_t time_limit_tick(struct job *job)
+{
+    if (!job->script || job->script->has_lost_tasks || job->phase != PHASE_RUNNING)
+        return NEVER_MS;
+    int64_t due_ms = run_if_due(job, &job->due.warning_ms, warn_if_due);
+    due_ms = min64(due_ms, run_if_due(job, &job->due.slurms_notice_ms, look_for_slurms_notice));
+    return min64(due_ms, run_if_due(job, &job->due.time_limit_ms, requeue_if_due));
 }

@@ -2,17 +2,15 @@
 #include "cli/old_output.h"
 #include "cli/resubmit.h"
 #include "cli/retry_args.h"
-#include "common/clock.h"
 #include "common/name_table.h"
 #include "common/text.h"
+#include "rules/retry/driver.h"
 #include "rules/retry/gres.h"
 #include "rules/retry/machine.h"
 #include "slurm/controller.h"
 #include "slurm/requeue.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <string.h>
 
 /* After this many requests with no answer, the user is told how far the retry has come. */
 #define SILENCES_MAX 3
@@ -49,25 +47,35 @@ static void decline(struct run *run, const struct report *report, enum exit_stat
                  complain(status, "job %s is not retried: %s", job_label(&report->job).text, why));
 }
 
-/* The same machine as on the node, from the look and the plan that have been made. */
-static struct retry drive(const struct report *report, const struct action *plan,
-                          struct job_facts *facts, struct error *silence)
+struct by_hand {
+    struct report attempt;
+    struct retry retry;
+    const struct action *plan;
+    struct job_facts *facts;
+};
+
+/* The first look and the plan have been made already. */
+static struct step_result take_step(void *context, struct action *plan)
 {
-    struct report attempt = *report;
-    fields_clear(action_fields, &attempt.action);
-    attempt.policy.retry_is_default = 0;
-    struct retry retry = retry_begin(&attempt);
-    for (int silences = 0; retry.step != RETRY_DONE && silences < SILENCES_MAX;) {
-        struct retry_event event = {retry.serial, {STEP_DONE}, facts, plan};
-        if (retry.serial > 0 && retry.step != RETRY_PLAN)
-            event.result = requeue_take_step(&retry, &attempt, facts);
-        if (event.result.outcome == STEP_NO_ANSWER) {
-            *silence = event.result.words;
-            sleep_ms(++silences * SECOND_MS);
-        }
-        retry = retry_next(retry, &attempt, &event);
-    }
-    return retry;
+    struct by_hand *job = context;
+    *plan = *job->plan;
+    return job->retry.serial == 0 || job->retry.step == RETRY_PLAN
+               ? (struct step_result){STEP_DONE}
+               : requeue_take_step(&job->retry, &job->attempt, job->facts);
+}
+
+static struct action drive(const struct report *report, const struct action *plan,
+                           struct job_facts *facts, struct error *silence)
+{
+    struct by_hand job = {*report, .plan = plan, .facts = facts};
+    fields_clear(action_fields, &job.attempt.action);
+    job.attempt.policy.retry_is_default = 0;
+    job.retry = retry_begin(&job.attempt);
+    const struct retry_driver driver = {&job.retry, &job.attempt, facts, take_step, NULL, &job};
+    for (int silences = 1; silences <= SILENCES_MAX && !retry_drive(&driver, RETRY_DONE, silence);
+         silences++)
+        continue;
+    return job.retry.action;
 }
 
 static void requeue_by_hand(struct run *run, const struct report *report, const struct action *plan,
@@ -82,7 +90,7 @@ static void requeue_by_hand(struct run *run, const struct report *report, const 
         decline(run, report, EXIT_NO_RETRY, error.text);
         return;
     }
-    struct action action = run->is_dry ? *plan : drive(report, plan, facts, &error).action;
+    struct action action = run->is_dry ? *plan : drive(report, plan, facts, &error);
     old_output_settle(paths, action.state < ACTION_STOPPED ||
                                  text_starts_with(action.text, "requeued unchanged"));
     if (run->is_dry || action.state == ACTION_RETRIED) {

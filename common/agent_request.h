@@ -1,91 +1,53 @@
 /*
- * What the plugin or the daemon asks of retryd-agent. Anything that can block or needs libslurm
- * runs there, and never in slurmstepd. A job that was running during an upgrade sends its own
- * release's requests to the new agent, so the keys and the words never change.
+ * What the plugin, or the daemon, tells an attempt's agent, and what the agent answers. Each is one
+ * JSON object in one packet, on a connection of its own. Any of them is safe to repeat.
  */
 #pragma once
 
-#include "common/fields.h"
+#include "common/config.h"
 #include "common/options/rate.h"
-#include "common/owner.h"
 #include "common/records/checkpoint.h"
+#include "common/records/identity.h"
 #include "common/records/request.h"
-#include "common/secrets.h"
-
-#include <limits.h>
-
-/* The request is JSON in this variable. In an argument, ps would show its paths to every user. */
-#define AGENT_REQUEST_VARIABLE "RETRYD_REQUEST"
-/* For AGENT_NODE_FAILURE: the attempt's report. */
-#define AGENT_REPORT_VARIABLE "RETRYD_REPORT"
-/* The agent finds the job's stderr on this descriptor. Its own goes to the caller's log. */
-#define AGENT_JOB_STDERR_FD 3
+#include "common/step_plan.h"
 
 enum agent_verb {
     AGENT_NOTHING,
-    AGENT_STEP_START,   /* answer with what the earlier attempts and the hub say */
-    AGENT_DESCRIBE,     /* answer with the time limit, the memory and the GRES */
-    AGENT_SHARE,        /* give the hub what this node has seen so far */
-    AGENT_STALL,        /* the script's node has been idle for the stall limit: have the others? */
-    AGENT_STOP,         /* end the job, or just step_id, on every node */
-    AGENT_EXPLAIN,      /* tell the user about a step's failure, though the job goes on */
-    AGENT_TIME_LIMIT,   /* a job with retries may have reached its time limit */
-    AGENT_CLOSE,        /* the script has ended: complete the report, retry, and tell the user */
-    AGENT_EPILOG,       /* the job has ended: do what no step has settled */
-    AGENT_RESUME,       /* finish the stored retries that no agent is working on */
-    AGENT_NODE_FAILURE, /* on the hub: retry an attempt whose node cannot */
-    AGENT_LOOK_FOR_CRASH, /* in the output of a job that has succeeded */
-    AGENT_MOVE_LIMITS,    /* of these processes, as their owner: see common/data_limit.h */
-    AGENT_FIRST_LOOK,     /* at the checkpoint, before the script starts */
-    AGENT_LOOK_AT_FILES,  /* at that and at what --stall-limit watches, while it runs */
-    AGENT_SAMPLE_GPUS,    /* until the job ends */
-    AGENT_WARN,           /* send the signal of --signal, if it is due */
+    AGENT_ASK,          /* what a step must know before it can begin */
+    AGENT_STEP_BEGINS,  /* with the keys "step", "files" and "report", and the task page */
+    AGENT_TASK_BEGINS,  /* it has been forked, and is held until the answer */
+    AGENT_TASK_ENDED,   /* the last one has the step's status */
+    AGENT_STEP_ENDED,   /* Slurm has ended its processes, and the controller has not heard yet */
+    AGENT_EPILOG,       /* the job is leaving this node */
+    AGENT_RECOVER,      /* start an agent on each journal that has none */
+    AGENT_NODE_FAILURE, /* on the hub: retry the attempt in "report", as its node cannot */
     AGENT_VERB_COUNT
 };
 
-extern const char *const agent_verb_names[AGENT_VERB_COUNT];
-
-#define AGENT_SHARES_PER_STALL_LIMIT 4
-/* Slurm counts in whole seconds, so a job that ends within this long of its limit is in time. */
-#define AGENT_TIME_LIMIT_LAG_MS 1000
-
-/* One of a batch job's output files, and where this attempt began in it. */
-struct output_file {
-    char path[PATH_MAX];
-    int64_t inode;
-    int64_t start;
-};
-
-struct warning {
-    int64_t signal;
-    int64_t lead_s;        /* before the time limit */
-    int64_t is_for_script; /* and not for its steps */
+struct question {
+    int64_t submission;      /* whose earlier attempts to read */
+    int64_t array_job_id;    /* whose other tasks may have raised this one */
+    struct rate_option rate; /* at which to book a start */
+    int64_t longest_wait_ms;
+    int64_t asks_controller; /* 1 for the job's time limit, memory and GRES */
+    int64_t claims_delay;    /* 1 if it would wait, unless another step of the allocation has */
 };
 
 struct agent_request {
     enum agent_verb verb;
     int64_t job_id;
-    int64_t step_id;
-    int64_t deadline_ms;     /* on the steady clock: when the caller stops waiting */
-    int64_t ended_by_itself; /* 1 if Slurm never signalled the script */
-    int64_t is_part;         /* 1 on one of a job's several nodes, where no script runs */
-    int64_t has_script;      /* 1 if that job has one, on another node */
-    int64_t stall_limit_ms;
-    int64_t submission;      /* whose history to read */
-    int64_t array_job_id;    /* whose other tasks may have raised this one */
-    struct rate_option rate; /* at which to book a start */
-    int64_t longest_wait_ms;
-    struct warning warning;
-    int64_t cap_mb;
-    int64_t pids[64];
-    int64_t limits_mb[64]; /* 0 for none */
-    struct owner owner;
-    struct output_file outputs[2]; /* stderr, then stdout if it is another file */
-    struct secrets secrets;        /* never stored */
-    char checkpoint[JOB_PATH_SIZE];
-    char watched_file[JOB_PATH_SIZE];
-    int64_t watches_output;
-    int64_t tells_failure;      /* 1 to say so in the job's stderr if they cannot be looked at */
+    int64_t uid;
+    int64_t start_ms;       /* of the attempt, once an agent has said it */
+    int64_t begins_attempt; /* 1 if no step can have come before this one */
+    int64_t deadline_ms;    /* on the steady clock: when the caller stops waiting */
+    int64_t stepd_pid;      /* which stands for the step */
+    int64_t task_pid;
+    int64_t status;        /* as wait() gives it, once all of the step's tasks have ended */
+    int64_t ended_peak_kb; /* the most that a process of those had resident */
+    int64_t had_no_task;   /* 1 if slurmstepd gave up before it could fork one */
+    struct question question;
+    char node[NODE_NAME_SIZE];
+    char nodes[1024];           /* of the job, in the epilog */
     char config_path[PATH_MAX]; /* the daemon's; "" for the installed one */
 };
 
@@ -93,24 +55,22 @@ extern const struct field agent_request_fields[];
 
 void agent_request_init(struct agent_request *request, enum agent_verb verb, int64_t job_id);
 
-/* The agent's answer: the line of its output that begins with a brace. */
 struct agent_answer {
+    int64_t start_ms;
+    int64_t needs_step; /* 1 from an agent that is new, and has not heard AGENT_STEP_BEGINS */
+    char cgroup[CGROUP_PATH_SIZE]; /* of the task, which nobody can find once that has ended */
+    int64_t checkpoint_files;
+    char failure[200]; /* why the checkpoint could not be looked at */
+
     int64_t time_limit_s; /* 0 for none */
     int64_t mem_mb;       /* on each node; 0 if it asked for none */
     int64_t mem_per_cpu_mb;
     struct gres_request gres;
-    int64_t come_back_ms; /* on the wall clock: when to send this request again */
-    int64_t is_stalled;
-    int64_t runs_again; /* 1 if the epilog that asks is of an earlier attempt */
 
-    int64_t shows_nothing; /* 1 if the output has no sign of a crash */
+    int64_t has_had_delay;
     int64_t has_hub;
     int64_t slot_wait_ms; /* UNSET if no start was booked */
     int64_t slot_is_far;  /* 1 if that is because the wait would be too long */
-
-    struct listing listing; /* of the checkpoint */
-    int64_t signs_digest;   /* it changes with anything that --stall-limit watches */
-    char failure[200];      /* why a look failed */
 
     /* From the job's earlier attempts. */
     struct earlier_slices slices;

@@ -13,7 +13,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-struct outcome {
+struct child_outcome {
     bool succeeded;
     struct error error;
     max_align_t data[];
@@ -60,7 +60,7 @@ static bool close_all_but(int kept_fd, int end_of_life, struct error *error)
 }
 
 static _Noreturn void run_child(struct isolation how, isolated_work work, int end_of_life,
-                                struct outcome *outcome)
+                                struct child_outcome *outcome)
 {
     /* A child that cannot die must not hold open the pipes that our caller is waiting on. */
     int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -73,41 +73,66 @@ static _Noreturn void run_child(struct isolation how, isolated_work work, int en
     _exit(0);
 }
 
-static bool supervise(struct isolation how, isolated_work work, struct outcome *outcome,
-                      struct error *error)
+bool isolate_start(struct isolation how, isolated_work work, const void *data, size_t size,
+                   struct isolated_child *child, struct error *error)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return FAIL(error, "pipe: %m");
-    AUTO_CLOSE int end_of_life = ends[0];
-    fflush(NULL);
-    pid_t child = fork();
-    if (child == 0)
-        run_child(how, work, ends[1], outcome);
-    close(ends[1]);
-    if (child < 0)
-        return FAIL(error, "fork: %m");
-    if (!wait_for_fd(end_of_life, POLLIN, steady_ms() + how.timeout_ms)) {
-        kill(child, SIGKILL);
-        return FAIL(error, "%s did not answer within %s", how.what,
-                    format_duration(how.timeout_ms).text);
-    }
-    waitpid(child, NULL, 0);
-    return outcome->succeeded || FAIL(error, "%s", outcome->error.text);
-}
-
-bool isolate(struct isolation how, isolated_work work, void *data, size_t size, struct error *error)
-{
-    size_t total = sizeof(struct outcome) + size;
-    struct outcome *outcome =
-        mmap(NULL, total, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct child_outcome *outcome = mmap(NULL, sizeof *outcome + size, PROT_READ | PROT_WRITE,
+                                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    int ends[2] = {-1, -1};
     if (outcome == MAP_FAILED)
         return FAIL(error, "mmap: %m");
     memcpy(outcome->data, data, size);
     error_set(&outcome->error, "%s could not be read", how.what);
-    bool succeeded = supervise(how, work, outcome, error);
+    fflush(NULL);
+    pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (pid == 0)
+        run_child(how, work, ends[1], outcome);
+    if (pid < 0) {
+        error_set(error, "cannot start a process: %m");
+        cleanup_fd(&ends[0]);
+        munmap(outcome, sizeof *outcome + size);
+    } else {
+        *child =
+            (struct isolated_child){pid, ends[0], steady_ms() + how.timeout_ms, how, outcome, size};
+    }
+    cleanup_fd(&ends[1]);
+    return pid > 0;
+}
+
+static bool has_ended(const struct isolated_child *child)
+{
+    return poll(&(struct pollfd){child->end_of_life, POLLIN, 0}, 1, 0) > 0;
+}
+
+bool isolate_is_over(const struct isolated_child *child)
+{
+    return steady_ms() >= child->deadline_ms || has_ended(child);
+}
+
+bool isolate_finish(struct isolated_child *child, void *data, struct error *error)
+{
+    const struct child_outcome *outcome = child->outcome;
+    bool succeeded =
+        wait_for_fd(child->end_of_life, POLLIN, child->deadline_ms) || has_ended(child);
+    if (succeeded) {
+        waitpid(child->pid, NULL, 0);
+        succeeded = outcome->succeeded || FAIL(error, "%s", outcome->error.text);
+    } else {
+        kill(child->pid, SIGKILL);
+        error_set(error, "%s did not answer within %s", child->how.what,
+                  format_duration(child->how.timeout_ms).text);
+    }
     if (succeeded)
-        memcpy(data, outcome->data, size);
-    munmap(outcome, total);
+        memcpy(data, outcome->data, child->size);
+    close(child->end_of_life);
+    munmap(child->outcome, sizeof *outcome + child->size);
+    *child = (struct isolated_child){0};
     return succeeded;
+}
+
+bool isolate(struct isolation how, isolated_work work, void *data, size_t size, struct error *error)
+{
+    struct isolated_child child;
+    return isolate_start(how, work, data, size, &child, error) &&
+           isolate_finish(&child, data, error);
 }

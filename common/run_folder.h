@@ -10,10 +10,10 @@
 /* The agents' locks, and the changes that wait for their turn. */
 #define AGENTS_FOLDER RUN_FOLDER "/agents"
 
-/* Retries that are under way. It outlives a reboot, and the daemon's user cannot write to it. */
-#define RETRIES_FOLDER "/var/lib/retryd-agent"
-#define RETRY_FILE_SUFFIX ".json"
-#define RETRY_FILES RETRIES_FOLDER "/*" RETRY_FILE_SUFFIX
+/* The socket of each job's agent. An empty file in its place says that the job is to have none. */
+#define JOBS_FOLDER RUN_FOLDER "/jobs"
+/* Each attempt's journal. It outlives a reboot, and the daemon's user cannot write to it. */
+#define JOURNALS_FOLDER "/var/lib/retryd-agent"
 
 /* The number changes with struct witness_entry, as running jobs keep the map that they opened. */
 #define WITNESS_FOLDER "/sys/fs/bpf/retryd-2"

@@ -11,7 +11,7 @@
 #define FREE_SPACE_FLOOR_MB 64
 
 bool safe_file_write(const char *what, const char *folder, const char *name, const json_t *object,
-                     struct error *error)
+                     enum durability durability, struct error *error)
 {
     mkdir(folder, 0700);
     AUTO_CLOSE int folder_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -30,8 +30,10 @@ bool safe_file_write(const char *what, const char *folder, const char *name, con
     AUTO_CLOSE int fd = openat(folder_fd, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     AUTO_FREE char *text = json_dumps(object, JSON_COMPACT);
     if (fd >= 0 && text && dprintf(fd, "%s\n", text) > 0 &&
-        fchown(fd, status.st_uid, status.st_gid) == 0 && fsync(fd) == 0 &&
-        renameat(folder_fd, draft, folder_fd, name) == 0 && fsync(folder_fd) == 0)
+        fchown(fd, status.st_uid, status.st_gid) == 0 &&
+        (durability == SURVIVES_WRITER || fsync(fd) == 0) &&
+        renameat(folder_fd, draft, folder_fd, name) == 0 &&
+        (durability == SURVIVES_WRITER || fsync(folder_fd) == 0))
         return true;
     error_set(error, "cannot write %s/%s: %m", folder, name);
     unlinkat(folder_fd, draft, 0);

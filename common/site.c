@@ -98,7 +98,6 @@ static const struct setting settings[] = {
     SETTING("max-retry", parse_retries, struct site, max_retries),
     SETTING("max-resume", parse_retries, struct site, max_resumes),
     SETTING("retries-per-minute", parse_retry_rate, struct site, retries_per_minute),
-    SETTING("socket", setting_path, struct site, socket),
     {NULL},
 };
 
@@ -109,8 +108,7 @@ void site_init(struct site *site)
                           .witness = true,
                           .max_retries = 20,
                           .max_resumes = 100,
-                          .retries_per_minute = 120,
-                          .socket = WIRE_DEFAULT_SOCKET};
+                          .retries_per_minute = 120};
 }
 
 static bool fail_for_unknown_key(const char *key, struct error *error)

@@ -29,7 +29,6 @@ struct site {
     int64_t max_resumes;
     int64_t max_retry_amounts[RESOURCE_COUNT]; /* 0 where there is none */
     int64_t retries_per_minute;
-    char socket[108];
 };
 
 void site_init(struct site *site);

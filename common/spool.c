@@ -14,7 +14,7 @@ bool spool_put(const char *folder, const struct report *report, struct error *er
     snprintf(name, sizeof name, "%" PRId64 "-%" PRId64 "-%" PRId64 ".json", report->job.job_id,
              report->job.start_ms, report->revision);
     json_auto_t *object = report_to_json(report);
-    return safe_file_write("the spool", folder, name, object, error);
+    return safe_file_write("the spool", folder, name, object, SURVIVES_POWER_CUT, error);
 }
 
 static const char *next_report(DIR *listing)

@@ -76,7 +76,7 @@ static _Noreturn void watch(const struct config *config, const char *config_path
                 steady_ms() + pause_ms(&nodes, is_done ? NULL : &error, cost_ms, NODES_INTERVAL_MS);
         }
         if (steady_ms() >= resume_ms) {
-            agent_call_resume(config_path, steady_ms() + RESUME_INTERVAL_MS, log_helper_line);
+            agent_recover(config_path, steady_ms() + RESUME_INTERVAL_MS, log_helper_line);
             resume_ms = steady_ms() + RESUME_INTERVAL_MS;
         }
         /* Children that were killed at their deadline. */

@@ -1,7 +1,7 @@
 /*
  * The daemon's process for all that needs the controller, or root. It reads no network, and is a
- * client of the daemon's socket. It completes the reports of plain successes, sends an agent for
- * retries that have lost theirs, and on the hub looks for dead nodes.
+ * client of the daemon's socket. It completes the reports of plain successes, starts an agent on
+ * each journal that has lost its own, and on the hub looks for dead nodes.
  */
 #pragma once
 

@@ -1,20 +1,30 @@
-/* Runs our helper programs. What they say goes to slurmd's log. */
+/* A step's line to its job's agent. What the agent says goes to slurmd's log. */
 #pragma once
 
 #include "common/agent_request.h"
+#include "plugin/launch.h"
 
-/* From a callback that never runs in a clone, before one that does may call agent_run(). */
-void agent_prepare(void);
+/* Once the launch has been read, before any of the others. */
+void agent_introduce(spank_t spank, const struct launch *launch);
 
 /*
- * From a callback: waits no longer than the hook may, even if the agent's own file system hangs.
- * Unless the agent answers, nothing in the answer is set.
+ * Each of these waits no longer than the hook may. Unless the agent answers, nothing in the answer
+ * is set. An agent that has died is replaced, and the new one is told of the step again.
  */
-struct agent_answer agent_run(const struct agent_request *request);
+struct agent_answer agent_ask(const struct question *question);
+struct agent_answer agent_begin_step(const struct step_plan *plan, const struct job_files *files,
+                                     const struct report *description, int page_fd);
+void agent_begin_task(pid_t pid);
 
-/* The same from one of our threads, which nobody is waiting for. */
-struct agent_answer agent_run_in_thread(const struct agent_request *request);
+/* status is UNSET, and nothing is waited for, unless this task is the step's last. */
+void agent_end_task(pid_t pid, int64_t status);
+void agent_end_step(int64_t status, bool had_no_task);
 
-/* In slurmd, as it starts. It has yet to fork into the background, so these use no thread. */
-void agent_run_program(const char *path, const char *argument);
-void agent_resume_retries(void);
+/* An empty question, to be filled in. */
+struct question agent_question(void);
+
+/* On each node of a job that has ended. While this waits, Slurm keeps the job COMPLETING. */
+void agent_tell_epilog(spank_t spank, int argc, char **argv);
+
+/* As slurmd starts, which it also does after a reboot and, from 23.11 on, a reconfigure. */
+void agent_start_slurmd(int argc, char **argv);

@@ -13,7 +13,7 @@
 /* The waits end this much early, for the work between them. */
 #define MARGIN_PERCENT 5
 
-static _Atomic int64_t deadline_ms;
+static int64_t deadline_ms;
 
 /* In Slurm's settings, 0 and the two highest values mean that there is none. */
 static void limit_to_third_of(int64_t timeout_s, int64_t *budget_ms)

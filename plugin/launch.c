@@ -1,7 +1,9 @@
 #include "plugin/launch.h"
 
+#include "common/clock.h"
 #include "common/script.h"
 #include "common/text.h"
+#include "plugin/stepd_conf.h"
 #include "plugin/variables.h"
 
 #include <inttypes.h>
@@ -105,22 +107,22 @@ void launch_describe(spank_t spank, const struct launch *launch, struct report *
 {
     report->job.job_id = launch->job_id;
     report->job.uid = launch_item(spank, S_JOB_UID);
+    report->job.start_ms = wall_ms();
+    TEXT_COPY(report->job.node, getenv("SLURMD_NODENAME"));
+    TEXT_COPY(report->job.cluster, &slurm_conf ? slurm_conf.cluster_name : "");
     report->request.mem_mb = launch->job_mem_mb;
-    report->request.cpus = max64(report->request.cpus, launch->cpus);
-    if (!report->request.place.partition[0])
-        TEXT_COPY(report->request.place.partition, launch->partition);
+    report->request.cpus = launch->cpus;
+    TEXT_COPY(report->request.place.partition, launch->partition);
     if (launch_ends_job(launch))
         launch_read_text(spank, "SLURM_JOB_NAME", report->job.name, sizeof report->job.name);
     if (!launch->is_batch) {
         if (launch_ends_job(launch))
             report->job.sole_step = 1;
-        if (report->job.batch != 1 && launch->job_node_count > 1 &&
-            !job_env_has(spank, NOTE_FIRST_ATTEMPT))
+        if (launch->job_node_count > 1 && !job_env_has(spank, NOTE_FIRST_ATTEMPT))
             report->job.restart_count = job_env_number(spank, VAR_RESTART_COUNT);
         return;
     }
     report->request.node_count = launch->job_node_count;
-    launch_read_text(spank, "SLURM_CLUSTER_NAME", report->job.cluster, sizeof report->job.cluster);
     report->job.batch = 1;
     report->submission = launch->submission;
     report->job.is_cron = launch->is_cron ? 1 : UNSET;
@@ -132,14 +134,13 @@ void launch_describe(spank_t spank, const struct launch *launch, struct report *
     }
 }
 
-void launch_agent_request(spank_t spank, enum agent_verb verb, struct agent_request *agent_request)
+void launch_read_owner(spank_t spank, struct owner *owner)
 {
-    agent_request_init(agent_request, verb, launch_item(spank, S_JOB_ID));
-    agent_request->owner.uid = launch_item(spank, S_JOB_UID);
-    agent_request->owner.gid = launch_item(spank, S_JOB_GID);
+    owner->uid = launch_item(spank, S_JOB_UID);
+    owner->gid = launch_item(spank, S_JOB_GID);
     gid_t *groups = NULL;
     int count = 0;
     spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &groups, &count);
-    for (int i = 0; groups && i < count && i < (int)ARRAY_LENGTH(agent_request->owner.groups); i++)
-        agent_request->owner.groups[i] = groups[i];
+    for (int i = 0; groups && i < count && i < (int)ARRAY_LENGTH(owner->groups); i++)
+        owner->groups[i] = groups[i];
 }

@@ -1,8 +1,9 @@
 /* What Slurm says about the step that this slurmstepd is launching. */
 #pragma once
 
-#include "common/agent_request.h"
+#include "common/owner.h"
 #include "common/records/report.h"
+#include "common/secrets.h"
 
 #include <slurm/spank.h>
 
@@ -41,8 +42,8 @@ void launch_read_text(spank_t spank, const char *name, char *text, size_t size);
 /* Fills in who and what the job is, for when the controller cannot be asked. */
 void launch_describe(spank_t spank, const struct launch *launch, struct report *report);
 
-/* A request on behalf of the job's owner. */
-void launch_agent_request(spank_t spank, enum agent_verb verb, struct agent_request *agent_request);
+/* The groups must come cleared. */
+void launch_read_owner(spank_t spank, struct owner *owner);
 
 /* An item of type uint32_t, or UNSET. */
 int64_t launch_item(spank_t spank, spank_item_t item);

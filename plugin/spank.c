@@ -3,11 +3,11 @@
  * failure there would fail the job or drain the node.
  */
 #include "common/stamp.h"
-#include "plugin/epilog.h"
+#include "plugin/agent.h"
 #include "plugin/hook.h"
 #include "plugin/request.h"
-#include "plugin/slurmd.h"
 #include "plugin/step/step.h"
+#include "plugin/stepd_conf.h"
 #include "plugin/submit/client.h"
 
 #include <slurm/slurm_version.h>
@@ -27,7 +27,7 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
         request_register(spank, NULL);
         break;
     case S_CTX_SLURMD:
-        slurmd_start(argc, argv);
+        agent_start_slurmd(argc, argv);
         break;
     default:
         break;
@@ -64,6 +64,6 @@ CALLBACK(slurm_spank_exit, step_finish)
 
 int slurm_spank_job_epilog(spank_t spank, int argc, char **argv)
 {
-    epilog_run(spank, argc, argv);
+    agent_tell_epilog(spank, argc, argv);
     return ESPANK_SUCCESS;
 }

@@ -27,8 +27,7 @@ check_include_direction() {
 	awk 'BEGIN {
 		may["cli"] = may["daemon"] = "rules slurm common"
 		may["agent"] = "rules slurm bpf common"
-		may["plugin"] = "bpf common"
-		may["mail"] = may["slurm"] = may["bpf"] = may["rules"] = "common"
+		may["plugin"] = may["mail"] = may["slurm"] = may["bpf"] = may["rules"] = "common"
 	}
 	{ split($1, from, "/"); split($2, to, "/") }
 	from[1] != to[1] && !index(" " may[from[1]] " ", " " to[1] " ") { print $1 " may not include " $2; bad = 1 }

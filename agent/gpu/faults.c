@@ -1,9 +1,8 @@
 #include "agent/gpu/faults.h"
 
-#include "agent/lock.h"
 #include "common/clock.h"
-#include "common/job_state_file.h"
 #include "common/kernel_log.h"
+#include "common/lock.h"
 #include "common/run_folder.h"
 #include "common/text.h"
 #include "rules/verdict/xid.h"
@@ -92,15 +91,10 @@ static void look_for_silence(struct gpu_usage *gpu)
 
 void gpu_gather_faults(struct job *job)
 {
-    static struct report stored;
-    struct gpu_usage *gpu = &job->report.usage.gpu;
-    /* Once the state file is gone, the GPUs may be another job's. */
-    if (gpu->held <= 0 || job_state_is_removed(job->state_fd) ||
-        !job_try(job, job_state_begin(job->state_fd, LOCKED_INSIST, &stored, &job->error)))
+    struct gpu_usage *gpu = &job->live.usage.gpu;
+    if (gpu->held <= 0)
         return;
     AUTO_CLOSE int log_fd = kernel_log_open();
-    gpu_read_log(log_fd, &stored.usage.gpu);
-    look_for_silence(&stored.usage.gpu);
-    *gpu = stored.usage.gpu;
-    job_try(job, job_state_commit(job->state_fd, &stored, &job->error));
+    gpu_read_log(log_fd, gpu);
+    look_for_silence(gpu);
 }

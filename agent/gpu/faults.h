@@ -13,5 +13,5 @@ void gpu_note_fault(struct gpu_usage *gpu, int index, enum gpu_fault fault, int6
 /* Reads on to the log's end, and notes the Xid events of the job's GPUs since gpu->log_position. */
 void gpu_read_log(int log_fd, struct gpu_usage *gpu);
 
-/* Adds to the state file, and to job->report, what the sampler has not seen or could not. */
+/* Adds to job->live what the sampler has not seen or could not. */
 void gpu_gather_faults(struct job *job);

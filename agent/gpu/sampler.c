@@ -1,16 +1,18 @@
 #include "agent/gpu/sampler.h"
 
-#include "agent/caller.h"
 #include "agent/gpu/faults.h"
-#include "agent/lock.h"
 #include "common/clock.h"
-#include "common/job_state_file.h"
 #include "common/kernel_log.h"
+#include "common/lock.h"
 #include "common/text.h"
 #include "rules/retry/gres.h"
 #include "slurm/cluster.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
+#include <sys/mman.h>
 
 #define INTERVAL_MS SECOND_MS
 #define LOCK_POLL_MS 20
@@ -23,17 +25,28 @@ struct followed {
     int64_t busy_ms;
 };
 
+struct gpu_sampler {
+    int fd;                /* a pipe, with a struct gpu_usage for each round of readings */
+    _Atomic int64_t *held; /* shared with the child, as a later step may bring more */
+    int64_t next_ms;
+};
+
+/* In the child. */
 struct sampler {
     struct job *job;
-    int log_fd;
     int64_t last_ms;
     struct followed gpus[GPUS_MAX];
 };
 
+static bool has_ended(const struct job *job)
+{
+    return poll(&(struct pollfd){job->gpus->fd, 0, 0}, 1, 0) > 0;
+}
+
 /* One process at a time calls the driver about a GPU, so one that hangs strands only that one. */
 static bool take_turn(const struct job *job, int index)
 {
-    while (!job_state_is_removed(job->state_fd)) {
+    while (!has_ended(job)) {
         if (lock_try(LOCK_OF_GPU, index))
             return true;
         sleep_ms(LOCK_POLL_MS);
@@ -51,7 +64,7 @@ static bool start_driver(struct job *job)
         return false;
     bool has_started = job_try(job, nvml_start(&count, &job->error));
     lock_release(LOCK_OF_GPU, GPUS_MAX);
-    if (!has_started || !cluster_read_node(job->report.job.node, &node, &taken_on_trust) ||
+    if (!has_started || !cluster_read_node(job->live.job.node, &node, &taken_on_trust) ||
         node.has_long_lists)
         return has_started;
     int64_t slurms = gres_count(node.gres, "gpu");
@@ -97,9 +110,7 @@ static void add_reading(struct followed *gpu, int index, int64_t interval_ms,
     gpu->busy_ms += max64(0, now->percent) * interval_ms / 100;
 }
 
-/* Only the GPUs in `held` have been read. */
-static void add_readings(struct sampler *sampler, const struct gpu_usage *held,
-                         struct gpu_usage *usage)
+static void add_readings(struct sampler *sampler, struct gpu_usage *usage)
 {
     /* One reading says nothing of the time for which the driver was silent. */
     int64_t interval_ms = min64(2 * INTERVAL_MS, steady_ms() - sampler->last_ms);
@@ -107,7 +118,7 @@ static void add_readings(struct sampler *sampler, const struct gpu_usage *held,
     sampler->last_ms = steady_ms();
     usage->answered_ms = wall_ms();
     for (int index = 0; index < GPUS_MAX; index++) {
-        if (!gpu_is_held(held, index))
+        if (!gpu_is_held(usage, index))
             continue;
         add_reading(&sampler->gpus[index], index, interval_ms, usage);
         has_percent |= sampler->gpus[index].now.percent != UNSET;
@@ -120,47 +131,93 @@ static void add_readings(struct sampler *sampler, const struct gpu_usage *held,
         int64_t busy_ms = sampler->gpus[index].busy_ms;
         usage->busy_ms += busy_ms;
         usage->idle_count +=
-            gpu_is_held(held, index) && busy_ms * 100 < usage->sampled_ms * GPU_IDLE_PERCENT;
+            gpu_is_held(usage, index) && busy_ms * 100 < usage->sampled_ms * GPU_IDLE_PERCENT;
     }
 }
 
-/* The driver is never called with the state file locked. False once the job has ended. */
-static bool record(struct sampler *sampler, bool has_readings)
-{
-    struct job *job = sampler->job;
-    struct gpu_usage *usage = &job->report.usage.gpu;
-    struct gpu_usage held = *usage;
-    if (job_state_is_removed(job->state_fd))
-        return false;
-    if (!job_state_begin(job->state_fd, LOCKED_SKIP, &job->report, &job->error))
-        return true;
-    bool is_running = job->report.outcome.end_ms == UNSET;
-    if (is_running)
-        gpu_read_log(sampler->log_fd, usage);
-    if (is_running && has_readings)
-        add_readings(sampler, &held, usage);
-    else if (is_running)
-        usage->answered_ms = wall_ms();
-    job_state_commit(job->state_fd, &job->report, &job->error);
-    return is_running;
-}
-
-void gpu_sample(struct job *job)
+static void sample_until_end(struct job *job)
 {
     static struct sampler sampler;
+    struct gpu_usage *usage = &job->live.usage.gpu;
     struct error is_no_fault;
     AUTO_CLOSE int log_fd = kernel_log_open();
-    sampler = (struct sampler){job, log_fd};
-    /* The job waits only until its place in the kernel's log is known. */
-    bool is_running = record(&sampler, false);
-    caller_release(&job->answer);
-    if (!is_running || !nvml_load(&is_no_fault) || !start_driver(job))
+    sampler.job = job;
+    if (!nvml_load(&is_no_fault) || !start_driver(job))
         return;
-    for (sampler.last_ms = steady_ms();; sleep_ms(INTERVAL_MS)) {
+    for (sampler.last_ms = steady_ms(); !has_ended(job); sleep_ms(INTERVAL_MS)) {
+        usage->held = *job->gpus->held;
         for (int index = 0; index < GPUS_MAX; index++)
-            if (gpu_is_held(&job->report.usage.gpu, index) && !read_gpu(&sampler, index))
+            if (gpu_is_held(usage, index) && !read_gpu(&sampler, index))
                 return;
-        if (!record(&sampler, true))
+        gpu_read_log(log_fd, usage);
+        add_readings(&sampler, usage);
+        if (write(job->gpus->fd, usage, sizeof *usage) < 0 && errno != EAGAIN)
             return;
     }
+}
+
+static void start(struct job *job)
+{
+    int ends[2];
+    void *held =
+        mmap(NULL, sizeof(int64_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (held == MAP_FAILED || pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+        return;
+    job->gpus = g_new(struct gpu_sampler, 1);
+    *job->gpus = (struct gpu_sampler){ends[0], held};
+    *job->gpus->held = job->live.usage.gpu.held;
+    if (fork() == 0) {
+        close(ends[0]);
+        job->gpus->fd = ends[1];
+        sample_until_end(job);
+        _exit(0);
+    }
+    close(ends[1]);
+}
+
+void gpu_sampler_add(struct job *job, int64_t gpus)
+{
+    struct gpu_usage *usage = &job->live.usage.gpu;
+    if (gpus <= 0)
+        return;
+    usage->held = max64(0, usage->held) | gpus;
+    if (job->gpus) {
+        *job->gpus->held = usage->held;
+        return;
+    }
+    /* Before the job runs, so that no fault of an earlier one is taken for its own. */
+    AUTO_CLOSE int log_fd = kernel_log_open();
+    gpu_read_log(log_fd, usage);
+    usage->answered_ms = wall_ms();
+    start(job);
+}
+
+int64_t gpu_sampler_tick(struct job *job)
+{
+    struct gpu_usage *usage = &job->live.usage.gpu;
+    struct gpu_usage latest;
+    if (!job->gpus || job->gpus->fd < 0)
+        return NEVER_MS;
+    ssize_t length;
+    while ((length = read(job->gpus->fd, &latest, sizeof latest)) == sizeof latest) {
+        /* We may have read further in the kernel's log ourselves, or noticed the child's silence.
+         */
+        if (latest.fault < usage->fault)
+            continue;
+        latest.held = usage->held;
+        *usage = latest;
+    }
+    if (length == 0)
+        gpu_sampler_stop(job);
+    if (steady_ms() >= job->gpus->next_ms)
+        job->gpus->next_ms = steady_ms() + INTERVAL_MS;
+    return job->gpus->next_ms;
+}
+
+void gpu_sampler_stop(struct job *job)
+{
+    if (!job->gpus)
+        return;
+    cleanup_fd(&job->gpus->fd);
+    job->gpus->fd = -1;
 }

@@ -24,17 +24,17 @@ static bool deliver(struct node_failure *failure, struct report *report)
     return answer;
 }
 
-/* The agent answers as soon as it has stored the retry. */
+/* The agent answers as soon as the attempt is in a journal. */
 static void send_agent(const struct node_failure *failure, const struct report *report)
 {
     struct agent_request request;
     struct agent_answer answer;
     agent_request_init(&request, AGENT_NODE_FAILURE, report->job.job_id);
-    request.owner.uid = report->job.uid;
+    request.uid = report->job.uid;
     request.deadline_ms = steady_ms() + STORE_DEADLINE_MS;
     TEXT_COPY(request.config_path, failure->config_path);
-    json_auto_t *object = report_to_json(report);
-    agent_call(&request, object, -1, log_helper_line, &answer);
+    json_auto_t *attached = json_pack("{s:o}", "report", report_to_json(report));
+    agent_call(&(struct agent_call){&request, attached, -1, false, log_helper_line}, &answer);
 }
 
 static bool conclude(struct node_failure *failure, struct report *report,

@@ -1,7 +1,7 @@
 #include "daemon/server/maintenance.h"
 
+#include "common/agent_socket.h"
 #include "common/clock.h"
-#include "common/job_state_file.h"
 #include "common/query.h"
 #include "common/text.h"
 #include "daemon/log.h"
@@ -24,7 +24,7 @@ static json_t *jobs_at_start;
 
 void maintenance_prepare(void)
 {
-    jobs_at_start = job_state_list();
+    jobs_at_start = agent_socket_list();
 }
 
 /* A clock that has leapt ahead would make all of the history look old. */

@@ -1,10 +1,9 @@
 #include "plugin/step/attempt.h"
 
 #include "common/hints.h"
+#include "common/signal_names.h"
 #include "common/text.h"
 #include "plugin/notice.h"
-#include "plugin/step/job_files.h"
-#include "plugin/step/warning.h"
 #include "plugin/stepd_conf.h"
 #include "plugin/task/output_files.h"
 #include "plugin/variables.h"
@@ -12,14 +11,42 @@
 #include <inttypes.h>
 #include <string.h>
 
-void attempt_ask(spank_t spank, const struct request *request, struct agent_request *agent_request)
+#define SLURMS_WARNING_S 60
+
+/* Slurm writes it as [R][B]:SIGNAL[@SECONDS]. */
+void attempt_read_warning(spank_t spank, struct warning *warning)
+{
+    char text[64] = "";
+    struct error forged;
+    launch_read_text(spank, NOTE_WARNING, text, sizeof text);
+    char *colon = strrchr(text, ':');
+    char *seconds = colon ? colon + 1 : text;
+    const char *name = strsep(&seconds, "@");
+    struct warning given = {0, SLURMS_WARNING_S, colon && memchr(text, 'B', (size_t)(colon - text)),
+                            job_env_has(spank, NOTE_SENDS_WARNING)};
+    if (signal_parse(name, &given.signal, &forged) &&
+        (!seconds || parse_count(seconds, UINT16_MAX, &given.lead_s, &forged)))
+        *warning = given;
+}
+
+static void describe_warning(const struct warning *warning, struct report *report)
+{
+    if (warning->signal <= 0)
+        return;
+    report->request.warning_signal = warning->signal;
+    report->request.warning_s = warning->lead_s;
+    report->request.warns_script = warning->is_for_script;
+    report->outcome.was_warned = warning->is_ours ? 0 : UNSET;
+}
+
+void attempt_ask(spank_t spank, const struct request *request, struct question *question)
 {
     bool has_fixed_guard = request->job.guard.amount.size_mb > 0;
     if (options_want_retries(&request->job) || has_fixed_guard)
-        agent_request->submission = max64(0, job_env_number(spank, NOTE_SUBMISSION));
+        question->submission = max64(0, job_env_number(spank, NOTE_SUBMISSION));
     if (has_fixed_guard && options_change(&request->job, OPTION_RETRY_OOM)->siblings &&
         launch_item(spank, S_JOB_ARRAY_TASK_ID) != UNSET)
-        agent_request->array_job_id = launch_item(spank, S_JOB_ARRAY_ID);
+        question->array_job_id = launch_item(spank, S_JOB_ARRAY_ID);
 }
 
 static void scale_guard(const struct launch *launch, int64_t first_mem_mb, struct request *request)
@@ -110,7 +137,7 @@ void attempt_describe(spank_t spank, const struct launch *launch, const struct r
     launch_read_text(spank, "SLURM_SUBMIT_DIR", report->submission.submit_dir,
                      sizeof report->submission.submit_dir);
     describe_command(spank, launch, &report->submission);
-    warning_describe(report);
+    describe_warning(&start->warning, report);
     char mode[8] = "";
     launch_read_text(spank, VAR_OPEN_MODE, mode, sizeof mode);
     report->submission.appends = mode[0] ? mode[0] == 'a' : start->site_appends;
@@ -172,16 +199,15 @@ static void renew_output(int64_t job_id, const struct task_page *page, bool rene
 }
 
 /* Does this attempt go on with the work of the one before, and so with its output? */
-static bool resumes(const struct request *request, const struct agent_answer *history,
-                    bool is_known)
+static bool resumes(const struct request *request, const struct attempt_start *start, bool is_known)
 {
     bool has_rule = strcasestr(request->job.text[OPTION_RETRY_ON], "resume");
-    if (job_files_has_checkpoint())
+    if (start->has_checkpoint)
         return true;
     /* With nothing at the path of --retry-from, even a resumed job starts over. */
     if (!request->asks_for_retries || (request->job.given[OPTION_RETRY_FROM] && !has_rule))
         return false;
-    return history->slices.count > 0 || (has_rule && !is_known);
+    return start->history.slices.count > 0 || (has_rule && !is_known);
 }
 
 void attempt_begin(spank_t spank, const struct launch *launch, const struct request *request,
@@ -206,7 +232,7 @@ void attempt_begin(spank_t spank, const struct launch *launch, const struct requ
     bool is_slurms_alone = request->asks_for_retries
                                ? may_be_first && history->has_heard_hub == 1
                                : may_be_first || (is_known && history->last_used_retry == 0);
-    if (start->made_output_append && !resumes(request, history, is_known))
+    if (start->made_output_append && !resumes(request, start, is_known))
         renew_output(launch->job_id, page, is_slurms_alone);
     if (!request->has_options && !request->site.notices)
         notice_discard();

@@ -1,18 +1,23 @@
 /* A batch job's place among its attempts: what it learns from the earlier ones, and is told. */
 #pragma once
 
-#include "plugin/request.h"
-#include "plugin/task/task_page.h"
+#include "common/agent_request.h"
+#include "plugin/precedence.h"
 
 struct attempt_start {
     int64_t submission;
     struct agent_answer history;
+    struct warning warning;
+    bool has_checkpoint;     /* or it could not be looked at */
     bool site_appends;       /* JobFileAppend */
     bool made_output_append; /* where Slurm would have truncated it */
 };
 
-/* Has the request read the earlier attempts, if they matter. */
-void attempt_ask(spank_t spank, const struct request *request, struct agent_request *agent_request);
+/* Before the notes are taken out of the environment. */
+void attempt_read_warning(spank_t spank, struct warning *warning);
+
+/* Has the agent read the earlier attempts, if they matter. */
+void attempt_ask(spank_t spank, const struct request *request, struct question *question);
 
 /* Before Slurm opens the output. Scales a guard that is a size by how much the job has grown. */
 void attempt_prepare(spank_t spank, const struct launch *launch, struct request *request,

@@ -14,7 +14,7 @@ static const char *const variables[GRES_SCOPE_COUNT] = {
     [GRES_PER_TASK] = "SLURM_GPUS_PER_TASK",
 };
 
-static int64_t held_by_step(spank_t spank)
+int64_t gpus_of_step(spank_t spank)
 {
     /* A step inherits its script's variable, which is of another node. */
     bool is_srun = launch_item(spank, S_JOB_STEPID) <= SLURM_MAX_NORMAL_STEP_ID;
@@ -28,16 +28,6 @@ static int64_t held_by_step(spank_t spank)
             held |= INT64_C(1) << index;
     }
     return held;
-}
-
-bool gpus_record(spank_t spank, struct gpu_usage *gpu)
-{
-    int64_t held = held_by_step(spank);
-    bool is_first = gpu->held == UNSET;
-    if (held == 0)
-        return false;
-    gpu->held = max64(0, gpu->held) | held;
-    return is_first;
 }
 
 bool gpus_may_have_changed(spank_t spank, const char *retry_options)

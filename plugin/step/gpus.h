@@ -3,8 +3,8 @@
 
 #include "plugin/launch.h"
 
-/* Adds the step's GPUs to the job's. True if they are its first here. */
-bool gpus_record(spank_t spank, struct gpu_usage *gpu);
+/* A bit for each. */
+int64_t gpus_of_step(spank_t spank);
 
 /* Might a retry have changed what the variables below repeat? Then the controller must be asked. */
 bool gpus_may_have_changed(spank_t spank, const char *retry_options);

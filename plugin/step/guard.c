@@ -1,17 +1,14 @@
 #include "plugin/step/guard.h"
 
+#include "common/kernel_parts.h"
 #include "common/text.h"
 #include "plugin/notice.h"
 #include "plugin/step/java.h"
 #include "plugin/step/job_memory.h"
-#include "plugin/step/witness.h"
 #include "plugin/task/rlimit.h"
 #include "plugin/variables.h"
 
 #include <string.h>
-
-/* A shell, or a tool that cleans up after a failure, needs less. */
-#define SPARED_MB 16
 
 static enum stop_scope stop_scope(const struct request *request)
 {
@@ -21,10 +18,10 @@ static enum stop_scope stop_scope(const struct request *request)
     return job->mode == GUARD_OFF || job->keep_going ? STOP_STEP : STOP_JOB;
 }
 
-static struct cgroup_caps plan_cgroup(const struct launch *launch, const struct request *request,
+static struct memory_caps plan_cgroup(const struct launch *launch, const struct request *request,
                                       int64_t limit_mb)
 {
-    struct cgroup_caps caps = {UNSET, UNSET, UNSET};
+    struct memory_caps caps = {UNSET, UNSET, UNSET};
     const struct guard_option *step = &request->step.guard;
     if (step->mode == GUARD_CGROUP) {
         caps.step_mb = step->per_task ? limit_mb * launch->tasks : limit_mb;
@@ -39,26 +36,18 @@ static struct cgroup_caps plan_cgroup(const struct launch *launch, const struct 
     return caps;
 }
 
-static struct guard_caps plan_kernel(const struct launch *launch, const struct request *request,
-                                     int64_t limit_mb)
+static struct memory_caps plan_kernel(const struct launch *launch, const struct request *request,
+                                      int64_t limit_mb)
 {
-    __u64 page_bytes = (__u64)sysconf(_SC_PAGESIZE);
-    __u64 pages_in_mb = MIB / page_bytes;
     const struct guard_option *job = &request->job.guard;
-    struct guard_caps caps = {
-        .job_id = (__u64)launch->job_id,
-        .spared_pages = (__u64)min64(SPARED_MB, limit_mb / 4) * pages_in_mb,
-    };
-    *(request->step.guard.per_task ? &caps.process_pages : &caps.step_pages) =
-        (__u64)limit_mb * pages_in_mb;
+    struct memory_caps caps = {UNSET, UNSET, UNSET};
+    *(request->step.guard.per_task ? &caps.task_mb : &caps.step_mb) = limit_mb;
     /* A step's own guard takes the place of its job's. */
     if (!job->per_task &&
         strcmp(request->job.text[OPTION_MEM_GUARD], request->step.text[OPTION_MEM_GUARD]) == 0)
-        caps.job_pages =
-            (__u64)max64(limit_mb, guard_cap(job, request->site.max_guard,
-                                             job_memory_usable_mb(launch->job_mem_mb), 1)
-                                       .limit_mb) *
-            pages_in_mb;
+        caps.job_mb = max64(limit_mb, guard_cap(job, request->site.max_guard,
+                                                job_memory_usable_mb(launch->job_mem_mb), 1)
+                                          .limit_mb);
     return caps;
 }
 
@@ -99,7 +88,7 @@ void guard_plan(spank_t spank, const struct launch *launch, const struct request
         .stops = stop_scope(request),
     };
     guard->is_auto = guard->mode == GUARD_AUTO;
-    if (guard->is_auto && request->site.witness && witness_can_guard())
+    if (guard->is_auto && request->site.witness && kernel_part_is_loaded(PART_GUARD))
         guard->kernel = plan_kernel(launch, request, cap.limit_mb);
     else if (guard->is_auto)
         guard->mode = GUARD_ULIMIT;
@@ -116,7 +105,7 @@ void guard_describe(const struct guard *guard, const struct request *request,
 {
     if (guard->mode != GUARD_OFF && guard->stops != STOP_JOB)
         described->guard_spares_job = 1;
-    if (guard->mode == GUARD_OFF || described->guard_mb != UNSET)
+    if (guard->mode == GUARD_OFF)
         return;
     described->guard_mode = guard->mode;
     TEXT_COPY(described->guard_flags, guard_flags(&request->step.guard).text);

@@ -1,9 +1,19 @@
 #include "plugin/step/job_letters.h"
 
 #include "common/text.h"
+#include "plugin/notice.h"
 #include "plugin/variables.h"
 
-void job_letters_read(spank_t spank, const struct launch *launch, struct job_letters *letters)
+struct job_letters {
+    struct path_values values; /* its texts are the members below */
+    char name[JOB_NAME_SIZE];
+    char user[256];
+    char folder[JOB_PATH_SIZE];
+    char home[JOB_PATH_SIZE];
+};
+
+static void job_letters_read(spank_t spank, const struct launch *launch,
+                             struct job_letters *letters)
 {
     int64_t task_id = launch_item(spank, S_JOB_ARRAY_TASK_ID);
     *letters = (struct job_letters){
@@ -23,4 +33,37 @@ void job_letters_record_key(spank_t spank, const struct launch *launch, const ch
     job_letters_read(spank, launch, &letters);
     TEXT_COPY(policy->retry_key, job_key_expand(pattern, &letters.values).text);
     TEXT_COPY(policy->key_pattern, job_key_has_letters(pattern) ? pattern : "");
+}
+
+static bool expand(spank_t spank, const struct launch *launch, enum option_id id,
+                   const char *pattern, char path[JOB_PATH_SIZE])
+{
+    struct job_letters letters;
+    struct error error;
+    job_letters_read(spank, launch, &letters);
+    if (job_path_expand(pattern, &letters.values, path, &error))
+        return true;
+    path[0] = '\0';
+    notice("--%s is ignored: %s", option_specs[id].name, error.text);
+    return false;
+}
+
+void job_letters_plan_files(spank_t spank, const struct launch *launch,
+                            const struct request *request, struct job_files *files,
+                            struct step_plan *plan)
+{
+    const struct options *options = &request->job;
+    const struct stall_option *stall = &options->stall;
+    if (options->given[OPTION_RETRY_FROM] && options_want_retries(options))
+        expand(spank, launch, OPTION_RETRY_FROM, options->text[OPTION_RETRY_FROM],
+               files->checkpoint);
+    if (stall->file[0] &&
+        !expand(spank, launch, OPTION_STALL_LIMIT, stall->file, files->watched_file)) {
+        plan->still_ms = 0;
+        return;
+    }
+    files->watches_output = stall->output;
+    files->tells_failure = !request_is_default(request, OPTION_STALL_LIMIT);
+    TEXT_APPEND(plan->still_signs, "%s%s%s", stall->output ? "its output" : "",
+                stall->output && stall->file[0] ? " or " : "", stall->file);
 }

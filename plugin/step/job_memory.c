@@ -18,16 +18,16 @@ int64_t job_memory_from_environment(spank_t spank, const struct launch *launch)
                         job_env_number(spank, "SLURM_MEM_PER_CPU"), launch);
 }
 
-void job_memory_settle(spank_t spank, const struct agent_request *job, struct launch *launch)
+void job_memory_settle(spank_t spank, struct launch *launch)
 {
     int64_t noted_mb = job_env_number(spank, NOTE_JOB_MEMORY);
     int64_t memory_mb = noted_mb == UNSET ? job_memory_from_environment(spank, launch)
                                           : on_this_node(noted_mb, UNSET, launch);
     /* A job inherits those variables from the job that submitted it, unless it has its own. */
     if (launch->is_batch && memory_mb != UNSET) {
-        struct agent_request question = *job;
-        question.verb = AGENT_DESCRIBE;
-        struct agent_answer answer = agent_run(&question);
+        struct question question = agent_question();
+        question.asks_controller = 1;
+        struct agent_answer answer = agent_ask(&question);
         if (answer.mem_mb != UNSET)
             memory_mb = on_this_node(answer.mem_mb, answer.mem_per_cpu_mb, launch);
     }

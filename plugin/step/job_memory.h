@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "common/agent_request.h"
 #include "plugin/launch.h"
 
 /* What its environment says that it asked for, or UNSET. */
@@ -12,9 +11,9 @@ int64_t job_memory_from_environment(spank_t spank, const struct launch *launch);
 
 /*
  * For a guarded step that Slurm gave no memory: puts what the job asked for in the launch, and
- * passes it on to the job's steps. job says who the job is.
+ * passes it on to the job's steps.
  */
-void job_memory_settle(spank_t spank, const struct agent_request *job, struct launch *launch);
+void job_memory_settle(spank_t spank, struct launch *launch);
 
 /* With no figure, a job has the run of the node. */
 int64_t job_memory_usable_mb(int64_t memory_mb);

@@ -1,7 +1,7 @@
 #include "plugin/step/observe.h"
 
+#include "common/kernel_parts.h"
 #include "common/text.h"
-#include "plugin/step/witness.h"
 
 void observe_plan(const struct launch *launch, const struct request *request, int64_t memory_mb,
                   struct observation *observed)
@@ -16,8 +16,8 @@ void observe_plan(const struct launch *launch, const struct request *request, in
 
     fields_clear(observation_fields, observed);
     observed->is_observed = 1;
-    bool falls_back =
-        options.guard.mode == GUARD_AUTO && !(request->site.witness && witness_can_guard());
+    bool falls_back = options.guard.mode == GUARD_AUTO &&
+                      !(request->site.witness && kernel_part_is_loaded(PART_GUARD));
     observed->guard_mode = falls_back ? GUARD_ULIMIT : options.guard.mode;
     if (options.guard.mode != GUARD_OFF) {
         observed->guard_mb =

@@ -1,156 +1,83 @@
 #include "plugin/step/step.h"
 
+#include "common/agent_socket.h"
 #include "common/clock.h"
-#include "common/job_state_file.h"
+#include "common/plugstack.h"
 #include "common/text.h"
 #include "plugin/agent.h"
 #include "plugin/hook.h"
 #include "plugin/notice.h"
+#include "plugin/request.h"
 #include "plugin/site_line.h"
 #include "plugin/step/attempt.h"
-#include "plugin/step/failed_step.h"
 #include "plugin/step/gpus.h"
-#include "plugin/step/job_files.h"
+#include "plugin/step/guard.h"
 #include "plugin/step/job_letters.h"
 #include "plugin/step/job_memory.h"
 #include "plugin/step/observe.h"
-#include "plugin/step/oom_guard.h"
-#include "plugin/step/peers.h"
 #include "plugin/step/rate.h"
-#include "plugin/step/sampler.h"
-#include "plugin/step/site_switch.h"
-#include "plugin/step/success.h"
-#include "plugin/step/time_limit.h"
-#include "plugin/step/warning.h"
+#include "plugin/stepd_conf.h"
 #include "plugin/task/cpus_per_task.h"
 #include "plugin/task/jitter.h"
 #include "plugin/task/task_page.h"
-#include "plugin/variables.h"
 
-#include <signal.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #define RENAME_DEADLINE_MS SECOND_MS
 
 static struct {
     bool active;
+    bool has_agent;
     struct launch launch;
     struct request request;
-    struct guard guard;
+    struct step_plan plan;
     struct observation observed;
     struct attempt_start attempt;
     bool has_retries;
     bool jitters;
-    bool has_gpus;
-    bool starts_gpu_sampler;
     struct gres_request gres; /* as the controller has it, where a retry may have changed it */
     int64_t time_limit_s;
     int64_t slot_ms;
-    struct agent_request agent_request; /* who the job is */
     struct task_page *page;
-    bool in_batch_job;
-    bool cap_failed;
     int64_t adopted_tasks;
     int64_t ended_tasks;
     int worst_status;
-    bool ended_by_itself;
 } step;
-
-/* Reopen the file: flock() is per open file, so a shared descriptor would not exclude the sampler.
- */
-static void edit_job_state(spank_t spank, void (*edit)(spank_t spank, struct report *report))
-{
-    struct report report;
-    struct error error;
-    AUTO_CLOSE int fd = job_state_create(step.launch.job_id, &error);
-    bool has_time = hook_deadline_ms(HOOK_LONGEST_MS) - steady_ms() > JOB_STATE_INSIST_MS;
-    if (fd >= 0 && job_state_begin(fd, has_time ? LOCKED_INSIST : LOCKED_SKIP, &report, &error)) {
-        edit(spank, &report);
-        if (job_state_commit(fd, &report, &error))
-            return;
-    }
-    slurm_info("retryd: %s", error.text);
-}
-
-static struct agent_answer run_agent(enum agent_verb verb, int64_t step_id)
-{
-    struct agent_request agent_request = step.agent_request;
-    agent_request.verb = verb;
-    agent_request.step_id = step_id;
-    agent_request.ended_by_itself = step.ended_by_itself;
-    if (step.page)
-        task_page_copy_outputs(step.page, &agent_request);
-    return agent_run(&agent_request);
-}
-
-static void record_start(spank_t spank, struct report *report)
-{
-    if (report->job.start_ms == UNSET)
-        report->job.start_ms = wall_ms();
-    launch_describe(spank, &step.launch, report);
-    guard_describe(&step.guard, &step.request, &report->request);
-    if (step.launch.is_batch)
-        attempt_describe(spank, &step.launch, &step.request, &step.attempt, report);
-    report->request.has_options = max64(report->request.has_options, step.request.has_options);
-    if (step.launch.is_batch && request_is_default(&step.request, OPTION_STALL_LIMIT))
-        report->request.stall_limit_is_default = 1;
-    if (step.observed.is_observed == 1 && report->observed.is_observed != 1) {
-        report->observed = step.observed;
-        report->policy.retry_is_default = !step.request.asks_for_retries;
-    }
-    if (step.request.job.given[OPTION_RETRY_KEY])
-        job_letters_record_key(spank, &step.launch, step.request.job.text[OPTION_RETRY_KEY],
-                               &report->policy);
-    TEXT_COPY(report->job.node, getenv("SLURMD_NODENAME"));
-    step.starts_gpu_sampler = gpus_record(spank, &report->usage.gpu);
-    step.has_gpus = report->usage.gpu.held > 0;
-    step.in_batch_job = report->job.batch == 1;
-}
-
-static void record_checkpoint(spank_t spank, struct report *report)
-{
-    (void)spank;
-    job_files_describe(&report->checkpoint);
-}
 
 /* Only a step that has asked for something that depends on the answer waits for it. */
 static void ask_at_start(spank_t spank)
 {
-    struct agent_request agent_request = step.agent_request;
+    struct question question = agent_question();
     struct agent_answer *answer = &step.attempt.history;
     if (step.launch.is_batch)
-        attempt_ask(spank, &step.request, &agent_request);
+        attempt_ask(spank, &step.request, &question);
     if (step.jitters)
-        rate_ask(&step.request, step.launch.partition, &agent_request);
+        rate_ask(&step.request, step.launch.partition, &question);
     bool may_need_hub = step.launch.is_batch && step.launch.job_node_count > 1 &&
                         step.request.job.stall.idle_ms > 0;
     fields_clear(agent_answer_fields, answer);
-    if (agent_request.submission != UNSET || agent_request.rate.interval_us > 0 || may_need_hub)
-        *answer = agent_run(&agent_request);
+    if (question.submission != UNSET || question.rate.interval_us > 0 || may_need_hub)
+        *answer = agent_ask(&question);
     request_settle_stall_limits(&step.launch, answer->has_hub == 1, &step.request);
     if (step.launch.is_batch)
         attempt_prepare(spank, &step.launch, &step.request, &step.attempt);
-    step.slot_ms = rate_take_answer(&agent_request, answer, &step.request);
-    step.time_limit_s = step.jitters && jitter_needs_controller(&step.request)
-                            ? run_agent(AGENT_DESCRIBE, UNSET).time_limit_s
-                            : UNSET;
-    char line[OPTIONS_LINE_SIZE];
-    options_to_line(&step.request.job, line);
-    if (step.launch.is_batch && gpus_may_have_changed(spank, line))
-        step.gres = run_agent(AGENT_DESCRIBE, UNSET).gres;
+    step.slot_ms = rate_take_answer(&question, answer, &step.request);
 }
 
-/* Under mode=off. What an enclosing job had of ours still must not reach this one. */
-static void stand_aside(spank_t spank)
+static void ask_controller(spank_t spank)
 {
-    request_drop_options(&step.request);
-    options_unset(&step.request.job, OPTION_RETRY_KEY);
-    guard_plan(spank, &step.launch, &step.request, &step.guard);
-    request_pass_on(spank, &step.launch, &step.request);
-    /* Or else the epilog would take it for a job that never started, once we are on again. */
-    if (launch_ends_job(&step.launch))
-        job_flag_raise(step.launch.job_id, JOB_FLAG_SETTLED);
+    char line[OPTIONS_LINE_SIZE];
+    options_to_line(&step.request.job, line);
+    bool needs_gres = step.launch.is_batch && gpus_may_have_changed(spank, line);
+    step.time_limit_s = UNSET;
+    if (!needs_gres && !(step.jitters && jitter_needs_controller(&step.request)))
+        return;
+    struct question question = agent_question();
+    question.asks_controller = 1;
+    struct agent_answer answer = agent_ask(&question);
+    step.time_limit_s = answer.time_limit_s;
+    if (needs_gres)
+        step.gres = answer.gres;
 }
 
 static void only_observe(spank_t spank)
@@ -167,74 +94,139 @@ static bool is_guarded(void)
     return step.request.step.guard.mode != GUARD_OFF || step.request.job.guard.mode != GUARD_OFF;
 }
 
+static void describe(spank_t spank, struct report *report)
+{
+    report_init(report);
+    launch_describe(spank, &step.launch, report);
+    guard_describe(&step.plan.guard, &step.request, &report->request);
+    if (step.launch.is_batch)
+        attempt_describe(spank, &step.launch, &step.request, &step.attempt, report);
+    report->request.has_options = step.request.has_options;
+    if (step.launch.is_batch && request_is_default(&step.request, OPTION_STALL_LIMIT))
+        report->request.stall_limit_is_default = 1;
+    if (step.observed.is_observed == 1) {
+        report->observed = step.observed;
+        report->policy.retry_is_default = !step.request.asks_for_retries;
+    }
+    if (step.request.job.given[OPTION_RETRY_KEY])
+        job_letters_record_key(spank, &step.launch, step.request.job.text[OPTION_RETRY_KEY],
+                               &report->policy);
+}
+
+static const char *plugstack_path(void)
+{
+    if (&slurm_conf && slurm_conf.plugstack)
+        return slurm_conf.plugstack;
+    return slurm_get_extra_conf_path ? slurm_get_extra_conf_path((char[]){"plugstack.conf"}) : "";
+}
+
+static void complete_plan(spank_t spank, struct step_plan *plan)
+{
+    const struct launch *launch = &step.launch;
+    char kind[8] = "";
+    int argc = 0;
+    char **argv = NULL;
+    spank_get_item(spank, S_JOB_ARGV, &argc, &argv);
+    launch_read_text(spank, "ENVIRONMENT", kind, sizeof kind);
+    TEXT_COPY(plan->name, launch->step_name);
+    TEXT_COPY(plan->program, argc > 0 && argv && argv[0] ? basename(argv[0]) : "");
+    plan->is_batch = launch->is_batch;
+    plan->ends_job = launch_ends_job(launch);
+    plan->has_script = strcmp(kind, "BATCH") == 0;
+    plan->is_heterogeneous = launch->is_heterogeneous;
+    plan->node_count = launch->node_count;
+    plan->job_node_count = launch->job_node_count;
+    plan->step_id = launch->step_id;
+    plan->job_mem_mb = launch->job_mem_mb;
+    plan->step_mem_mb = launch->step_mem_mb;
+    plan->gpus = gpus_of_step(spank);
+    plan->job_is_guarded = is_guarded();
+    plan->has_witness = step.request.site.witness;
+    plan->slurm_limits_vmem = &slurm_conf && slurm_conf.vsize_factor;
+    plan->job_idle_ms = step.request.job.stall.idle_ms;
+    plan->step_idle_ms = step.request.step.stall.idle_ms;
+    plan->still_ms = step.request.job.stall.still_ms;
+    plan->warning = step.attempt.warning;
+    if (is_guarded() || step.jitters || plan->job_idle_ms > 0 || plan->step_idle_ms > 0 ||
+        plan->still_ms > 0)
+        TEXT_COPY(plan->plugstack, plugstack_path());
+}
+
+static void hand_to_agent(spank_t spank)
+{
+    static struct report description;
+    static struct job_files files;
+    int page_fd = -1;
+    fields_clear(job_files_fields, &files);
+    launch_read_owner(spank, &files.owner);
+    files.secrets = step.launch.secrets;
+    describe(spank, &description);
+    complete_plan(spank, &step.plan);
+    if (step.launch.is_batch)
+        job_letters_plan_files(spank, &step.launch, &step.request, &files, &step.plan);
+    if (step.active && (step.launch.is_batch || step.jitters))
+        step.page = task_page_create(spank, step.launch.is_batch, &page_fd);
+    step.has_agent = true;
+    struct agent_answer answer = agent_begin_step(&step.plan, &files, &description, page_fd);
+    step.attempt.has_checkpoint = files.checkpoint[0] && answer.checkpoint_files != 0;
+    if (answer.failure[0])
+        notice("--retry-from cannot look at %s.", answer.failure);
+}
+
+/* Under mode=off. What an enclosing job had of ours still must not reach this one. */
+static void stand_aside(spank_t spank)
+{
+    request_drop_options(&step.request);
+    options_unset(&step.request.job, OPTION_RETRY_KEY);
+    guard_plan(spank, &step.launch, &step.request, &step.plan.guard);
+    step.plan.is_off = 1;
+    if (step.attempt.warning.is_ours)
+        hand_to_agent(spank);
+    /* Or else the epilog would take it for a job that never started, once we are on again. */
+    else if (launch_ends_job(&step.launch))
+        agent_socket_mark_unwanted(step.launch.job_id);
+}
+
+static void take_part(spank_t spank)
+{
+    step.active = true;
+    if (step.request.site.mode == MODE_OBSERVE)
+        only_observe(spank);
+    if (is_guarded() && step.launch.job_mem_mb == UNSET)
+        job_memory_settle(spank, &step.launch);
+    step.jitters = jitter_claim(&step.launch, &step.request);
+    if (step.launch.is_batch || step.jitters) {
+        ask_at_start(spank);
+        ask_controller(spank);
+    } else {
+        request_settle_stall_limits(&step.launch, false, &step.request);
+    }
+    guard_plan(spank, &step.launch, &step.request, &step.plan.guard);
+    hand_to_agent(spank);
+    step.has_retries = step.launch.is_batch && step.page && options_want_retries(&step.request.job);
+}
+
 void step_prepare(spank_t spank, int argc, char **argv)
 {
     launch_read(spank, &step.launch);
     if (step.launch.is_extern)
         return;
-    launch_agent_request(spank, AGENT_STEP_START, &step.agent_request);
-    step.agent_request.secrets = step.launch.secrets;
+    agent_introduce(spank, &step.launch);
     if (step.launch.is_batch)
-        warning_read(spank);
+        attempt_read_warning(spank, &step.attempt.warning);
     site_line_read(argc, argv, step.launch.partition, true, &step.request.site);
     request_resolve(spank, &step.launch, &step.request);
-    /* A state file from before this attempt is one whose epilog never ran. */
-    if (step.launch.is_batch || step.launch.is_sole_step)
-        job_state_remove(step.launch.job_id);
-    if (step.request.site.mode == MODE_OFF) {
+    if (step.request.site.mode == MODE_OFF)
         stand_aside(spank);
-        warning_arm(&step.agent_request, NULL);
-        return;
-    }
-    step.active = true;
-    if (step.request.site.mode == MODE_OBSERVE)
-        only_observe(spank);
-    if (is_guarded() && step.launch.job_mem_mb == UNSET)
-        job_memory_settle(spank, &step.agent_request, &step.launch);
-
-    step.jitters = jitter_claim(&step.launch, &step.request);
-    if (step.launch.is_batch || step.jitters)
-        ask_at_start(spank);
     else
-        request_settle_stall_limits(&step.launch, false, &step.request);
-    guard_plan(spank, &step.launch, &step.request, &step.guard);
-    if (step.launch.is_batch)
-        job_files_resolve(spank, &step.launch, &step.request, &step.agent_request);
-    edit_job_state(spank, record_start);
-    if (step.starts_gpu_sampler)
-        run_agent(AGENT_SAMPLE_GPUS, UNSET);
-    step.agent_request.is_part =
-        !step.in_batch_job && step.launch.job_node_count > 1 && !step.launch.is_heterogeneous;
-    char kind[8] = "";
-    launch_read_text(spank, "ENVIRONMENT", kind, sizeof kind);
-    step.agent_request.has_script = step.agent_request.is_part && strcmp(kind, "BATCH") == 0;
+        take_part(spank);
     request_pass_on(spank, &step.launch, &step.request);
-    if (step.launch.is_batch || step.jitters)
-        step.page = task_page_create(spank, step.launch.is_batch);
-    step.has_retries = step.launch.is_batch && step.page && options_want_retries(&step.request.job);
-    if (step.has_retries)
-        time_limit_arm(&step.agent_request, step.page);
-    if (step.launch.is_batch && job_files_begin(step.page))
-        edit_job_state(spank, record_checkpoint);
-    warning_arm(&step.agent_request, step.page);
-    if (step.launch.node_index > 0)
-        notice_discard();
-
-    peers_start(&step.launch, &step.request, &step.agent_request, step.page);
-    sampler_start(&step.launch, &step.request, &step.guard, &step.agent_request, step.page,
-                  job_state_open(step.launch.job_id));
-    if (is_guarded() || step.jitters || step.request.job.stall.idle_ms > 0 ||
-        step.request.step.stall.idle_ms > 0 || step.request.job.stall.still_ms > 0)
-        site_switch_watch(step.launch.partition);
-    agent_prepare();
-    notice_prepare();
 }
 
 void step_task_forked(spank_t spank)
 {
-    (void)spank;
-    /* A job with retries may yet truncate its output, so its task says what is held. */
-    if (!step.has_retries)
+    /* One task speaks for the step. */
+    if (step.launch.node_index > 0 || launch_item(spank, S_TASK_ID) > 0)
         notice_discard();
     if (!step.jitters)
         return;
@@ -250,30 +242,11 @@ static pid_t task_pid(spank_t spank)
     return pid;
 }
 
-static void forget_guard(spank_t spank, struct report *report)
-{
-    (void)spank;
-    report->request.guard_mode = GUARD_OFF;
-    report->request.guard_mb = UNSET;
-}
-
 void step_adopt_task(spank_t spank)
 {
     if (!step.active)
         return;
-    if (step.has_retries)
-        notice_discard();
-    struct error error;
-    if (!sampler_add_task(task_pid(spank), &error) && !step.cap_failed) {
-        step.cap_failed = true;
-        if (step.guard.is_own)
-            notice("--mem-guard could not be set, so the job runs without a cap: %s", error.text);
-        edit_job_state(spank, forget_guard);
-    }
-    notice_flush_in_stepd();
-    if (step.adopted_tasks == 0 && launch_ends_job(&step.launch))
-        success_watch_for_signal();
-
+    agent_begin_task(task_pid(spank));
     /* Slurm delivers a waiting cancel as soon as the last of these callbacks returns. */
     if (++step.adopted_tasks < step.launch.task_count || !step.jitters || !step.page)
         return;
@@ -285,27 +258,27 @@ void step_adopt_task(spank_t spank)
 static void start_script(spank_t spank)
 {
     task_page_fill(spank, step.page);
-    task_page_find_outputs(step.page);
     if (step.request.site.mode == MODE_ON && (step.has_retries || step.page->restart_count > 0))
         cpus_per_task_reconcile(spank);
     if (step.request.site.mode == MODE_ON && step.page->restart_count > 0)
         gpus_reconcile(spank, &step.launch, &step.gres);
-    if (!step.has_retries)
-        return;
-    attempt_begin(spank, &step.launch, &step.request, &step.attempt, step.page);
+    if (step.has_retries) {
+        task_page_find_outputs(step.page);
+        attempt_begin(spank, &step.launch, &step.request, &step.attempt, step.page);
+    }
     notice_flush();
-    /* This attempt's output now begins elsewhere. */
+    /* The job's own output begins only here. */
     task_page_find_outputs(step.page);
+    step.page->has_outputs = true;
 }
 
 void step_start_task(spank_t spank)
 {
     if (!step.active)
         return;
-    if (step.launch.is_batch && step.page) {
+    if (step.launch.is_batch && step.page)
         start_script(spank);
-        step.page->has_outputs = true;
-    }
+    notice_flush();
     if (step.jitters) {
         int64_t delay_ms =
             jitter_draw_ms(spank, &step.launch, &step.request, step.time_limit_s, step.slot_ms);
@@ -314,115 +287,26 @@ void step_start_task(spank_t spank)
         jitter_wait(spank, delay_ms, step.page);
     }
     if (!step.page || !step.page->is_switched_off)
-        guard_limit_task(spank, &step.guard);
-}
-
-static void record_end(spank_t spank, struct report *report)
-{
-    (void)spank;
-    if (step.page && report->request.jitter_ms == UNSET &&
-        (step.launch.is_batch || !step.in_batch_job))
-        report->request.jitter_ms = step.page->jitter_ms;
-    if (!launch_ends_job(&step.launch))
-        return;
-    report->outcome.end_ms = wall_ms();
-    report->outcome.exit_code =
-        WIFEXITED(step.worst_status) ? WEXITSTATUS(step.worst_status) : UNSET;
-    report->outcome.signal = WIFSIGNALED(step.worst_status) ? WTERMSIG(step.worst_status) : UNSET;
-    if (step.page)
-        report->job.restart_count = step.page->restart_count;
-}
-
-static void close_job(void)
-{
-    static struct report report;
-    bool is_plain = step.worst_status == 0 && success_is_plain(&step.launch, &report);
-    if (is_plain && step.launch.is_batch && success_has_stderr())
-        is_plain = run_agent(AGENT_LOOK_FOR_CRASH, UNSET).shows_nothing != 0;
-    if (!is_plain || !success_report(&report, &step.request.site))
-        run_agent(AGENT_CLOSE, UNSET);
-}
-
-static void record_failed_step(spank_t spank, struct report *report)
-{
-    failed_step_record(spank, &step.launch, step.worst_status, &report->usage);
-}
-
-static void record_killed_step(spank_t spank, struct report *report)
-{
-    (void)spank;
-    report->usage.has_killed_step = 1;
-}
-
-static void record_no_task(spank_t spank, struct report *report)
-{
-    (void)spank;
-    report->outcome.had_no_task = 1;
-}
-
-/* srun has not heard yet, and its stderr is still open. */
-static void end_srun_step(spank_t spank)
-{
-    if (launch_ends_job(&step.launch)) {
-        close_job();
-        return;
-    }
-    /* In an salloc, a step that fails is only a command that its user typed. */
-    if ((step.in_batch_job || step.agent_request.has_script == 1) &&
-        step_has_failed(spank, step.worst_status))
-        edit_job_state(spank, record_failed_step);
-    if (WIFSIGNALED(step.worst_status) && WTERMSIG(step.worst_status) == SIGKILL)
-        edit_job_state(spank, record_killed_step);
-    /* The script's node is to know what this one's GPUs did, and what its kernel's log says. */
-    peers_share_end(sampler_saw_failure() || step.has_gpus);
-    if (step.worst_status != 0 && step.in_batch_job)
-        job_flag_raise(step.launch.job_id, JOB_FLAG_STEP_FAILED);
-    if (sampler_saw_failure()) {
-        job_flag_lower(step.launch.job_id, JOB_FLAG_SETTLED);
-        if (!step.in_batch_job)
-            run_agent(AGENT_EXPLAIN, UNSET);
-    }
-    if (sampler_stop_scope() == STOP_JOB && step.in_batch_job)
-        /* The script's own guard is to kill it first. */
-        sleep_ms(max64(0, hook_deadline_ms((int64_t)3 * GUARD_TICK_MS) - steady_ms()));
-    else if (sampler_stop_scope() == STOP_JOB)
-        run_agent(AGENT_STOP, UNSET);
-    else if (sampler_stop_scope() == STOP_STEP && step.launch.node_count > 1)
-        run_agent(AGENT_STOP, step.launch.step_id);
+        guard_limit_task(spank, &step.plan.guard);
 }
 
 void step_task_ended(spank_t spank)
 {
-    warning_cancel();
     if (!step.active)
         return;
     int status = 0;
     spank_get_item(spank, S_TASK_EXIT_STATUS, &status);
     if (step.worst_status == 0)
         step.worst_status = status;
-    if (++step.ended_tasks < step.launch.task_count) {
-        sampler_remove_task(task_pid(spank));
-        return;
-    }
-    step.ended_by_itself = !success_was_signalled();
-    if (step.has_retries)
-        job_flag_raise(step.launch.job_id, JOB_FLAG_SCRIPT_ENDED);
-    job_files_end();
-    sampler_finish();
-    if (launch_ends_job(&step.launch) || step.jitters)
-        edit_job_state(spank, record_end);
-    if (!step.launch.is_batch)
-        end_srun_step(spank);
+    agent_end_task(task_pid(spank),
+                   ++step.ended_tasks < step.launch.task_count ? UNSET : step.worst_status);
 }
 
 void step_finish(spank_t spank)
 {
-    if (!step.active)
-        return;
-    sampler_clean_up();
-    /* Slurm has said all that it will in the job's stderr, and the controller has not heard yet. */
-    if (step.launch.is_batch && step.ended_tasks > 0)
-        close_job();
-    else if (step.launch.is_batch && step.adopted_tasks == 0)
-        edit_job_state(spank, record_no_task);
+    (void)spank;
+    bool has_ended = step.ended_tasks > 0 && step.ended_tasks >= step.launch.task_count;
+    /* An srun step is done with at its last task, unless it has a cgroup to be removed. */
+    if (step.has_agent && (!has_ended || step_outlasts_tasks(&step.plan)))
+        agent_end_step(has_ended ? step.worst_status : UNSET, step.adopted_tasks == 0);
 }

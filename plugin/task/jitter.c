@@ -1,7 +1,7 @@
 #include "plugin/task/jitter.h"
 
 #include "common/clock.h"
-#include "common/job_state_file.h"
+#include "plugin/agent.h"
 #include "plugin/notice.h"
 #include "plugin/variables.h"
 
@@ -15,8 +15,9 @@ bool jitter_claim(const struct launch *launch, const struct request *request)
 {
     if (request->step.jitter.max_ms == 0 && request->step.rate.interval_us == 0)
         return false;
-    return launch->is_batch || request->jitter_per_task ||
-           job_flag_raise(launch->job_id, JOB_FLAG_JITTERED);
+    struct question question = agent_question();
+    question.claims_delay = 1;
+    return launch->is_batch || request->jitter_per_task || agent_ask(&question).has_had_delay != 1;
 }
 
 bool jitter_needs_controller(const struct request *request)

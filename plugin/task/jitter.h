@@ -1,10 +1,8 @@
 /* --start-jitter on the node: draws the delay, and waits in a way that scancel can end. */
 #pragma once
 
-#include "plugin/request.h"
-#include "plugin/task/task_page.h"
-
-#define JITTER_PROCESS_NAME "retryd-jitter"
+#include "common/step_plan.h"
+#include "plugin/precedence.h"
 
 /* Does this step wait? An allocation waits once. */
 bool jitter_claim(const struct launch *launch, const struct request *request);

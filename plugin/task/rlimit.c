@@ -3,15 +3,8 @@
 #include "common/data_limit.h"
 #include "plugin/variables.h"
 
-#include <errno.h>
 #include <malloc.h>
 #include <sys/resource.h>
-
-/*
- * A client must tell our cap from a limit that the user set, even in an emptied environment. So
- * the cap is also stored in a limit that Linux does not enforce and Slurm does not propagate.
- */
-#define MARK_RESOURCE RLIMIT_LOCKS
 
 #define HEAP_RESERVE_BYTES (8 * MIB)
 
@@ -59,25 +52,6 @@ bool rlimit_apply(spank_t spank, enum guard_mode mode, int64_t limit_mb, bool is
         return FAIL(error, "setrlimit: %m");
     setrlimit(MARK_RESOURCE, &(struct rlimit){bytes, bytes});
     return true;
-}
-
-static bool lift(pid_t pid, int resource, rlim_t cap_bytes)
-{
-    struct rlimit limit;
-    struct rlimit own;
-    if (prlimit(pid, (__rlimit_resource_t)resource, NULL, &limit) < 0 ||
-        limit.rlim_max != cap_bytes || getrlimit(resource, &own) < 0)
-        return true;
-    /* A lower soft limit is the job's own choice. */
-    limit =
-        (struct rlimit){limit.rlim_cur == cap_bytes ? own.rlim_max : limit.rlim_cur, own.rlim_max};
-    return prlimit(pid, (__rlimit_resource_t)resource, &limit, NULL) == 0 || errno == ESRCH;
-}
-
-bool rlimit_lift(pid_t pid, enum guard_mode mode, int64_t limit_mb)
-{
-    rlim_t bytes = (rlim_t)(limit_mb * MIB);
-    return lift(pid, limits[mode].resource, bytes) && lift(pid, MARK_RESOURCE, bytes);
 }
 
 int64_t rlimit_own_cap_bytes(void)

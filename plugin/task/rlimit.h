@@ -9,9 +9,6 @@
 bool rlimit_apply(spank_t spank, enum guard_mode mode, int64_t limit_mb, bool is_soft,
                   struct error *error);
 
-/* In slurmstepd: gives a process that has that cap the limit of slurmstepd itself. */
-bool rlimit_lift(pid_t pid, enum guard_mode mode, int64_t limit_mb);
-
 /* In a client: the guard that this process is under, or UNSET. */
 int64_t rlimit_own_cap_bytes(void);
 

@@ -1,16 +1,20 @@
 #include "plugin/task/task_page.h"
 
-#include "common/text.h"
 #include "plugin/variables.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-struct task_page *task_page_create(spank_t spank, bool is_batch)
+struct task_page *task_page_create(spank_t spank, bool is_batch, int *fd)
 {
-    struct task_page *page =
-        mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct task_page *page = MAP_FAILED;
+    *fd = memfd_create("retryd", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    /* The seal keeps a task from pulling the page from under the agent. */
+    if (*fd >= 0 && ftruncate(*fd, sizeof *page) == 0 &&
+        fcntl(*fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0)
+        page = mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
     if (page == MAP_FAILED)
         return NULL;
     page->jitter_ms = UNSET;
@@ -57,12 +61,4 @@ void task_page_find_outputs(struct task_page *page)
     find_output(STDOUT_FILENO, &page->outputs[1]);
     if (strcmp(page->outputs[0].path, page->outputs[1].path) == 0)
         page->outputs[1].path[0] = '\0';
-}
-
-void task_page_copy_outputs(const struct task_page *page, struct agent_request *agent_request)
-{
-    for (size_t i = 0; i < ARRAY_LENGTH(agent_request->outputs); i++) {
-        agent_request->outputs[i] = page->outputs[i];
-        agent_request->outputs[i].path[sizeof agent_request->outputs[i].path - 1] = '\0';
-    }
 }

@@ -86,7 +86,7 @@ completions() {
 
 @test "the settings" {
 	set_site max-mem-guard=95% max-start-jitter=1m max-start-rate=9/s max-stall-limit=1h witness=on max-retry=5 max-retry-mem=1G \
-		max-retry-time=1d max-retry-cpus=4 retries-per-minute=9 socket=/run/retryd/retryd.sock start-rate@main=1/s \
+		max-retry-time=1d max-retry-cpus=4 retries-per-minute=9 start-rate@main=1/s \
 		mode=on mode@main=observe notices=off max-resume=9
 	printf '%s\n' hub= admin-group=root open-history=no retention=90d socket=/run/retryd/retryd.sock database=/a spool=/b \
 		on-event=/bin/true drain-suspects=0 munge-socket=/c '[signature X]' {memory,memory-maybe,heap,slurm-memory,gpu-memory,disk-full,network,error,ignore,advice}=x |

@@ -1,4 +1,7 @@
 /* libFuzzer's entry. FUZZ_TARGET picks the parser; each has a file of seeds, one a line. */
+#include "agent/step/heap_flag.h"
+#include "agent/step/kernel_file.h"
+#include "agent/step/processes.h"
 #include "cli/jobs.h"
 #include "cli/since.h"
 #include "common/agent_request.h"
@@ -10,9 +13,6 @@
 #include "daemon/server/channel.h"
 #include "daemon/server/service.h"
 #include "daemon/store/awaiting.h"
-#include "plugin/step/heap_flag.h"
-#include "plugin/step/kernel_file.h"
-#include "plugin/step/processes.h"
 #include "plugin/submit/command_line.h"
 #include "rules/retry/features.h"
 #include "rules/verdict/cause.h"

@@ -1,5 +1,5 @@
-#include "plugin/step/accumulate.h"
-#include "plugin/step/stall.h"
+#include "agent/step/accumulate.h"
+#include "agent/step/stall.h"
 #include "tests/unit/unit.h"
 
 static struct usage holding(int64_t need_kb)

@@ -1,0 +1,125 @@
+#include "agent/journal.h"
+
+#include "common/run_folder.h"
+#include "common/text.h"
+#include "rules/merge.h"
+#include "rules/retry/machine.h"
+
+#include <glob.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+static const char *const phase_names[] = {"", "ending", "ended"};
+
+#define NOTE(member) NUMBER_FIELD(struct progress_notes, member)
+
+static const struct field note_fields[] = {
+    WORD_FIELD(struct progress_notes, phase, phase_names),
+    NOTE(ended_by_itself),
+    NOTE(has_told_user),
+    NOTE(is_settled),
+    NOTE(has_had_delay),
+    NOTE(has_failed_step),
+    NOTE(has_unwitnessed_step),
+    {NULL},
+};
+
+struct path {
+    char text[128];
+};
+
+static struct path path_of(struct journal_key key)
+{
+    struct path path = {""};
+    TEXT_APPEND(path.text, JOURNALS_FOLDER "/%s", journal_name(key).text);
+    return path;
+}
+
+void journal_save(struct job *job, enum durability durability)
+{
+    const struct secrets *secrets = &job->files.secrets;
+    job->notes.phase = job->phase;
+    json_t *request = fields_to_json(job_files_fields, &job->files);
+    fields_add_to_json(note_fields, &job->notes, request);
+    json_object_del(request, "secrets.values");
+    json_object_set_new(request, "secrets.is_incomplete",
+                        json_integer(secrets->values[0] || secrets->is_incomplete == 1));
+    json_auto_t *object =
+        json_pack("{s:o, s:o, s:o}", "report", report_to_json(&job->live), "retry",
+                  fields_to_json(retry_stored_fields, &job->stored_retry), "request", request);
+    bool is_saved =
+        safe_file_write("the folder of journals", JOURNALS_FOLDER, journal_name(job->journal).text,
+                        object, durability, &job->error);
+    job->has_journal |= is_saved;
+    if (!job->has_said_journal_fails)
+        job->has_said_journal_fails = !job_try(job, is_saved);
+}
+
+bool journal_load(struct job *job, struct journal_key key)
+{
+    struct path path = path_of(key);
+    struct stat status;
+    if (stat(path.text, &status) < 0)
+        return false;
+    /* A power cut can leave this of one that did not have to survive it. */
+    if (status.st_size == 0) {
+        unlink(path.text);
+        return false;
+    }
+    int64_t uid = job->files.owner.uid;
+    json_auto_t *object = json_load_file(path.text, 0, NULL);
+    const json_t *request = json_object_get(object, "request");
+    if (!report_from_json(json_object_get(object, "report"), &job->live, &job->error) ||
+        !fields_from_json(job_files_fields, request, &job->files, &job->error) ||
+        !fields_from_json(note_fields, request, &job->notes, &job->error) ||
+        !fields_from_json(retry_stored_fields, json_object_get(object, "retry"), &job->stored_retry,
+                          &job->error)) {
+        struct path set_aside = path;
+        TEXT_APPEND(set_aside.text, ".bad");
+        rename(path.text, set_aside.text);
+        report_init(&job->live);
+        job->files.owner.uid = uid;
+        job->stored_retry = (struct retry){0};
+        return job_try(job, FAIL(&job->error, "%s is set aside: %s", path.text, job->error.text));
+    }
+    /* Release 78b9f87 stored only retries, and noted no phase. */
+    if (key.start_ms == 0)
+        job->notes.phase = PHASE_ENDING;
+    job->journal = key;
+    job->has_journal = true;
+    return true;
+}
+
+bool journal_load_state_file(struct job *job)
+{
+    char pattern[64];
+    glob_t files = {0};
+    struct report stored;
+    struct error was_empty;
+    snprintf(pattern, sizeof pattern, JOBS_FOLDER "/%" PRId64 ".json", job->id);
+    json_auto_t *object = json_load_file(pattern, JSON_DISABLE_EOF_CHECK, NULL);
+    if (!report_from_json(object, &stored, &was_empty))
+        return false;
+    /* Its later steps have had an agent, which knows less of the job, but more of those. */
+    if (job->live.job.batch != 1 && job->live.job.sole_step != 1) {
+        if (job_ran_here(job)) {
+            job->live.role = ROLE_NODE_RECORD;
+            merge(&stored, &job->live);
+        }
+        job->live = stored;
+    }
+    snprintf(pattern, sizeof pattern, JOBS_FOLDER "/%" PRId64 ".*", job->id);
+    glob(pattern, 0, NULL, &files);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        unlink(files.gl_pathv[i]);
+    globfree(&files);
+    return true;
+}
+
+void journal_remove(struct job *job)
+{
+    if (job->has_journal)
+        unlink(path_of(job->journal).text);
+    job->has_journal = false;
+    journal_disclaim(job->journal);
+}

@@ -1,0 +1,37 @@
+/* The processes of a step: those in its cgroup, or else the descendants of its tasks. */
+#pragma once
+
+#include "agent/step/cgroup.h"
+
+#define PROCESSES_MAX 32768
+
+/* All zeros is an empty list. */
+struct pid_list {
+    pid_t *pids;
+    size_t count;
+    size_t capacity;
+};
+
+void pid_list_add(struct pid_list *list, pid_t pid);
+void pid_list_remove(struct pid_list *list, pid_t pid);
+void pid_list_free(struct pid_list *list);
+#define AUTO_PID_LIST __attribute__((cleanup(pid_list_free)))
+
+struct pid_list processes_list(const struct cgroup *cgroup, const struct pid_list *tasks);
+
+/* Visits /proc/PID/task/TID for each thread. */
+void processes_each_thread(pid_t pid, void (*visit)(const char *folder, void *context),
+                           void *context);
+
+/* Of a process's or a thread's folder. The fields are numbered as in proc(5). */
+struct process_stat {
+    char name[16];
+    char state;
+    int64_t fields[32];
+};
+bool process_stat_read(const char *folder, struct process_stat *stat);
+
+/* True if it is gone, or a signal is ending it. */
+bool process_is_dying(pid_t pid);
+
+bool process_has_ended(pid_t pid);

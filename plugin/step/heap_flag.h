@@ -1,7 +1,0 @@
-/* The heap size that a running JVM or Node was told to keep to. */
-#pragma once
-
-#include <stdint.h>
-
-/* For /proc/PID and the process's name. UNSET for other programs, and 0 if no size was given. */
-int64_t heap_flag_mb(const char *folder, const char *name);
