@@ -93,7 +93,7 @@ child_is_untouched() {
 	job=$(submit -o secret-project.out 'exit 1')
 	wait_for_end "$job"
 	root mv $agent.real $agent
-	contains "$(root cat /tmp/arguments)" "close job $job"
+	contains "$(root cat /tmp/arguments)" "job $job"
 	lacks secret root cat /tmp/arguments
 }
 

@@ -42,17 +42,18 @@ retried_once() {
 }
 
 @test "the agent may be killed between any two of its steps" {
-	# Each step of a retry is a child process, a write to the state file or a delivery. Task N's agent
-	# dies before its Nth.
+	# Each step is a child process, an answer or a delivery. Each task's first agent dies before another.
 	root mv $AGENT $AGENT.real
 	root install -m 755 /dev/stdin $AGENT <<-'WRAPPER'
 		#!/bin/bash
-		[[ $1 == close && $RETRYD_REQUEST =~ _([0-9]+)\.out ]] || exec "$0.real" "$@"
-		DIE_AT=${BASH_REMATCH[1]} LD_PRELOAD=/jobs/die.bin exec "$0.real" "$@"
+		mkdir "/tmp/agent of $1" 2>/dev/null || exec "$0.real" "$@"
+		DIE_AT=$((${1#job } % 40 + 1)) LD_PRELOAD=/jobs/die.bin exec "$0.real" "$@"
 	WRAPPER
-	job=$(submit --array=1-20 --mem=10M --retry-error=mem=x2 "$FAILS_ONCE")
-	retried_once "$job" 20
-	root grep -q "dying before step 10" /var/log/slurm/slurmd.log
+	job=$(submit --array=1-40 --mem=10M --retry-error=mem=x2 "$FAILS_ONCE")
+	retried_once "$job" 40
+	root test -e /tmp/died-15
+	# So no later step was left untried.
+	root test ! -e /tmp/died-40
 }
 
 @test "with the daemon stopped, a job is still retried, within its budget" {

@@ -44,7 +44,7 @@ nowhere_stored() { run -1 root grep -rl "$1" /var/lib/retryd /var/lib/retryd-age
 	wait_for_start "$job"
 	service stop slurmctld
 	user touch "go-$job"
-	AS=root eventually "test -e /var/lib/retryd-agent/$job.json"
+	AS=root eventually "grep ending /var/lib/retryd-agent/$job-*.json"
 	run root grep -rl LEAK /var/lib/retryd-agent /run/retryd
 	service start slurmctld
 	same "$status $output" "1 "

@@ -47,12 +47,14 @@ slurmd_log() { root grep "job $job:" /var/log/slurm/slurmd.log; }
 	contains "$(slurmd_log)" "Read-only file system"
 }
 
-@test "with no room for a job's state file" {
-	root sh -c 'mkdir -p /run/retryd/jobs; mount -t tmpfs -o size=4k small /run/retryd/jobs; head -c 4k /dev/zero >/run/retryd/jobs/filler'
-	job_runs
-	root umount /run/retryd/jobs
-	contains "$(slurmd_log)" "No space left on device"
-	same "$(attempts "$job" .reason)" OK
+@test "with no room for a job's journal" {
+	root sh -c 'mkdir -p /var/lib/retryd-agent; mount -t tmpfs -o size=4k small /var/lib/retryd-agent'
+	job=$(submit --mem=10M --retry-error=mem=x2 '((RETRYD_ATTEMPT > 1))')
+	wait_for_end "$job"
+	root umount /var/lib/retryd-agent
+	node_is_healthy
+	contains "$(slurmd_log)" "the folder of journals"
+	same "$(attempts "$job" .reason)" "ERROR OK"
 }
 
 # corrupt OFFSET BYTES
@@ -85,7 +87,7 @@ is_set_aside() {
 	service stop retryd
 	root sqlite3 $DB 'PRAGMA user_version = 99'
 	run -1 root retryd serve
-	root sqlite3 $DB 'PRAGMA user_version = 1'
+	root sqlite3 $DB 'PRAGMA user_version = 2'
 	contains "$output" "its schema is version 99"
 }
 

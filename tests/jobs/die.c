@@ -1,39 +1,39 @@
-/* Preloaded, kills its process before the DIE_AT-th of its calls to fork, pwrite and socket. */
+/*
+ * Preloaded, kills its process before the DIE_AT-th of its calls to fork, sendmsg and socket, and
+ * leaves a file /tmp/died-DIE_AT.
+ */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-static pid_t first_process;
-
 static void *count_call(const char *name)
 {
+    static pid_t first_process;
     static long calls;
     const char *last = getenv("DIE_AT");
     if (!first_process)
         first_process = getpid();
     if (getpid() == first_process && last && ++calls == strtol(last, NULL, 10)) {
-        fprintf(stderr, "dying before step %ld\n", calls);
+        char path[32];
+        snprintf(path, sizeof path, "/tmp/died-%ld", calls);
+        close(creat(path, 0600));
         raise(SIGKILL);
     }
     return dlsym(RTLD_NEXT, name);
 }
 
-/* The agent's first fork detaches it, so it is that child that counts on. */
 pid_t fork(void)
 {
-    static int forks;
-    pid_t child = ((pid_t(*)(void))count_call("fork"))();
-    if (forks++ == 0 && child == 0)
-        first_process = getpid();
-    return child;
+    return ((pid_t(*)(void))count_call("fork"))();
 }
 
-ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
+ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
 {
-    return ((ssize_t(*)(int, const void *, size_t, off_t))count_call("pwrite"))(fd, buf, n, offset);
+    return ((ssize_t(*)(int, const struct msghdr *, int))count_call("sendmsg"))(fd, message, flags);
 }
 
 int socket(int domain, int type, int protocol)

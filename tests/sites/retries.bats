@@ -74,8 +74,8 @@ count_of() { root sdiag | awk -v name="$1" '$1 ~ "^(" name ")$" { sub(/.*count:/
 	run_job -w n1 --retry 'exit 1'
 	same "$(slurm_state "$job")" FAILED
 	no_node_was_drained
-	# As it starts, as it ends, and in the epilog.
-	same "$(ON=n1 root grep -c "job $job: .* goes on in the background" /var/log/slurm/slurmd.log)" 3
+	# As it starts, as its script and then its step end, and in the epilog.
+	same "$(ON=n1 root grep -c "job $job: .* goes on in the background" /var/log/slurm/slurmd.log)" 4
 }
 
 # Prints the seconds from a job's first attempt to its second, and asks the controller nothing.
@@ -109,7 +109,7 @@ SLURMS_DEFAULTS='sed -i "/^AuthInfo=/d; /^SchedulerParameters=/d" slurm.conf'
 	wait_for_output "$job" up
 	ON=hub service stop slurmctld
 	user touch "go-$job"
-	ON=n1 AS=root eventually "test -e /var/lib/retryd-agent/$job.json"
+	ON=n1 AS=root eventually "grep ending /var/lib/retryd-agent/$job-*.json"
 	power_off n1
 	ON=hub service start slurmctld
 	power_on n1
@@ -148,7 +148,7 @@ with socket.socket(socket.AF_UNIX) as daemon:
         daemon.recv(99)'
 	user touch "go-$job"
 	eventually "retryd why $job | grep 'not confirmed' && squeue -h -j $job -O RestartCnt | grep 1"
-	ON=n1 root rm "/var/lib/retryd-agent/$job.json"
+	ON=n1 root sh -c "rm /var/lib/retryd-agent/$job-*.json"
 	power_off n1
 	declare_down n1
 	eventually "squeue -h -j $job -o %m | grep 40M" 60

@@ -115,12 +115,11 @@ stopped_for_memory() {
 	check_attempt "$job" '.reason == "CANCELLED" and .signal == 15'
 }
 
-@test "a state file that stays locked neither blinds the guard nor loses the evidence" {
-	job=$(submit --mem=200M --mem-guard "echo up; until test -e locked-\$SLURM_JOB_ID; do sleep 0.2; done; $WORKERS")
-	wait_for_output "$job" up
-	root setsid -f flock "/run/retryd/jobs/$job.json" sh -c "touch /home/user1/locked-$job
-		while test -e /run/retryd/jobs/$job.json; do sleep 1; done" </dev/null >/dev/null 2>&1 3>&- 4>&-
+@test "a journal that cannot be written neither blinds the guard nor loses the evidence" {
+	root sh -c 'mkdir -p /var/lib/retryd-agent; mount -t tmpfs -o ro closed /var/lib/retryd-agent'
+	job=$(submit --mem=200M --mem-guard "$WORKERS")
 	wait_for_end "$job"
+	root umount /var/lib/retryd-agent
 	output=$(output_of "$job")
 	stopped_for_memory
 }
