@@ -71,8 +71,9 @@ void attempt_adopt(struct job *job, struct call *first)
     if (request->verb == AGENT_EPILOG) {
         adopt_for_epilog(job, first);
     } else if (request->start_ms != UNSET) {
-        await_claim(key, first);
-        journal_load(job, key);
+        job->is_off = !await_claim(key, first);
+        if (!job->is_off)
+            journal_load(job, key);
     } else if (request->verb != AGENT_NODE_FAILURE && request->begins_attempt != 1 &&
                journals_find_latest(job->id, &key) && journal_claim(key)) {
         /* A step joins an attempt that is running, and leaves an earlier one to its recovery. */
@@ -150,6 +151,9 @@ static bool runs_again(struct job *job)
 {
     const struct job_identity *here = &job->live.job;
     const struct job_facts *facts = &job->facts;
+    /* slurmd runs an attempt's own epilog only once its steps are gone. */
+    if (job->script && step_is_alive(job->script))
+        return true;
     if (here->batch != 1 || job->live.outcome.end_ms != UNSET || !job_ask_controller(job) ||
         facts->outcome.slurm_state != STATE_RUNNING || facts->is_completing)
         return false;

@@ -1,13 +1,11 @@
 #include "agent/journal.h"
 
 #include "common/run_folder.h"
-#include "common/text.h"
 #include "rules/merge.h"
 #include "rules/retry/machine.h"
 
 #include <glob.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 
 static const char *const phase_names[] = {"", "ending", "ended"};
 
@@ -24,20 +22,11 @@ static const struct field note_fields[] = {
     {NULL},
 };
 
-struct path {
-    char text[128];
-};
-
-static struct path path_of(struct journal_key key)
-{
-    struct path path = {""};
-    TEXT_APPEND(path.text, JOURNALS_FOLDER "/%s", journal_name(key).text);
-    return path;
-}
-
 void journal_save(struct job *job, enum durability durability)
 {
     const struct secrets *secrets = &job->files.secrets;
+    if (!journal_claim(job->journal))
+        return;
     job->notes.phase = job->phase;
     json_t *request = fields_to_json(job_files_fields, &job->files);
     fields_add_to_json(note_fields, &job->notes, request);
@@ -47,9 +36,7 @@ void journal_save(struct job *job, enum durability durability)
     json_auto_t *object =
         json_pack("{s:o, s:o, s:o}", "report", report_to_json(&job->live), "retry",
                   fields_to_json(retry_stored_fields, &job->stored_retry), "request", request);
-    bool is_saved =
-        safe_file_write("the folder of journals", JOURNALS_FOLDER, journal_name(job->journal).text,
-                        object, durability, &job->error);
+    bool is_saved = journal_file_write(job->journal, object, durability, &job->error);
     job->has_journal |= is_saved;
     if (!job->has_said_journal_fails)
         job->has_said_journal_fails = !job_try(job, is_saved);
@@ -57,30 +44,21 @@ void journal_save(struct job *job, enum durability durability)
 
 bool journal_load(struct job *job, struct journal_key key)
 {
-    struct path path = path_of(key);
-    struct stat status;
-    if (stat(path.text, &status) < 0)
-        return false;
-    /* A power cut can leave this of one that did not have to survive it. */
-    if (status.st_size == 0) {
-        unlink(path.text);
-        return false;
-    }
     int64_t uid = job->files.owner.uid;
-    json_auto_t *object = json_load_file(path.text, 0, NULL);
+    json_auto_t *object = journal_file_read(key);
+    if (!object)
+        return false;
     const json_t *request = json_object_get(object, "request");
     if (!report_from_json(json_object_get(object, "report"), &job->live, &job->error) ||
         !fields_from_json(job_files_fields, request, &job->files, &job->error) ||
         !fields_from_json(note_fields, request, &job->notes, &job->error) ||
         !fields_from_json(retry_stored_fields, json_object_get(object, "retry"), &job->stored_retry,
                           &job->error)) {
-        struct path set_aside = path;
-        TEXT_APPEND(set_aside.text, ".bad");
-        rename(path.text, set_aside.text);
+        journal_file_set_aside(key, &job->error);
         report_init(&job->live);
         job->files.owner.uid = uid;
         job->stored_retry = (struct retry){0};
-        return job_try(job, FAIL(&job->error, "%s is set aside: %s", path.text, job->error.text));
+        return job_try(job, false);
     }
     /* Release 78b9f87 stored only retries, and noted no phase. */
     if (key.start_ms == 0)
@@ -119,7 +97,7 @@ bool journal_load_state_file(struct job *job)
 void journal_remove(struct job *job)
 {
     if (job->has_journal)
-        unlink(path_of(job->journal).text);
+        journal_file_remove(job->journal);
     job->has_journal = false;
     journal_disclaim(job->journal);
 }

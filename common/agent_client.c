@@ -16,6 +16,7 @@
 #include <sys/wait.h>
 
 #define LOCK_POLL_MS 2
+#define TRIES_MAX 8
 
 /* Nothing else of our environment is passed on: part of it may be the user's. */
 static char *slurm_conf_variable(void)
@@ -52,8 +53,9 @@ static bool start_program(char *const argv[], int fd, bool is_output)
 }
 
 /* The agent finds its socket as its standard input, so we can connect before it runs. */
-static int start_agent(const struct agent_request *request, const char *subject)
+static int start_agent(const struct agent_request *request, const char *subject, int *starts)
 {
+    ++*starts;
     char *const argv[] = {AGENT_PATH, (char *)subject, NULL};
     int ends[2] = {-1, -1};
     if (request->verb == AGENT_RECOVER || request->verb == AGENT_NODE_FAILURE)
@@ -67,10 +69,11 @@ static int start_agent(const struct agent_request *request, const char *subject)
     return -1;
 }
 
-static int reach_agent(const struct agent_request *request, bool starts_afresh, const char *subject)
+static int reach_agent(const struct agent_request *request, bool starts_afresh, const char *subject,
+                       int *starts)
 {
     if (request->verb == AGENT_RECOVER || request->verb == AGENT_NODE_FAILURE)
-        return start_agent(request, subject);
+        return start_agent(request, subject, starts);
     int fd = starts_afresh ? -1 : agent_socket_connect(request->job_id);
     /* A full backlog cannot be polled for. */
     while (fd < 0 && !starts_afresh && errno == EAGAIN && steady_ms() < request->deadline_ms) {
@@ -86,7 +89,7 @@ static int reach_agent(const struct agent_request *request, bool starts_afresh, 
            steady_ms() < request->deadline_ms)
         sleep_ms(LOCK_POLL_MS);
     if (starts_afresh || (fd = agent_socket_connect(request->job_id)) < 0)
-        fd = start_agent(request, subject);
+        fd = start_agent(request, subject, starts);
     /* The new process has a copy of the descriptor until it runs its program. */
     int cause = errno;
     flock(folder_fd, LOCK_UN);
@@ -123,8 +126,13 @@ enum agent_ending agent_call(const struct agent_call *call, struct agent_answer 
 
     struct error failure = {""};
     enum agent_ending ending = AGENT_FAILED;
-    for (int tries = 0; tries < 2 && ending == AGENT_FAILED; tries++) {
-        AUTO_CLOSE int fd = reach_agent(request, call->starts_afresh && tries == 0, subject);
+    /* An agent that is dying can still accept a connection, so a try does not always start one. */
+    for (int tries = 0, starts = 0; tries < TRIES_MAX && starts < 2 && ending == AGENT_FAILED;
+         tries++) {
+        if (tries > 0)
+            sleep_ms((int64_t)LOCK_POLL_MS << tries);
+        AUTO_CLOSE int fd =
+            reach_agent(request, call->starts_afresh && tries == 0, subject, &starts);
         error_set(&failure, fd < 0 ? "cannot start " AGENT_PATH ": %m"
                                    : AGENT_PATH " is missing, or has died twice");
         if (fd >= 0 && agent_socket_send(fd, message, call->passed_fd))

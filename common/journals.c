@@ -3,22 +3,66 @@
 #include "common/agent_socket.h"
 #include "common/lock.h"
 #include "common/run_folder.h"
+#include "common/text.h"
 #include "common/units.h"
 
 #include <glob.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* With the job's id, so many bits of the start tell two attempts apart. */
 #define START_BITS 0xffffff
 
-struct journal_name journal_name(struct journal_key key)
+struct path {
+    char text[128];
+};
+
+static struct path path_of(struct journal_key key)
 {
-    struct journal_name name;
-    snprintf(name.text, sizeof name.text,
-             key.start_ms ? "%" PRId64 "-%" PRId64 ".json" : "%" PRId64 ".json", key.job_id,
-             key.start_ms);
-    return name;
+    struct path path = {""};
+    TEXT_APPEND(path.text, JOURNALS_FOLDER "/%" PRId64, key.job_id);
+    if (key.start_ms)
+        TEXT_APPEND(path.text, "-%" PRId64, key.start_ms);
+    TEXT_APPEND(path.text, ".json");
+    return path;
+}
+
+bool journal_file_write(struct journal_key key, const json_t *object, enum durability durability,
+                        struct error *error)
+{
+    struct path path = path_of(key);
+    return safe_file_write("the folder of journals", JOURNALS_FOLDER, basename(path.text), object,
+                           durability, error);
+}
+
+json_t *journal_file_read(struct journal_key key)
+{
+    struct path path = path_of(key);
+    struct stat status;
+    if (stat(path.text, &status) < 0)
+        return NULL;
+    /* A power cut can leave this of one that did not have to survive it. */
+    if (status.st_size == 0) {
+        unlink(path.text);
+        return NULL;
+    }
+    json_t *object = json_load_file(path.text, 0, NULL);
+    return object ? object : json_null();
+}
+
+void journal_file_set_aside(struct journal_key key, struct error *error)
+{
+    struct path path = path_of(key);
+    struct path set_aside = path;
+    TEXT_APPEND(set_aside.text, ".bad");
+    rename(path.text, set_aside.text);
+    error_set(error, "%s is set aside: %s", path.text, error->text);
+}
+
+void journal_file_remove(struct journal_key key)
+{
+    unlink(path_of(key).text);
 }
 
 static struct journal_key key_of(const char *path)

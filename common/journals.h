@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include "common/safe_file.h"
+
 #include <stdint.h>
 
 struct journal_key {
@@ -12,12 +13,15 @@ struct journal_key {
     int64_t start_ms; /* 0 for a retry that release 78b9f87 stored */
 };
 
-struct journal_name {
-    char text[64];
-};
+bool journal_file_write(struct journal_key key, const json_t *object, enum durability durability,
+                        struct error *error);
 
-/* In JOURNALS_FOLDER. */
-struct journal_name journal_name(struct journal_key key);
+/* NULL if there is none, and JSON's null if it is damaged. The caller owns it. */
+json_t *journal_file_read(struct journal_key key);
+
+/* Renames one that cannot be understood, and adds its path to the error. */
+void journal_file_set_aside(struct journal_key key, struct error *error);
+void journal_file_remove(struct journal_key key);
 
 /* Makes this process its owner. False if another one lives. */
 bool journal_claim(struct journal_key key);

@@ -362,12 +362,23 @@ static int64_t await_stalled(struct job *job, struct step *step)
     return 0;
 }
 
+bool step_is_alive(const struct step *step)
+{
+    return kill(step->stepd_pid, 0) == 0 || errno != ESRCH;
+}
+
 static int64_t tick(struct job *job, struct step *step)
 {
     if (step->ending)
         return await_stalled(job, step);
-    if (kill(step->stepd_pid, 0) < 0 && errno == ESRCH) {
+    if (!step_is_alive(step)) {
+        /* After a requeue of ours, the change must come before the next start. An epilog may not.
+         */
+        bool owes_change = step == job->script && job->phase == PHASE_RUNNING &&
+                           action_is_unfinished(&job->live.action);
         remove_step(job, step);
+        if (owes_change)
+            ending_begin(job);
         return NEVER_MS;
     }
     read_page(job, step);

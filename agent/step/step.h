@@ -17,6 +17,9 @@ int64_t steps_tick(struct job *job);
 /* For those whose slurmstepd never told of their end. */
 void steps_abandon(struct job *job);
 
+/* Does its slurmstepd still exist? */
+bool step_is_alive(const struct step *step);
+
 bool script_is_running(const struct job *job);
 
 /* How many times the script's slurmstepd has written to anything, or UNSET. */

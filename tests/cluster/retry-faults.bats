@@ -76,7 +76,8 @@ retried_once() {
 
 @test "an outage of the controller that outlasts the hook only delays the retry" {
 	job=$(submit --array=1-3 --mem=10M --retry-error=mem=x2 "echo up; until test -e go-\$SLURM_ARRAY_JOB_ID; do sleep 0.2; done; $FAILS_ONCE")
-	dependent=$(submit --dependency="afterok:$job" --kill-on-invalid-dep=yes true)
+	# On each task: Slurm may hear of a failure before our requeue, and holds that against a whole array for good.
+	dependent=$(submit --dependency="afterok:${job}_1:${job}_2:${job}_3" --kill-on-invalid-dep=yes true)
 	eventually "test \$(cat slurm-${job}_*.out | grep -c up) = 3"
 	service stop slurmctld
 	user touch "go-$job"

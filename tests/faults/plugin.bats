@@ -4,9 +4,10 @@ load ../cluster
 
 PLUGIN=/usr/lib/slurm/spank_retryd.so
 STEPD=/usr/sbin/slurmstepd
+AGENT=/usr/libexec/retryd/retryd-agent
 
 teardown() {
-	root sh -c "for file in $PLUGIN $STEPD; do test ! -e \$file.real || mv \$file.real \$file; done"
+	root sh -c "for file in $PLUGIN $STEPD $AGENT; do test ! -e \$file.real || mv \$file.real \$file; done"
 	service restart slurmd
 	root /testbed/wait-ready 1
 }
@@ -34,13 +35,15 @@ teardown() {
 	contains "$output" "$PLUGIN was built for Slurm 21.08, and this host has"
 }
 
-@test "the plugin is clean under valgrind, in a real slurmstepd" {
-	root mv $STEPD $STEPD.real
-	root install -m 755 /dev/stdin $STEPD <<-WRAPPER
-		#!/bin/sh
-		exec valgrind --leak-check=full --num-callers=40 --keep-debuginfo=yes --fullpath-after=/build/ \\
-			--log-file=/tmp/valgrind.%p $STEPD.real "\$@"
-	WRAPPER
+@test "the plugin and the agent are clean under valgrind, in a real slurmstepd" {
+	for program in $STEPD $AGENT; do
+		root mv "$program" "$program.real"
+		root install -m 755 /dev/stdin "$program" <<-WRAPPER
+			#!/bin/sh
+			exec valgrind --leak-check=full --num-callers=40 --keep-debuginfo=yes --fullpath-after=/build/ \\
+				--log-file=/tmp/valgrind.%p $program.real "\$@"
+		WRAPPER
+	done
 	run_job --mem=1G --mem-guard=900M --start-jitter=200ms --stall-limit=5m --retry-key=k --retry=1 --retry-error=never \
 		'srun -n1 sleep 2; echo $RETRYD_MEM_LIMIT_MB; exit 3'
 	eventually '! pgrep memcheck'
@@ -49,7 +52,8 @@ teardown() {
 	# One each for the script, the step and the epilog, at least.
 	between "$(root sh -c 'grep -l "ERROR SUMMARY" /tmp/valgrind.*' | wc -l)" 3 99
 	# Slurm has complaints of its own. One of ours has a file of ours in its stack.
-	# Our thread is still alive at the exit, which valgrind takes for a possible leak.
-	same "$(root sh -c 'cat /tmp/valgrind.*' | sed 's/^==[0-9]*== *//' |
-		awk -v RS= '/src\/(plugin|common)\/|spank_retryd/ && !/possibly lost.*pthread_create.*worker\.c/')" ""
+	# Slurm points past the start of what it allocates, which valgrind takes for a possible leak.
+	run -0 root sh -c 'cat /tmp/valgrind.*'
+	prints_nothing awk -v RS= '/src\/(plugin|agent|rules|common)\/|spank_retryd/ && !/possibly lost.*slurm_x/' \
+		<(sed 's/^==[0-9]*== *//' <<<"$output")
 }
