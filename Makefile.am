@@ -33,9 +33,7 @@ libcommon_a_SOURCES = \
 	common/error.c common/error.h \
 	common/exit_status.h \
 	common/fields.c common/fields.h \
-	common/hints.c common/hints.h \
 	common/hub_client.c common/hub_client.h \
-	common/hub_lookup.c common/hub_lookup.h \
 	common/isolate.c common/isolate.h \
 	common/journals.c common/journals.h \
 	common/kept_output.c common/kept_output.h \
@@ -111,7 +109,6 @@ librules_a_SOURCES = \
 	rules/array/shape.c rules/array/shape.h \
 	rules/array/spread.c rules/array/spread.h \
 	rules/array/tasks.c rules/array/tasks.h \
-	rules/nodes/counts.c rules/nodes/counts.h \
 	rules/nodes/drain.c rules/nodes/drain.h \
 	rules/nodes/evidence.c rules/nodes/evidence.h \
 	rules/nodes/ranking.c rules/nodes/ranking.h \
@@ -119,30 +116,25 @@ librules_a_SOURCES = \
 	rules/nodes/sighting.c rules/nodes/sighting.h \
 	rules/nodes/usual.c rules/nodes/usual.h \
 	rules/retry/accounting_limits.c rules/retry/accounting_limits.h \
+	rules/retry/avoid.c rules/retry/avoid.h \
 	rules/retry/change.c rules/retry/change.h \
 	rules/retry/count.c rules/retry/count.h \
 	rules/retry/decide.c rules/retry/decide.h \
 	rules/retry/driver.c rules/retry/driver.h \
 	rules/retry/features.c rules/retry/features.h \
 	rules/retry/gres.c rules/retry/gres.h \
-	rules/retry/job_limits.c rules/retry/job_limits.h \
 	rules/retry/limits.c rules/retry/limits.h \
 	rules/retry/machine.c rules/retry/machine.h \
-	rules/retry/other_kind.c rules/retry/other_kind.h \
 	rules/retry/plan.c rules/retry/plan.h \
 	rules/retry/policy.c rules/retry/policy.h \
-	rules/retry/resume.c rules/retry/resume.h \
 	rules/retry/siblings.c rules/retry/siblings.h \
 	rules/retry/start_window.c rules/retry/start_window.h \
-	rules/retry/suspects.c rules/retry/suspects.h \
 	rules/sizing/auto_size.c rules/sizing/auto_size.h \
 	rules/sizing/estimate.c rules/sizing/estimate.h \
 	rules/sizing/ladder.c rules/sizing/ladder.h \
-	rules/sizing/rounding.c rules/sizing/rounding.h \
 	rules/sizing/suggestion.c rules/sizing/suggestion.h \
 	rules/verdict/activity.c rules/verdict/activity.h \
 	rules/verdict/advice.c rules/verdict/advice.h \
-	rules/verdict/ask.c rules/verdict/ask.h \
 	rules/verdict/cause.c rules/verdict/cause.h \
 	rules/verdict/diagnose.c rules/verdict/diagnose.h \
 	rules/verdict/evidence.c rules/verdict/evidence.h \
@@ -184,7 +176,6 @@ libdaemon_a_SOURCES = \
 	daemon/serve.c \
 	daemon/user.c daemon/user.h \
 	daemon/watcher.c daemon/watcher.h \
-	daemon/events/program.c daemon/events/program.h \
 	daemon/events/runner.c daemon/events/runner.h \
 	daemon/hub/dead_nodes.c daemon/hub/dead_nodes.h \
 	daemon/hub/node_failure.c daemon/hub/node_failure.h \
@@ -196,15 +187,12 @@ libdaemon_a_SOURCES = \
 	daemon/server/channel.c daemon/server/channel.h \
 	daemon/server/connection_limits.c daemon/server/connection_limits.h \
 	daemon/server/connections.c daemon/server/connections.h \
-	daemon/server/fairness.c daemon/server/fairness.h \
 	daemon/server/forwarder.c daemon/server/forwarder.h \
 	daemon/server/listen.c daemon/server/listen.h \
+	daemon/server/loop.c daemon/server/loop.h \
 	daemon/server/maintenance.c daemon/server/maintenance.h \
-	daemon/server/offload.c daemon/server/offload.h \
 	daemon/server/role.c daemon/server/role.h \
 	daemon/server/service.c daemon/server/service.h \
-	daemon/server/suspect_timer.c daemon/server/suspect_timer.h \
-	daemon/server/timer.c daemon/server/timer.h \
 	daemon/store/awaiting.c daemon/store/awaiting.h \
 	daemon/store/brief_table.c daemon/store/brief_table.h \
 	daemon/store/cost_table.c daemon/store/cost_table.h \
@@ -226,7 +214,6 @@ libcli_a_SOURCES = \
 	cli/history.c \
 	cli/job_names.c cli/job_names.h \
 	cli/jobs.c cli/jobs.h \
-	cli/latest_failure.c cli/latest_failure.h \
 	cli/metrics.c cli/metrics.h \
 	cli/next.c \
 	cli/nodes.c \
@@ -239,17 +226,14 @@ libcli_a_SOURCES = \
 	cli/retry_args.c cli/retry_args.h \
 	cli/running.c cli/running.h \
 	cli/serve.c \
-	cli/since.c cli/since.h \
 	cli/sizes.c cli/sizes.h \
 	cli/status.c \
 	cli/story.c cli/story.h \
 	cli/style.c cli/style.h \
 	cli/suggest.c \
-	cli/suggest_tasks.c cli/suggest_tasks.h \
 	cli/table.c cli/table.h \
 	cli/verbs.c cli/verbs.h \
 	cli/why.c \
-	cli/array/advice.c cli/array/advice.h \
 	cli/array/fetch.c cli/array/fetch.h \
 	cli/array/lines.c cli/array/lines.h \
 	cli/array/screen.c cli/array/screen.h \
@@ -267,7 +251,6 @@ libagent_a_SOURCES = \
 	agent/earlier_attempts.c agent/earlier_attempts.h \
 	agent/ending.c agent/ending.h \
 	agent/evidence.c agent/evidence.h \
-	agent/failed_launch.c agent/failed_launch.h \
 	agent/first_read.c agent/first_read.h \
 	agent/history.c agent/history.h \
 	agent/job.c agent/job.h \
@@ -287,13 +270,10 @@ libagent_a_SOURCES = \
 	agent/step/accumulate.c agent/step/accumulate.h \
 	agent/step/cgroup.c agent/step/cgroup.h \
 	agent/step/clues.c agent/step/clues.h \
-	agent/step/failed_step.c agent/step/failed_step.h \
 	agent/step/guard.c agent/step/guard.h \
 	agent/step/heap_flag.c agent/step/heap_flag.h \
 	agent/step/kernel_file.c agent/step/kernel_file.h \
 	agent/step/oom.c agent/step/oom.h \
-	agent/step/oom_report.c agent/step/oom_report.h \
-	agent/step/process_limits.c agent/step/process_limits.h \
 	agent/step/processes.c agent/step/processes.h \
 	agent/step/reserve.c agent/step/reserve.h \
 	agent/step/sampler.c agent/step/sampler.h \
@@ -324,20 +304,18 @@ spank_retryd_so_SOURCES = \
 	plugin/stepd_conf.h \
 	plugin/variables.c plugin/variables.h \
 	plugin/step/attempt.c plugin/step/attempt.h \
-	plugin/step/gpus.c plugin/step/gpus.h \
 	plugin/step/guard.c plugin/step/guard.h \
-	plugin/step/java.c plugin/step/java.h \
 	plugin/step/job_letters.c plugin/step/job_letters.h \
 	plugin/step/job_memory.c plugin/step/job_memory.h \
 	plugin/step/observe.c plugin/step/observe.h \
 	plugin/step/rate.c plugin/step/rate.h \
+	plugin/step/reconcile.c plugin/step/reconcile.h \
 	plugin/step/step.c plugin/step/step.h \
 	plugin/submit/auto_size.c plugin/submit/auto_size.h \
 	plugin/submit/client.c plugin/submit/client.h \
 	plugin/submit/command_line.c plugin/submit/command_line.h \
 	plugin/submit/slurm_options.c plugin/submit/slurm_options.h \
 	plugin/submit/wait.c plugin/submit/wait.h \
-	plugin/task/cpus_per_task.c plugin/task/cpus_per_task.h \
 	plugin/task/jitter.c plugin/task/jitter.h \
 	plugin/task/output_files.c plugin/task/output_files.h \
 	plugin/task/rlimit.c plugin/task/rlimit.h \

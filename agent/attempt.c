@@ -38,9 +38,10 @@ static bool await_claim(struct journal_key key, const struct call *call)
     return true;
 }
 
-static bool is_worth_recovering(const struct job *job)
+static bool has_end(const struct job *job)
 {
-    return job->notes.phase != PHASE_RUNNING || action_is_unfinished(&job->live.action);
+    return job->notes.phase != PHASE_RUNNING || job->live.outcome.end_ms != UNSET ||
+           action_is_unfinished(&job->live.action);
 }
 
 /* If its node has rebooted, Slurm blames the node, though that went down after the script's end. */
@@ -92,13 +93,11 @@ bool attempt_recover(struct job *job, struct journal_key key)
     if (!journal_claim(key) || !journal_load(job, key))
         return false;
     job->has_had_epilog = true;
-    /* It has died with its node, and the daemon or the hub records that from its announcement. */
-    if (!is_worth_recovering(job) || job->notes.is_settled == 1) {
-        journal_remove(job);
-        return false;
-    }
+    job->has_died_with_node = !has_end(job) && job->live.job.batch == 1 &&
+                              job->live.job.start_ms < wall_ms() - uptime_ms();
     trust_own_ending(job);
-    ending_begin(job);
+    if (job->has_died_with_node || (has_end(job) && job->notes.is_settled != 1))
+        ending_begin(job);
     return true;
 }
 
@@ -200,7 +199,7 @@ static void on_node_failure(struct job *job, struct call **call)
     struct journal_key key = {job->id, report->job.start_ms};
     if (!journal_claim(key))
         return;
-    if (!journal_load(job, key) || !is_worth_recovering(job))
+    if (!journal_load(job, key) || !has_end(job))
         job->live = *report;
     job->journal = key;
     job->is_off = false;
@@ -276,8 +275,8 @@ static int64_t await_epilog(struct job *job)
     job->left_ms = 0;
     facts_init(&job->facts);
     /* With no end on record, all that is known is its announcement, which the hub goes by. */
-    bool has_end = job->live.outcome.end_ms != UNSET || job->live.job.batch != 1;
-    if (job_ran_here(job) && has_end && job->notes.is_settled != 1)
+    bool knows_end = has_end(job) || job->live.job.batch != 1;
+    if (job_ran_here(job) && knows_end && job->notes.is_settled != 1)
         ending_begin(job);
     return 0;
 }

@@ -9,6 +9,7 @@
 #include "agent/output.h"
 #include "agent/retry.h"
 #include "common/clock.h"
+#include "common/text.h"
 #include "rules/controller_facts.h"
 #include "rules/retry/machine.h"
 #include "rules/slices.h"
@@ -219,6 +220,18 @@ static void deliver(struct job *job)
         job_stop(job, UNSET);
 }
 
+/* Slurm has long since requeued or ended it. The hub may have recorded it too, and knows more. */
+static void report_node_failure(struct job *job)
+{
+    struct report *report = &job->report;
+    merge_node_failure(report, &job->facts, report->job.node);
+    report->role = ROLE_PRESUMED;
+    memset(report->usage.logs, 0, sizeof report->usage.logs);
+    for (size_t i = 0; i < ARRAY_LENGTH(report->output.paths); i++)
+        TEXT_COPY(report->output.paths[i], job->files.outputs[i].path);
+    history_deliver(job);
+}
+
 /* For an epilog on a node that has no attempt of its own to speak for. */
 static void report_from_aside(struct job *job, bool speaks)
 {
@@ -233,7 +246,9 @@ static void report_from_aside(struct job *job, bool speaks)
 bool ending_complete(struct job *job)
 {
     bool speaks = speaks_for_job(job);
-    if (!speaks || !job_ran_here(job)) {
+    if (job->has_died_with_node) {
+        report_node_failure(job);
+    } else if (!speaks || !job_ran_here(job)) {
         report_from_aside(job, speaks);
     } else if (deliver_plain_success(job)) {
         job->notes.is_settled = 1;

@@ -80,6 +80,12 @@ bool history_store_now(struct job *job, const struct report *report)
                                    : send_to_daemon(job, report);
 }
 
+void history_tell(struct job *job)
+{
+    if (!send_to_daemon(job, &job->report))
+        history_send_to_hub(job, job->report.role);
+}
+
 bool history_deliver(struct job *job)
 {
     if (send_to_daemon(job, &job->report))

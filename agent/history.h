@@ -21,7 +21,10 @@ bool history_send_to_hub(struct job *job, enum role role);
 /* To the hub, or to the daemon if there is none. False unless that has it on disk. */
 bool history_store_now(struct job *job, const struct report *report);
 
-/* To the daemon, or else to the spool. */
+/* Of a retry under way, which the journal has too: to the daemon, or else to the hub. */
+void history_tell(struct job *job);
+
+/* Of a complete attempt: to the daemon, or else to its spool. */
 bool history_deliver(struct job *job);
 
 /* False unless the daemon has it on disk, and will fetch the controller's word on it. */

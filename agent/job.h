@@ -101,6 +101,7 @@ struct job {
     bool is_at_time_limit; /* it is being judged while it still runs */
     bool is_at_close;      /* or as its last step ends, while its files are still this attempt's */
     bool has_had_epilog;
+    bool has_died_with_node; /* it was running when the node last went down */
     bool has_scanned_output;
     bool has_listed_checkpoint;
 

@@ -12,6 +12,7 @@
 #include "common/run_folder.h"
 #include "common/text.h"
 #include "rules/back_off.h"
+#include "rules/retry/avoid.h"
 #include "rules/retry/count.h"
 #include "rules/retry/driver.h"
 #include "rules/retry/machine.h"
@@ -19,7 +20,6 @@
 #include "rules/retry/policy.h"
 #include "rules/retry/siblings.h"
 #include "rules/retry/start_window.h"
-#include "rules/retry/suspects.h"
 #include "slurm/cluster.h"
 #include "slurm/controller.h"
 #include "slurm/requeue.h"
@@ -122,7 +122,7 @@ static void store(void *context, bool has_new_plan)
     job->stored_retry = job->retry;
     job_save(job);
     journal_save(job, SURVIVES_POWER_CUT);
-    history_deliver(job);
+    history_tell(job);
 }
 
 /* Before this task leaves the node, and so makes room for the next. */

@@ -3,9 +3,9 @@
 #include "cli/ask.h"
 #include "common/clock.h"
 #include "common/text.h"
+#include "rules/retry/avoid.h"
 #include "rules/retry/count.h"
 #include "rules/retry/gres.h"
-#include "rules/retry/suspects.h"
 #include "slurm/cluster.h"
 
 #include <inttypes.h>

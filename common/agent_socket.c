@@ -75,17 +75,6 @@ uint64_t agent_socket_identity(int64_t job_id)
     return lstat(address_of(job_id).sun_path, &status) < 0 ? 0 : status.st_ino;
 }
 
-json_t *agent_socket_list(void)
-{
-    glob_t files = {0};
-    json_t *ids = json_array();
-    glob(JOBS_FOLDER "/*", 0, NULL, &files);
-    for (size_t i = 0; i < files.gl_pathc; i++)
-        json_array_append_new(ids, json_integer(strtoll(basename(files.gl_pathv[i]), NULL, 10)));
-    globfree(&files);
-    return ids;
-}
-
 union passed {
     struct cmsghdr header;
     char room[CMSG_SPACE(sizeof(int))];

@@ -26,9 +26,6 @@ void agent_socket_remove(int64_t job_id);
 /* Changes when the next attempt's agent takes the socket's place. 0 if there is none. */
 uint64_t agent_socket_identity(int64_t job_id);
 
-/* The ids of the jobs that have one, in an array that the caller owns. */
-json_t *agent_socket_list(void);
-
 /* Sends one packet, with passed_fd unless that is -1. Neither of these waits. */
 bool agent_socket_send(int fd, const json_t *message, int passed_fd);
 

@@ -1,5 +1,7 @@
 #include "common/reasons.h"
 
+#include <string.h>
+
 const char *const reason_names[REASON_COUNT] = {
     "OK",        "OOM",       "TIMEOUT",   "STALL", "NETWORK",
     "NODE_FAIL", "PREEMPTED", "CANCELLED", "ERROR", "UNKNOWN",
@@ -35,4 +37,87 @@ enum reason reason_commonest(const size_t counts[REASON_COUNT])
         if (counts[reason] > (commonest == REASON_OK ? 0 : counts[commonest]))
             commonest = reason;
     return commonest;
+}
+
+const struct hint_spec hints[HINT_COUNT] = {
+    [HINT_NONE] = {"", REASON_UNKNOWN},
+    [HINT_REFUSED_ALLOCATION] = {"refused-allocation", REASON_OOM},
+    [HINT_SHARED_MEMORY] = {"shared-memory", REASON_OOM},
+    [HINT_HEAP_LIMIT] = {"heap-limit", REASON_OOM},
+    [HINT_NODE_MEMORY] = {"node-memory", REASON_NODE_FAIL, "More --mem will not help."},
+    [HINT_CPU_BOUND] = {"cpu-bound", REASON_TIMEOUT},
+    [HINT_TOO_FEW_CPUS] = {"too-few-cpus", REASON_TIMEOUT, "It needs more CPUs, or fewer threads."},
+    [HINT_IO_WAIT] = {"io-wait", REASON_TIMEOUT,
+                      "Faster or node-local storage would help; more CPUs would not."},
+    [HINT_MEMORY_PRESSURE] = {"memory-pressure", REASON_TIMEOUT,
+                              "It needs more memory, not more time."},
+    [HINT_IDLE] = {"idle", REASON_TIMEOUT,
+                   "If it hung, more time will not help, and --stall-limit would stop it early."},
+    [HINT_GPU_MEMORY] = {"gpu-memory", REASON_ERROR,
+                         "The GPU ran out of memory, so more --mem will not help. Use smaller "
+                         "batches, or a GPU with more memory.",
+                         "never"},
+    [HINT_DISK_FULL] =
+        {"disk-full", REASON_ERROR,
+         "A disk is full, or a quota is exceeded. Free some space, or write elsewhere.", "never"},
+    [HINT_RESERVED_MEMORY] = {"reserved-memory", REASON_OOM,
+                              "More --mem is not the cure: this node's guard counts memory that is "
+                              "reserved and never used.",
+                              "same,watch"},
+    [HINT_PROCESS_LIMIT] =
+        {"process-limit", REASON_ERROR,
+         "It could start no more threads or processes, and more memory will not help. Raise ulimit "
+         "-u, which counts all of yours on the node, or start fewer.",
+         "never"},
+    [HINT_OPEN_FILES] =
+        {"open-files", REASON_ERROR,
+         "It had too many files open. Raise ulimit -n in the script, or open fewer at once.",
+         "never", .repeats = true},
+    [HINT_FILE_SIZE] = {"file-size", REASON_ERROR,
+                        "A file grew too large. Raise ulimit -f, or write to a file system that "
+                        "takes larger files.",
+                        "never", .repeats = true},
+    [HINT_LAUNCH] = {"launch", REASON_ERROR,
+                     "Mend that path, and submit it again. The compute nodes may not see what the "
+                     "submit host does.",
+                     "never", .repeats = true},
+    [HINT_MISSING_LIBRARY] =
+        {"missing-library", REASON_ERROR,
+         "A shared library is missing, or is the wrong version. Load the module or environment "
+         "that the program was built with, or set LD_LIBRARY_PATH.",
+         "never", .repeats = true},
+    [HINT_LICENSE] =
+        {"license", REASON_ERROR,
+         "No licence was free, or its server was away. --retry tries again after a wait.",
+         "same,delay=1m"},
+    [HINT_ILLEGAL_INSTRUCTION] = {"illegal-instruction", REASON_ERROR,
+                                  "The program was most likely built for another CPU. Build it on "
+                                  "this kind of node, or choose nodes with --constraint.",
+                                  "other-kind", .retries_once = true},
+    [HINT_CONNECTION_REFUSED] = {"connection-refused", REASON_NETWORK, NULL, "same,delay=30s",
+                                 .retries_once = true},
+    [HINT_HIDDEN_FAILURE] = {"hidden-failure", REASON_OK,
+                             "Its results may be incomplete. With set -e -o pipefail, the script "
+                             "would have failed too."},
+    [HINT_WARNED] = {"warned", REASON_TIMEOUT},
+    [HINT_RESUMED] = {"resumed", REASON_TIMEOUT},
+    [HINT_SELF_REQUEUED] = {"self-requeued", REASON_PREEMPTED},
+    [HINT_GPU_FAULT] =
+        {"gpu-fault", REASON_NODE_FAIL,
+         "The GPU or its driver failed, and not the program. Tell the site's admins."},
+    [HINT_COLLECTIVE_TIMEOUT] =
+        {"collective-timeout", REASON_NETWORK,
+         "Its ranks waited for each other until their library gave up. One may have hung, or its "
+         "node or link may be slow. If it repeats, check that every rank makes the same calls.",
+         "other-node"},
+    [HINT_IDLE_GPU] = {"idle-gpu", REASON_OK,
+                       "Check that the program can use a GPU and is told to, or ask for fewer."},
+};
+
+enum hint hint_find(const char *name)
+{
+    for (enum hint hint = 0; hint < HINT_COUNT; hint++)
+        if (strcmp(name, hints[hint].name) == 0)
+            return hint;
+    return HINT_NONE;
 }

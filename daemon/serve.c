@@ -6,10 +6,9 @@
 #include "daemon/munge_helper.h"
 #include "daemon/server/connections.h"
 #include "daemon/server/listen.h"
+#include "daemon/server/loop.h"
 #include "daemon/server/maintenance.h"
-#include "daemon/server/offload.h"
 #include "daemon/server/role.h"
-#include "daemon/server/suspect_timer.h"
 #include "daemon/user.h"
 #include "daemon/watcher.h"
 
@@ -63,7 +62,6 @@ static bool start_as_root(struct service *service, const char *config_path, stru
         service->why_root.text[0] = '\0';
     else
         log_line(LOG_WARNING, "the daemon stays root: %s", service->why_root.text);
-    maintenance_prepare();
     return watcher_start(config, config_path, error) &&
            event_runner_start(config, config_path, error) &&
            (!has_user || !config->hub.host[0] ||

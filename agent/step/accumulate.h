@@ -5,6 +5,8 @@
 #include "agent/step/usage.h"
 #include "bpf/witness_map.h"
 #include "common/records/report.h"
+#include "common/records/usage.h"
+#include "common/step_plan.h"
 
 /* What this step has added so far. All zeros at the start, but for last.time_ms. */
 struct accumulated {
@@ -25,3 +27,7 @@ void accumulate_witness(struct accumulated *accumulated, const struct witness_en
 
 /* The step has ended, and holds no memory any more. */
 void accumulate_close(struct accumulated *accumulated, struct report *report);
+
+/* Notes the job's first srun step to fail. status is as wait() gives it. A grep that finds nothing,
+ * or a step that was killed, has not failed. */
+void failed_step_record(const struct step_plan *plan, int status, struct job_usage *usage);

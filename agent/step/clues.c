@@ -1,7 +1,7 @@
 #include "agent/step/clues.h"
 
 #include "agent/step/kernel_file.h"
-#include "agent/step/process_limits.h"
+#include "agent/step/processes.h"
 #include "common/text.h"
 
 #include <fcntl.h>

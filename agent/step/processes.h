@@ -3,6 +3,10 @@
 
 #include "agent/step/cgroup.h"
 
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
 #define PROCESSES_MAX 32768
 
 /* All zeros is an empty list. */
@@ -35,3 +39,15 @@ bool process_stat_read(const char *folder, struct process_stat *stat);
 bool process_is_dying(pid_t pid);
 
 bool process_has_ended(pid_t pid);
+
+/* Soft limits, but for the one that says otherwise. UINT64_MAX is none. */
+struct process_limits {
+    uint64_t file_bytes;
+    uint64_t data_bytes;
+    uint64_t hard_data_bytes;
+    uint64_t stack_bytes;
+    uint64_t processes;
+    uint64_t open_files;
+};
+
+bool process_limits_read(pid_t pid, struct process_limits *limits);

@@ -3,7 +3,7 @@
 #include "agent/step/clues.h"
 #include "agent/step/heap_flag.h"
 #include "agent/step/kernel_file.h"
-#include "agent/step/oom_report.h"
+#include "agent/step/oom.h"
 #include "agent/step/stall_limit.h"
 #include "agent/step/witness.h"
 #include "common/clock.h"

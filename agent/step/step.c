@@ -6,7 +6,7 @@
 #include "agent/gpu/sampler.h"
 #include "agent/notice.h"
 #include "agent/peers.h"
-#include "agent/step/failed_step.h"
+#include "agent/step/accumulate.h"
 #include "agent/step/guard.h"
 #include "agent/step/kernel_file.h"
 #include "agent/step/sampler.h"

@@ -1,6 +1,5 @@
 #include "cli/array/screen.h"
 
-#include "cli/array/advice.h"
 #include "cli/array/lines.h"
 #include "cli/array/use.h"
 #include "cli/style.h"

@@ -1,8 +1,8 @@
 /* The grammar of --retry-on=WHEN:CHANGES, and which of its rules an ending meets. Pure. */
 #pragma once
 
-#include "common/hints.h"
 #include "common/options/retry.h"
+#include "common/reasons.h"
 
 /* Parts the rules of an option that was given several times. */
 #define RETRY_ON_SEPARATOR ";"

@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "common/query.h"
-#include "daemon/server/offload.h"
+#include "daemon/server/loop.h"
 #include "rules/array/brief.h"
 #include "rules/privacy.h"
 

@@ -1,11 +1,18 @@
 #include "daemon/server/connection_limits.h"
 
 #include "common/munge.h"
+#include "common/units.h"
 
 #include <sys/resource.h>
 
 #define CONNECTIONS_PER_USER 64
 #define SPARE_DESCRIPTORS 64
+/* A user may have a twentieth of the time, and 10 ms of it at once. */
+#define SHARE 20
+#define BURST_US (10 * INT64_C(1000))
+#define LONGEST_DEBT_US (10 * INT64_C(1000000))
+/* A prime. Users who share a slot share their place in the queue, and nothing else. */
+#define SLOTS 4093
 
 static TAILQ_HEAD(, member) members[PEERS_COUNT];
 static int64_t counts[PEERS_COUNT];
@@ -60,4 +67,18 @@ bool connection_limits_is_full(enum peer_kind kind)
 struct member *connection_limits_oldest(enum peer_kind kind)
 {
     return TAILQ_FIRST(&members[kind]);
+}
+
+static int64_t repaid_at_us[SLOTS];
+
+void fairness_charge(uid_t user, int64_t cost_us, int64_t now_us)
+{
+    int64_t *repaid = &repaid_at_us[user % SLOTS];
+    if (user != 0)
+        *repaid = min64(max64(*repaid, now_us) + cost_us * SHARE, now_us + LONGEST_DEBT_US);
+}
+
+bool fairness_is_greedy(uid_t user, int64_t now_us)
+{
+    return user != 0 && repaid_at_us[user % SLOTS] > now_us + BURST_US * SHARE;
 }

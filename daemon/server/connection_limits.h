@@ -1,7 +1,8 @@
-/* How many connections each kind of peer may have. */
+/* Shares the daemon out: each kind of peer's connections, and each user's time. */
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/queue.h>
 #include <sys/types.h>
 
@@ -32,3 +33,7 @@ bool connection_limits_is_full(enum peer_kind kind);
 
 /* NULL if it is empty. */
 struct member *connection_limits_oldest(enum peer_kind kind);
+
+/* A user who takes much of the daemon's time is served after the others. */
+void fairness_charge(uid_t user, int64_t cost_us, int64_t now_us);
+bool fairness_is_greedy(uid_t user, int64_t now_us);

@@ -6,8 +6,7 @@
 #include "daemon/log.h"
 #include "daemon/server/channel.h"
 #include "daemon/server/connection_limits.h"
-#include "daemon/server/fairness.h"
-#include "daemon/server/offload.h"
+#include "daemon/server/loop.h"
 
 #include <string.h>
 #include <sys/queue.h>

@@ -6,8 +6,7 @@
 #include "common/wire.h"
 #include "daemon/log.h"
 #include "daemon/server/connections.h"
-#include "daemon/server/offload.h"
-#include "daemon/server/timer.h"
+#include "daemon/server/loop.h"
 #include "daemon/store/awaiting.h"
 #include "daemon/store/outbox.h"
 

@@ -4,9 +4,10 @@
 #include "common/clock.h"
 #include "common/query.h"
 #include "common/text.h"
+#include "daemon/hub/suspects.h"
 #include "daemon/log.h"
 #include "daemon/server/connections.h"
-#include "daemon/server/timer.h"
+#include "daemon/server/loop.h"
 #include "daemon/store/cost_table.h"
 #include "daemon/store/event_queue.h"
 #include "daemon/store/record.h"
@@ -20,12 +21,6 @@
 #define ROUND_INTERVAL_MS MINUTE_MS
 
 static sd_event_source *timer;
-static json_t *jobs_at_start;
-
-void maintenance_prepare(void)
-{
-    jobs_at_start = agent_socket_list();
-}
 
 /* A clock that has leapt ahead would make all of the history look old. */
 static bool clock_has_leapt(void)
@@ -81,55 +76,13 @@ static bool fill_some_costs(struct service *service)
     return next_id > 0;
 }
 
-static bool was_running_at_start(int64_t job_id)
-{
-    for (size_t i = 0; i < json_array_size(jobs_at_start); i++)
-        if (json_integer_value(json_array_get(jobs_at_start, i)) == job_id)
-            return true;
-    return false;
-}
-
-/* What was running before this host started has died with it. */
-static void record_as_node_failure(struct service *service, const json_t *row, int64_t boot_ms)
-{
-    struct report report;
-    struct error logged;
-    if (!row_report(row, &report, &logged) || report.job.start_ms >= boot_ms ||
-        was_running_at_start(report.job.job_id))
-        return;
-    report.role = ROLE_PRESUMED;
-    TEXT_COPY(report.outcome.failed_node, report.job.node);
-    report.outcome.slurm_state = STATE_NODE_FAIL;
-    json_auto_t *object = report_to_json(&report);
-    service_record(service, object, &logged);
-}
-
-static void record_attempts_before_boot(struct service *service)
-{
-    struct error error;
-    for (int64_t after_id = 0;;) {
-        json_auto_t *rows = record_running(service->store, "", after_id, &error);
-        if (json_array_size(rows) == 0)
-            return;
-        for (size_t i = 0; i < json_array_size(rows); i++) {
-            after_id = json_integer_value(json_object_get(json_array_get(rows, i), "id"));
-            record_as_node_failure(service, json_array_get(rows, i), wall_ms() - uptime_ms());
-        }
-    }
-}
-
 static int on_round(sd_event_source *source, uint64_t time_us, void *context)
 {
     (void)source;
     (void)time_us;
-    static bool has_checked_boot;
     struct service *service = context;
     connections_commit();
     bool has_more = spool_drain(service->config.spool, SPOOL_BATCH, service_take_spooled, service);
-    /* The hub's rows are of other hosts, and its watcher sees to them. */
-    if (!has_more && !has_checked_boot && !service->is_hub)
-        record_attempts_before_boot(service);
-    has_checked_boot |= !has_more;
     expire_events(service);
     has_more = fill_some_costs(service) || has_more || expire_some(service);
     /* A burst of reports leaves holes in the heap, which free() never gives back to the kernel. */
@@ -160,5 +113,40 @@ bool maintenance_start(sd_event *loop, struct service *service, struct error *er
         log_line(LOG_ERR, "cannot watch the spool %s, so it is read once a minute: %s",
                  service->config.spool, strerror(-status));
     on_round(timer, 0, service);
+    return true;
+}
+
+static sd_event_source *timer;
+static bool is_due_soon;
+
+static int on_due(sd_event_source *source, uint64_t time_us, void *context)
+{
+    (void)source;
+    (void)time_us;
+    struct service *service = context;
+    struct error logged;
+    connections_commit();
+    /* A node that forwards keeps no evidence, but may yet find that it is the hub. */
+    int64_t pause_ms = service->forwards
+                           ? MINUTE_MS
+                           : suspects_review(service->store, service->config.on_event[0]);
+    service_commit(service, &logged);
+    is_due_soon = pause_ms <= SUSPECTS_BUSY_INTERVAL_MS;
+    timer_set(timer, pause_ms);
+    return 0;
+}
+
+static void wake(void)
+{
+    if (!is_due_soon)
+        timer_set(timer, SUSPECTS_BUSY_INTERVAL_MS);
+    is_due_soon = true;
+}
+
+bool suspect_timer_start(sd_event *loop, struct service *service, struct error *error)
+{
+    if (!timer_add(loop, &timer, on_due, service, error))
+        return false;
+    suspects_listen(wake);
     return true;
 }

@@ -5,8 +5,7 @@
 #include "daemon/server/connections.h"
 #include "daemon/server/forwarder.h"
 #include "daemon/server/listen.h"
-#include "daemon/server/offload.h"
-#include "daemon/server/timer.h"
+#include "daemon/server/loop.h"
 #include "daemon/store/awaiting.h"
 
 #define LOOK_AGAIN_MS (5 * SECOND_MS)

@@ -1,6 +1,6 @@
 #include "plugin/step/attempt.h"
 
-#include "common/hints.h"
+#include "common/reasons.h"
 #include "common/signal_names.h"
 #include "common/text.h"
 #include "plugin/notice.h"

@@ -2,9 +2,9 @@
 
 #include "common/text.h"
 #include "rules/controller_facts.h"
+#include "rules/retry/avoid.h"
 #include "rules/retry/change.h"
 #include "rules/retry/gres.h"
-#include "rules/retry/suspects.h"
 
 #include <inttypes.h>
 #include <string.h>

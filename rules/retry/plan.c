@@ -1,12 +1,11 @@
 #include "rules/retry/plan.h"
 
 #include "common/text.h"
+#include "rules/retry/avoid.h"
 #include "rules/retry/change.h"
 #include "rules/retry/decide.h"
-#include "rules/retry/job_limits.h"
-#include "rules/retry/other_kind.h"
+#include "rules/retry/limits.h"
 #include "rules/retry/start_window.h"
-#include "rules/retry/suspects.h"
 
 #include <string.h>
 

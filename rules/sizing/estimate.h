@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* Older runs say little that these do not. */
 #define ESTIMATE_WINDOW 200
@@ -14,3 +15,13 @@ struct estimate {
 /* amounts are oldest first, in any unit, and there is at least one. docs/sizing.md has the method.
  */
 struct estimate estimate_next(const double *amounts, size_t count);
+
+/* Less than these is broken by a cold cache or a slow start, and saves next to nothing. */
+#define SMALLEST_SIZE_MB 100
+#define SHORTEST_LIMIT_S 600
+
+/* The roundest size from the one to the other; or just above them, if none is round at all. */
+int64_t round_size_mb(int64_t least_mb, int64_t most_mb);
+
+/* Up to 10 minutes, a quarter of an hour, and so on to whole days. */
+int64_t round_limit_s(int64_t least_s);

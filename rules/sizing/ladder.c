@@ -1,7 +1,7 @@
 #include "rules/sizing/ladder.h"
 
 #include "common/units.h"
-#include "rules/sizing/rounding.h"
+#include "rules/sizing/estimate.h"
 
 #include <stdlib.h>
 

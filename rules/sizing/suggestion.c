@@ -2,7 +2,6 @@
 
 #include "common/text.h"
 #include "rules/sizing/estimate.h"
-#include "rules/sizing/rounding.h"
 #include "rules/verdict/advice.h"
 
 #include <string.h>

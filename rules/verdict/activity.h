@@ -1,7 +1,7 @@
 /* What a job was doing in the last third of its life, which is what held it up. Pure. */
 #pragma once
 
-#include "common/hints.h"
+#include "common/reasons.h"
 #include "common/records/evidence.h"
 
 /* Averages over that time. */

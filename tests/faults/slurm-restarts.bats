@@ -56,7 +56,8 @@ load ../cluster
 	job=$(submit --no-requeue 'sleep 2; echo up; sleep 600')
 	wait_for_output "$job" up
 	service stop retryd
-	# The daemon finds /run empty, and a machine that has only just started.
+	# The daemon finds no agent, /run empty, and a machine that has only just started.
+	root pkill -KILL -f "retryd-agent job $job\$"
 	root sh -c 'mv /run/retryd/jobs /run/jobs.kept; exec unshare --time --boottime "-$(cut -d . -f 1 /proc/uptime)" /testbed/service start retryd'
 	eventually "retryd history --reason NODE_FAIL --json | grep '\"job\":\"$job\"'"
 	root sh -c 'rm -rf /run/retryd/jobs; mv /run/jobs.kept /run/retryd/jobs'

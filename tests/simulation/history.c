@@ -39,6 +39,12 @@ bool history_store_now(struct job *job, const struct report *report)
     return agent_acts();
 }
 
+void history_tell(struct job *job)
+{
+    if (faults.late_reports == 0 || !one_in(2))
+        history_store_now(job, &job->report);
+}
+
 bool history_deliver(struct job *job)
 {
     if (faults.late_reports == 0 || !one_in(2))

@@ -27,6 +27,10 @@ int64_t steady_us(void)
 {
     return now_ms * 1000;
 }
+int64_t uptime_ms(void)
+{
+    return now_ms;
+}
 int64_t wall_ms(void)
 {
     return now_ms;

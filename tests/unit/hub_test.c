@@ -2,7 +2,7 @@
 #include "common/hub_client.h"
 #include "common/site.h"
 #include "daemon/hub/start_slots.h"
-#include "daemon/server/fairness.h"
+#include "daemon/server/connection_limits.h"
 #include "rules/summary.h"
 #include "tests/unit/unit.h"
 

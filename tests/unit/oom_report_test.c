@@ -1,4 +1,4 @@
-#include "agent/step/oom_report.h"
+#include "agent/step/oom.h"
 #include "tests/unit/unit.h"
 
 #define JOB_FOLDER "/sys/fs/cgroup/slurm/job_34"

@@ -1,5 +1,4 @@
 #include "rules/sizing/estimate.h"
-#include "rules/sizing/rounding.h"
 #include "rules/sizing/suggestion.h"
 #include "rules/verdict/diagnose.h"
 #include "tests/unit/unit.h"

@@ -1,4 +1,4 @@
-#include "cli/since.h"
+#include "cli/filters.h"
 #include "tests/unit/unit.h"
 
 #include <time.h>

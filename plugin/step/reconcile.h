@@ -1,9 +1,11 @@
-/* The job's GPUs, as far as slurmstepd may go: it never calls their driver. */
+/* Brings a job's environment in line with the CPUs and GPUs that a retry has given it. */
 #pragma once
 
 #include "plugin/launch.h"
 
-/* A bit for each. */
+#include <slurm/spank.h>
+
+/* A bit for each GPU that Slurm has named in the step's environment. */
 int64_t gpus_of_step(spank_t spank);
 
 /* Might a retry have changed what the variables below repeat? Then the controller must be asked. */
@@ -14,3 +16,7 @@ bool gpus_may_have_changed(spank_t spank, const char *retry_options);
  * After a retry they would ask for what the job no longer has. `now` may be empty.
  */
 void gpus_reconcile(spank_t spank, const struct launch *launch, const struct gres_request *now);
+
+/* Makes SLURM_TRES_PER_TASK agree with SLURM_CPUS_PER_TASK, as srun refuses to run if the two
+ * differ. */
+void cpus_per_task_reconcile(spank_t spank);
