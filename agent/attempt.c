@@ -16,7 +16,10 @@
 
 #include <string.h>
 
-/* A shorter attempt is not worth a journal: its slurmstepd can tell a new agent all of it. */
+/*
+ * No journal is written in an attempt's first second. If its agent dies, the plugin tells the next
+ * one all that was known.
+ */
 #define FIRST_JOURNAL_MS SECOND_MS
 #define SHORTEST_JOURNAL_GAP_MS (5 * SECOND_MS)
 #define LONGEST_JOURNAL_GAP_MS (5 * MINUTE_MS)
@@ -27,7 +30,10 @@
 #define EPILOG_PATIENCE_MS (5 * MINUTE_MS)
 #define ALLOCATION_PATIENCE_MS HOUR_MS
 
-/* While an epilog waits here for another agent's retry, Slurm keeps the job from its dependents. */
+/*
+ * Waits for the journal's lock. Meanwhile Slurm keeps the job COMPLETING, so its dependents are not
+ * judged.
+ */
 static bool await_claim(struct journal_key key, const struct call *call)
 {
     while (!journal_claim(key)) {
@@ -44,7 +50,10 @@ static bool has_end(const struct job *job)
            action_is_unfinished(&job->live.action);
 }
 
-/* If its node has rebooted, Slurm blames the node, though that went down after the script's end. */
+/*
+ * After a reboot Slurm reports NODE_FAIL, even if the script had already exited. Go by its exit
+ * code then.
+ */
 static void trust_own_ending(struct job *job)
 {
     if (job->notes.ended_by_itself == 1 && job->live.outcome.slurm_state == STATE_UNKNOWN)
@@ -110,7 +119,7 @@ static void book_start_slot(struct job *job, const struct question *question)
                               job->answer.slot_wait_ms == UNSET;
 }
 
-/* Each of these that leaves *call as it is has job->answer sent. */
+/* A handler may take *call to answer it later. Otherwise attempt_serve() sends job->answer. */
 static void on_question(struct job *job, struct call **call)
 {
     const struct question *question = &(*call)->request.question;

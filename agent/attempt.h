@@ -7,7 +7,8 @@
 /* Before the first call is served: goes on from the journal of an agent that has died, if any. */
 void attempt_adopt(struct job *job, struct call *first);
 
-/* The same with no call, for a journal that no hook will come for. False if nothing is left to do.
+/*
+ * The same with no call, for a journal that no hook will come for. False if nothing is left to do.
  */
 bool attempt_recover(struct job *job, struct journal_key key);
 

@@ -20,7 +20,8 @@ static int only_caller_fd = -1; /* of an agent that the daemon or slurmd has sta
 static uint64_t socket_identity;
 static GQueue open_calls;
 
-/* A child that outlived the agent would make it look alive, and keep srun waiting for its stderr.
+/*
+ * A child that outlived the agent would make it look alive, and keep srun waiting for its stderr.
  */
 static void close_in_child(void)
 {

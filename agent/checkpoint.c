@@ -14,8 +14,10 @@
 #define LOOKS_PER_STALL_LIMIT 10
 #define FIRST_INTERVAL_MS (5 * SECOND_MS)
 #define LONGEST_INTERVAL_MS MINUTE_MS
-/* A large folder is looked at less often, to keep its file server busy for only this share of the
- * time. */
+/*
+ * A large folder is looked at less often, to keep its file server busy for only this share of the
+ * time.
+ */
 #define LOOKING_SHARE 20
 
 /* What a look in the background is to find. */
@@ -157,7 +159,7 @@ static void finish_survey(struct job *job, struct checkpoint_watch *watch)
     int64_t interval_ms =
         watch->limit_ms > 0 ? max64(SECOND_MS, watch->limit_ms / LOOKS_PER_STALL_LIMIT)
                             : max64(FIRST_INTERVAL_MS, (now_ms - watch->start_ms) / LOOKING_SHARE);
-    /* Starting the child is no load on the file server. */
+    /* Allow half a second for the fork, which puts no load on the file server. */
     int64_t cost_ms = now_ms - watch->began_ms - SECOND_MS / 2;
     watch->next_ms =
         now_ms + max64(min64(LONGEST_INTERVAL_MS, interval_ms), cost_ms * LOOKING_SHARE);
@@ -196,7 +198,7 @@ int64_t checkpoint_still_ms(const struct job *job, bool is_paused)
 void checkpoint_end(struct job *job)
 {
     struct checkpoint *checkpoint = &job->report.checkpoint;
-    /* Any later, the next attempt may be writing it. */
+    /* Not in the epilog or a recovery: by then the next attempt may be writing the checkpoint. */
     if (!checkpoint->path[0] || !(job->is_at_close || job->is_at_time_limit) ||
         job->has_listed_checkpoint)
         return;

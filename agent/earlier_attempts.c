@@ -160,8 +160,10 @@ void earlier_attempts_complete(struct job *job)
     }
     report->policy.free_restarts = max64(report->policy.free_restarts, job->answer.free_restarts);
     report->checkpoint.earlier = job->answer.slices;
-    /* With no hub, a slice on another node is unknown here. It saved nothing if the files are
-     * older. */
+    /*
+     * With no hub, a slice on another node is unknown here. It saved nothing if the files are
+     * older.
+     */
     int64_t slice_began_ms = job->facts.submit_ms - report->request.time_limit_s * SECOND_MS;
     if (job->answer.last_restart_count < restarts - 1 && report->checkpoint.first.digest != UNSET &&
         report->checkpoint.first.changed_ms < slice_began_ms)

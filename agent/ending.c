@@ -20,7 +20,7 @@
 #include <signal.h>
 #include <string.h>
 
-/* An older attempt with the same number is of an earlier job that had this id. */
+/* Slurm reuses job ids, so a record that is older than this belongs to another job. */
 #define SAME_RESTART_MS DAY_MS
 /* Slurm's shortest time limit, less what a step may take to start. */
 #define SHORTEST_LIMIT_MS (50 * SECOND_MS)
@@ -160,7 +160,9 @@ static bool has_clean_stderr(struct job *job)
            !output_has_slurms_notice(&job->files, job->id);
 }
 
-/* It needs no word from the controller now, as the daemon asks about many such jobs at once. */
+/*
+ * Asks the controller nothing: the daemon fetches the final state of many such jobs in one request.
+ */
 static bool deliver_plain_success(struct job *job)
 {
     static struct report report;
@@ -220,7 +222,7 @@ static void deliver(struct job *job)
         job_stop(job, UNSET);
 }
 
-/* Slurm has long since requeued or ended it. The hub may have recorded it too, and knows more. */
+/* The hub may have recorded it already. Its record and this one are merged. */
 static void report_node_failure(struct job *job)
 {
     struct report *report = &job->report;
@@ -272,7 +274,7 @@ void ending_begin(struct job *job)
     job->phase = PHASE_ENDING;
     job->due.controller_ms = job->silences = 0;
     job_read_config(job);
-    /* Any later, the GPUs may be another job's. */
+    /* In a recovery the GPUs may be another job's by now, and so may their faults. */
     if (job->is_at_close || job->epilog)
         gpu_gather_faults(job);
     gpu_sampler_stop(job);

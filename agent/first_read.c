@@ -27,7 +27,7 @@ struct first_read {
 static void watch(const char *path, const struct stat *status, void *context)
 {
     struct first_read *reads = context;
-    /* Before the watch, which would take this for the job's read. */
+    /* Read it before inotify_add_watch(), or our own read would count as the job's. */
     bool is_text = S_ISREG(status->st_mode) && listing_ends_line(path, status->st_size);
     int number = inotify_add_watch(reads->fd, path, IN_OPEN | IN_ACCESS | IN_MODIFY);
     reads->is_whole &= number > 0 && number <= FIRST_READ_FILES_MAX;
@@ -56,7 +56,10 @@ static void take_events(struct first_read *reads)
         if (event.mask & IN_OPEN && watched->opened_ms == 0)
             watched->opened_ms = steady_ms();
         watched->is_log |= event.mask & IN_MODIFY && watched->file.log_bytes > 0;
-        /* A file that is in use all the time is not to keep this process busy. */
+        /*
+         * Stop watching a file once it has told us enough, or each of the job's reads would wake
+         * us.
+         */
         if (event.mask & IN_ACCESS || (watched->is_written && reads->has_read))
             inotify_rm_watch(reads->fd, event.wd);
         if (event.mask & ~(uint32_t)IN_OPEN && !watched->is_log)
@@ -84,7 +87,10 @@ bool first_read_follow(struct first_read *reads)
     return false;
 }
 
-/* The kernel allows each user 128 of these by default, and root's own are needed by the system. */
+/*
+ * Open it as the owner: fs.inotify.max_user_instances is 128 by default, and the system needs
+ * root's.
+ */
 static int open_inotify_for(const struct owner *owner)
 {
     if (seteuid((uid_t)owner->uid) < 0)

@@ -8,7 +8,8 @@
 /* Takes the request. NULL if there is no hub, or it is away; the caller owns the answer. */
 json_t *history_call_hub(struct job *job, json_t *request);
 
-/* A page of the owner's attempts from the hub, then one from this node. The caller owns the rows.
+/*
+ * A page of the owner's attempts from the hub, then one from this node. The caller owns the rows.
  */
 json_t *history_find_attempts(struct job *job, struct query query);
 

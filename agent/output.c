@@ -121,7 +121,7 @@ static void scan_log(struct scan *scan, const char *path, char text[PIECE_BYTES 
         max64(scan->report->job.start_ms, scan->report->outcome.end_ms - STALE_LOG_MS);
     if (fd < 0 || status.st_mtime * SECOND_MS < since_ms - CLOCK_SKEW_MS)
         return;
-    /* A log may hold earlier runs too. One that a program died into has nothing after that. */
+    /* A log may hold earlier runs' errors, so an error counts only if it is at the log's end. */
     read_piece(scan, fd, max64(0, status.st_size - PIECE_BYTES), text);
     struct job_output found = scan->fatal;
     if (scan->seeks_refusal && found.is_fatal != 1 &&
@@ -143,14 +143,20 @@ static bool scan_files(void *data, struct error *error)
     for (size_t i = 0; i < ARRAY_LENGTH(scan->files->outputs); i++) {
         const struct output_file *file = &scan->files->outputs[i];
         struct stat status;
-        /* The results of a job that succeeded are none of our business. */
+        /*
+         * A separate stdout holds the results, so that of a job that succeeded is not read for
+         * causes.
+         */
         AUTO_CLOSE int fd =
             i > 0 && scan->depth == SCAN_FOR_CRASH ? -1 : open_output(file, O_RDONLY, &status);
         if (fd < 0)
             continue;
         int64_t start = status.st_size < file->start ? 0 : file->start;
         if (i == 0) {
-            /* Slurm speaks of the working folder before the attempt's start is noted. */
+            /*
+             * slurmstepd reports a missing working folder before the offset at which the attempt's
+             * output begins.
+             */
             cause_find_in_setup(
                 read_piece(scan, fd,
                            start < PIECE_BYTES / 16 && scan->report->job.restart_count <= 0 ? 0
@@ -166,7 +172,8 @@ static bool scan_files(void *data, struct error *error)
             cause_find_crash(text, &early);
         if (scan->depth != SCAN_FOR_CRASH && scan->finding < FOUND_CAUSE)
             seek_cause(scan, text, "");
-        /* A separate stdout is mostly results, and few programs die into it. */
+        /* Programs print fatal errors to stderr, so only the end of a separate stdout is searched.
+         */
         if (scan->seeks_refusal)
             seek_fatal_refusal(scan, fd,
                                i == 0 ? start : max64(start, status.st_size - PIECE_BYTES),
@@ -233,7 +240,7 @@ bool output_append(const struct job_files *files, int stderr_fd, const char *tex
 {
     if (stderr_fd < 0 && !files->outputs[0].path[0])
         return true;
-    /* A child closes the descriptors of calls. */
+    /* call.c closes every call's descriptors in a child, so the child needs a copy. */
     AUTO_CLOSE int kept_fd =
         stderr_fd < 0 ? -1 : fcntl(stderr_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     struct notice notice = {kept_fd, &files->outputs[0]};

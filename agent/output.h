@@ -1,4 +1,5 @@
-/* A job's output files, touched only as its owner and under a deadline: the file system may hang.
+/*
+ * A job's output files, touched only as its owner and under a deadline: the file system may hang.
  */
 #pragma once
 

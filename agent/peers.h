@@ -1,4 +1,5 @@
-/* What a job's agent tells the rest of the cluster, and asks of it, through the daemon and the hub.
+/*
+ * What a job's agent tells the rest of the cluster, and asks of it, through the daemon and the hub.
  */
 #pragma once
 
@@ -17,6 +18,7 @@ bool peers_share(struct job *job);
 /* Adds to the report the other nodes' evidence, and the node that died if one did. */
 void peers_gather(struct job *job);
 
-/* For a script's node that is idle. True only if every node that runs a step has vouched for that.
+/*
+ * For a script's node that is idle. True only if every node that runs a step has vouched for that.
  */
 bool peers_have_stalled(struct job *job, int64_t limit_ms);

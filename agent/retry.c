@@ -39,7 +39,7 @@ static struct step_result plan_with(struct job *job, const char *line, struct ac
     struct options options = {0};
     struct error checked_at_start;
     options_from_line(&options, line, &checked_at_start);
-    /* Nobody expects a retry then, so there is nothing to explain. */
+    /* A success or a cancel is not retried, and needs no explanation of that. */
     if (!policy_applies(attempt, &job->verdict, &options))
         return (struct step_result){STEP_REFUSED};
     char suspects[SUSPECTS_SIZE];
@@ -61,7 +61,7 @@ static struct step_result plan_with(struct job *job, const char *line, struct ac
 
 static struct step_result retry_plan(struct job *job, struct action *plan)
 {
-    /* The last verdict may speak of a resume that has not come about. */
+    /* Judge again: the last verdict may say "resumed" for a requeue that never took effect. */
     evidence_judge(job);
     struct step_result result = plan_with(job, job->report.policy.retry_options, plan);
     enum site_mode mode = result.outcome == STEP_DONE ? job_site(job)->mode : MODE_ON;

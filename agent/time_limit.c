@@ -57,7 +57,7 @@ static int64_t warn_if_due(struct job *job)
         return left_ms > 2 * MINUTE_MS ? left_ms / 2 : left_ms;
     if (!job->is_off && !script_is_running(job))
         return UNSET;
-    /* First, as the signal may be on its way even if the controller's answer is lost. */
+    /* Note it before sending: the signal may arrive even if the controller's answer is lost. */
     job->live.outcome.was_warned = 1;
     if (!job->is_off)
         journal_save(job, SURVIVES_WRITER);

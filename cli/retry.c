@@ -111,7 +111,7 @@ static void requeue_by_hand(struct run *run, const struct report *report, const 
 static void add_submission(struct run *run, const struct report *report, struct next_attempt next,
                            enum script_state script)
 {
-    /* Whoever types the command has waited long enough. */
+    /* A retry by hand starts at once, without the delay of an automatic one. */
     next.delay_ms = 0;
     /* Our options would override the #SBATCH lines that the user has just mended. */
     json_auto_t *options = script == SCRIPT_DIRECTIVES_CHANGED

@@ -32,7 +32,8 @@ void retry_args_set_option(int option, const char *value, struct options *typed)
         exit((int)complain(EXIT_USAGE, "%s", error.text));
 }
 
-/* The attempts of a key are several jobs, so there are more of them than the last one's restarts.
+/*
+ * The attempts of a key are several jobs, so there are more of them than the last one's restarts.
  */
 static int64_t count_retries(const json_t *attempts, const struct report *last)
 {

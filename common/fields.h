@@ -25,7 +25,8 @@ enum audience {
     ANYONE  /* where the history is open */
 };
 
-/* Whose value stands, of a job's several nodes. rules/merge.c says which node each group is from.
+/*
+ * Whose value stands, of a job's several nodes. rules/merge.c says which node each group is from.
  */
 enum merge_rule {
     MERGE_NEVER, /* that of the node that speaks for the job */

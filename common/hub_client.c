@@ -93,7 +93,10 @@ static void free_addresses(struct addrinfo **addresses)
 
 static bool is_own_address(const struct addrinfo *address)
 {
-    /* Only to itself does a host send from the very address that it sends to. Nothing is sent. */
+    /*
+     * connect() on a UDP socket sends nothing, but picks a source address. That equals the target
+     * only on the same host.
+     */
     AUTO_CLOSE int fd = socket(address->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     struct sockaddr_storage source;
     socklen_t size = sizeof source;

@@ -30,6 +30,8 @@ void journal_disclaim(struct journal_key key);
 /* False if the job has none. */
 bool journals_find_latest(int64_t job_id, struct journal_key *key);
 
-/* Those that have no owner, and that no hook of Slurm's will come for. visit may be NULL. False if
- * there is none. */
+/*
+ * Those that have no owner, and that no hook of Slurm's will come for. visit may be NULL. False if
+ * there is none.
+ */
 bool journals_visit_orphans(void (*visit)(struct journal_key key, void *context), void *context);

@@ -204,7 +204,10 @@ static void read_word(struct site *site, const char *partition, struct site_word
     struct error error;
     bool is_mode = strncasecmp(word.text, MODE_KEY, strlen(MODE_KEY)) == 0;
     if (!site_set(site, word.text, partition, &error)) {
-        /* Whoever mistypes this was holding us back, so a slip must not leave us on. */
+        /*
+         * An admin who mistypes mode= meant to restrict us, so an unknown mode must not leave us
+         * on.
+         */
         if (is_mode && (!word.partition[0] || strchr(word.partition, ',') ||
                         (partition && strcmp(word.partition, partition) == 0)))
             site->mode = site->mode == MODE_ON ? MODE_OBSERVE : site->mode;

@@ -74,7 +74,8 @@ static bool serve(struct service *service, const char *config_path, struct error
     const struct config *config = &service->config;
     __attribute__((cleanup(sd_event_unrefp))) sd_event *loop = NULL;
     umask(0077);
-    /* Reports are many small blocks, made in one thread and freed in another: fast bins slow that.
+    /*
+     * Reports are many small blocks, made in one thread and freed in another: fast bins slow that.
      */
     mallopt(M_MXFAST, 0);
     AUTO_CLOSE int local_fd = listen_locally(config->socket, error);

@@ -6,7 +6,7 @@
 int64_t checkpoint_time_ms(const struct evidence *attempt)
 {
     const struct listing *last = &attempt->checkpoint->last;
-    /* A node that has died took no last look. */
+    /* If the node died, there is no final listing: use the last change that was sampled. */
     return last->digest != UNSET ? last->changed_ms : attempt->usage->checkpoint_ms;
 }
 
@@ -24,7 +24,7 @@ enum progress progress_of(const struct evidence *attempt)
     if (checkpoint->last.files == 0)
         return PROGRESS_NO_FILE;
     if (checkpoint->first.digest == UNSET || checkpoint->last.digest == UNSET) {
-        /* With only one look, all that there is to go by is the file server's clock. */
+        /* Without both listings, compare the files' mtime with the attempt's start. */
         int64_t saved_ms = checkpoint_time_ms(attempt);
         if (saved_ms > attempt->job->start_ms && saved_ms > checkpoint->first.changed_ms)
             return PROGRESS_MADE;

@@ -63,7 +63,7 @@ static void note_xid(const struct xid_event *event, struct gpu_usage *gpu)
     }
 }
 
-/* Records go by their numbers: their times drift from every clock that we can read. */
+/* Track /dev/kmsg by sequence number, as its timestamps drift from every clock that we can read. */
 void gpu_read_log(int log_fd, struct gpu_usage *gpu)
 {
     bool is_first_read = gpu->log_position == UNSET;

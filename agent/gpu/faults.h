@@ -1,5 +1,7 @@
-/* Finds faults of the job's GPUs without calling their driver, so that a job's end never waits for
- * it. */
+/*
+ * Finds faults of the job's GPUs without calling their driver, so that a job's end never waits for
+ * it.
+ */
 #pragma once
 
 #include "agent/gpu/nvml.h"

@@ -30,7 +30,7 @@ static int64_t cgroup_spike_kb(const struct usage *last, const struct usage *now
            max64(now->cgroup_cache_kb, last->cgroup_cache_kb + io_kb_between(last, now));
 }
 
-/* Without what may have been mapped files, and never more than the whole cgroup has held. */
+/* VmHWM includes mapped files, so subtract those, and cap it at the cgroup's own peak. */
 static int64_t process_need_kb(const struct accumulated *accumulated, const struct usage *now,
                                int64_t resident_kb)
 {
@@ -128,7 +128,7 @@ void accumulate_witness(struct accumulated *accumulated, const struct witness_en
     add(&report->usage.refusal_failures, (int64_t)(entry->failures - before->failures));
     add(&report->usage.refusal_deaths, (int64_t)(entry->deaths - before->deaths));
     add(&report->usage.bad_exits, (int64_t)(entry->bad_exits - before->bad_exits));
-    /* configure tries out programs that may crash. */
+    /* Ignore autoconf's conftest programs, which crash on purpose. */
     if (entry->crash_signal && report->usage.crash_signal == UNSET &&
         strncmp(entry->crashed_program, "conftest", sizeof entry->crashed_program) != 0) {
         report->usage.crash_signal = (int64_t)entry->crash_signal;
@@ -145,7 +145,7 @@ void accumulate_close(struct accumulated *accumulated, struct report *report)
 
 static bool has_failed(const struct step_plan *plan, int status)
 {
-    /* For these, 1 is an answer. */
+    /* These programs exit 1 to say "no match" or "different", which is no failure. */
     static const char *const testers[] = {"grep", "egrep", "fgrep", "zgrep", "pgrep", "rg",
                                           "diff", "cmp",   "test",  "[",     "which"};
     if (WIFSIGNALED(status))

@@ -28,6 +28,8 @@ void accumulate_witness(struct accumulated *accumulated, const struct witness_en
 /* The step has ended, and holds no memory any more. */
 void accumulate_close(struct accumulated *accumulated, struct report *report);
 
-/* Notes the job's first srun step to fail. status is as wait() gives it. A grep that finds nothing,
- * or a step that was killed, has not failed. */
+/*
+ * Notes the job's first srun step to fail. status is as wait() gives it. A grep that finds nothing,
+ * or a step that was killed, has not failed.
+ */
 void failed_step_record(const struct step_plan *plan, int status, struct job_usage *usage);

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* The youngest processes, and the first files of each. */
+/* To bound the cost, only the youngest processes and their first descriptors are looked at. */
 #define PROCESSES_LOOKED_AT 32
 #define FILES_LOOKED_AT 12
 
@@ -40,7 +40,7 @@ static bool is_named_as_log(const char *path)
     return ending && TEXT_FIND(ending, endings) >= 0;
 }
 
-/* Not a database, which is open for reading too, or a list, which is open for appending. */
+/* Only a write-only file counts: a database is O_RDWR and a log is O_APPEND, and both stay open. */
 static bool is_being_saved(pid_t pid, int fd, const char *path, const char *checkpoint)
 {
     char name[24];
@@ -49,7 +49,7 @@ static bool is_being_saved(pid_t pid, int fd, const char *path, const char *chec
     char whole[LOG_PATH_SIZE + 1] = "";
     if (!checkpoint[0])
         return false;
-    /* By its last name, as /proc gives the path with every link resolved. */
+    /* Match the path's last part only, as /proc shows it with symbolic links resolved. */
     TEXT_APPEND(part, "/%s/", checkpoint);
     TEXT_APPEND(whole, "%s/", path);
     if (!strstr(whole, part))

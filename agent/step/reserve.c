@@ -14,7 +14,10 @@ struct reserve {
     int64_t untouched_kb;
 };
 
-/* Moves that root may not make, as in a container. A child makes them as the owner. */
+/*
+ * prlimit() on another user needs CAP_SYS_RESOURCE, which a container may lack. A child then makes
+ * these changes as the owner.
+ */
 struct moves {
     int64_t cap_mb;
     size_t count;

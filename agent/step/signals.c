@@ -47,7 +47,10 @@ static size_t send_signal(const struct cgroup *cgroup, const struct pid_list *ta
         if (pidfds[i] < 0 && errno == ESRCH)
             pidfds[i] = PROCESS_IS_GONE;
     }
-    /* If a pid is the step's after its pidfd was opened, the pidfd is of no stranger that lives. */
+    /*
+     * List the step's processes again after pidfd_open(): a pid that is still there cannot have
+     * been reused by a stranger.
+     */
     AUTO_PID_LIST struct pid_list later = processes_list(cgroup, tasks);
 
     for (size_t i = 0; i < processes.count; i++) {
@@ -64,8 +67,10 @@ static size_t send_signal(const struct cgroup *cgroup, const struct pid_list *ta
         if (signals[round] == SIGKILL)
             kill_cgroup(cgroup);
         for (size_t turn = 0; turn < processes.count; turn++) {
-            /* Children go on first. If their parent died while they were stopped, they would get
-             * SIGHUP. */
+            /*
+             * Send SIGCONT to children first: the kernel sends SIGHUP to a stopped group whose
+             * parent dies.
+             */
             size_t i = signals[round] == SIGCONT ? processes.count - 1 - turn : turn;
             int pidfd = i < held ? pidfds[i] : -1;
             if (pidfd >= 0)

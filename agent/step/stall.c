@@ -1,8 +1,8 @@
 #include "agent/step/stall.h"
 
 /*
- * Averaged over the limit, less than all of these is a heartbeat. Reading is allowed more because
- * merely starting a program, such as sleep or date, reads several KiB.
+ * Below all of these rates, averaged over the limit, a job is idle. Reading gets a higher one, as
+ * merely starting sleep or date reads several KiB.
  */
 #define CPU_PERCENT 3
 #define GPU_PERCENT 3

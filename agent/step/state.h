@@ -1,4 +1,5 @@
-/* What the agent keeps of a step, from AGENT_STEP_BEGINS to its end. Times are on the steady clock.
+/*
+ * What the agent keeps of a step, from AGENT_STEP_BEGINS to its end. Times are on the steady clock.
  */
 #pragma once
 

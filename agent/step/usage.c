@@ -91,7 +91,8 @@ static void subtract_thread_io(const char *folder, void *usage)
     add_io(folder, -1, usage);
 }
 
-/* The kernel adds what a process used to the parent that reaps it, so it ends up with slurmstepd.
+/*
+ * The kernel adds what a process used to the parent that reaps it, so it ends up with slurmstepd.
  */
 static void add_ended_tasks(pid_t reaper, struct usage *usage)
 {

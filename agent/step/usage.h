@@ -43,7 +43,8 @@ struct usage {
     int64_t gpu_busy_ms; /* of the whole job */
 };
 
-/* reaper is the step's slurmstepd once a task has ended, or 0. Runtimes up to that pid are known.
+/*
+ * reaper is the step's slurmstepd once a task has ended, or 0. Runtimes up to that pid are known.
  */
 void usage_read(const struct cgroup *cgroup, const struct pid_list *tasks, pid_t reaper,
                 pid_t known_runtime, struct usage *usage);

@@ -7,7 +7,9 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-/* A shell, or a tool that cleans up after a failure, needs less. */
+/*
+ * The kernel's guard never refuses a process smaller than this, so that a shell can still clean up.
+ */
 #define SPARED_MB 16
 
 /* libbpf would bring libelf and zlib into every agent, for these few calls. */
@@ -31,7 +33,7 @@ static int open_map(const char *path)
                                   : (int)syscall(SYS_bpf, BPF_OBJ_GET, &request, sizeof request);
 }
 
-/* Another of its steps may have done so. */
+/* The entry may exist already, from another step of the job. */
 static bool add_job(__u32 job_id)
 {
     static const struct job_processes none;

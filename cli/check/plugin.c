@@ -34,7 +34,8 @@ static bool read_built_release(const char *path, struct label *release)
     return true;
 }
 
-/* One of Slurm's commands, with one option. The caller frees what it has printed on both streams.
+/*
+ * One of Slurm's commands, with one option. The caller frees what it has printed on both streams.
  */
 static char *run_command(const char *name, const char *option, struct error *error)
 {

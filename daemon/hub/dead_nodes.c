@@ -8,7 +8,10 @@
 #include "daemon/hub/node_service.h"
 #include "slurm/cluster.h"
 
-/* The controller gives a slurmd that has restarted some time to own up to its jobs. */
+/*
+ * After a slurmd restarts, the controller waits a while before it fails the jobs that it no longer
+ * lists.
+ */
 #define SECOND_LOOK_MS MINUTE_MS
 /* Slurm requeues a job that it cannot launch long before it calls the node down. */
 #define RECENT_MS (15 * MINUTE_MS)

@@ -17,6 +17,8 @@ bool gpus_may_have_changed(spank_t spank, const char *retry_options);
  */
 void gpus_reconcile(spank_t spank, const struct launch *launch, const struct gres_request *now);
 
-/* Makes SLURM_TRES_PER_TASK agree with SLURM_CPUS_PER_TASK, as srun refuses to run if the two
- * differ. */
+/*
+ * Makes SLURM_TRES_PER_TASK agree with SLURM_CPUS_PER_TASK, as srun refuses to run if the two
+ * differ.
+ */
 void cpus_per_task_reconcile(spank_t spank);

@@ -13,8 +13,10 @@ bool jitter_needs_controller(const struct request *request);
 /* The rest are called in the task, and this one first of all. */
 void jitter_become_cancellable(void);
 
-/* time_limit_s is the controller's answer: 0 for no limit, UNSET for none. slot_ms is from
- * rate_take_answer(). */
+/*
+ * time_limit_s is the controller's answer: 0 for no limit, UNSET for none. slot_ms is from
+ * rate_take_answer().
+ */
 int64_t jitter_draw_ms(spank_t spank, const struct launch *launch, const struct request *request,
                        int64_t time_limit_s, int64_t slot_ms);
 

@@ -179,8 +179,10 @@ static double trouble_everywhere(const struct counts *counts, int64_t span, uint
     return most;
 }
 
-/* Trouble that lasts for hours becomes each work's own record, and so is looked for apart: the
- * share of all works that failed in those hours, above that of the days before. */
+/*
+ * Trouble that lasts for hours becomes each work's own record, and so is looked for apart: the
+ * share of all works that failed in those hours, above that of the days before.
+ */
 static double lasting_trouble(const struct counts *counts, int64_t end_ms, uint64_t node)
 {
     struct count before = {0};

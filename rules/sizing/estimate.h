@@ -12,7 +12,8 @@ struct estimate {
     double margin; /* the part of the amount that is only caution */
 };
 
-/* amounts are oldest first, in any unit, and there is at least one. docs/sizing.md has the method.
+/*
+ * amounts are oldest first, in any unit, and there is at least one. docs/sizing.md has the method.
  */
 struct estimate estimate_next(const double *amounts, size_t count);
 

@@ -90,8 +90,10 @@ bool run_from_attempt(const struct evidence *evidence, const struct verdict *ver
         allow_for_refusal(evidence, &run->memory);
     if (evidence->request->mem_per_gpu == 1)
         run->memory = (struct reading){UNSET, UNSET, UNSET};
-    /* A slice fills whatever limit it has, and the last is only a remainder: neither calls for
-     * another. */
+    /*
+     * A slice fills whatever limit it has, and the last is only a remainder: neither calls for
+     * another.
+     */
     bool is_slice = verdict->hint == HINT_RESUMED || verdict->hint == HINT_SELF_REQUEUED ||
                     (reason == REASON_TIMEOUT && evidence->checkpoint->path[0]);
     if (is_slice || evidence->checkpoint->earlier.count > 0)

@@ -7,13 +7,13 @@
 
 /* Lists end with NULL. A line with none of these words costs no regular expression. */
 static const char *const subjects[] = {"memory", "alloc", "thread", "map", "reserve", "pigz", NULL};
-/* What a program that goes on says on the same line, or on the next. */
+/* Words that show, on the same line or the next, that the program has recovered. */
 static const char *const recoveries[] = {"caught",    "retrying", "falling back",
                                          "fall back", "fallback", "recover",
                                          "smaller",   "instead",  NULL};
 static const char *const asides[] = {"warn",     "ignor",      "continu",      "going on",
                                      "skipping", "will retry", "trying again", NULL};
-/* What stands before a traceback that ended no process. */
+/* Python prints these before a traceback that does not end the process. */
 static const char *const catchers[] = {"ERROR", "WARN", "Exception ignored", "Exception in thread",
                                        NULL};
 
@@ -25,7 +25,7 @@ static bool has_any(const char *text, const char *const *words,
     return *words;
 }
 
-/* One that was caught begins at the function that caught it, or follows a line of a logger. */
+/* A caught exception's traceback starts below the module's level, or follows a logger's line. */
 static bool ends_process(const struct line *before, const struct line *first_frame)
 {
     return !has_any(before->text, catchers, strstr) &&
@@ -54,7 +54,7 @@ static bool is_last_words(const struct signature *signature, const char *line, c
                            sizeof found);
 }
 
-/* But for a runtime's own trailer, such as R's "Execution halted" or a stack trace. */
+/* Does more output follow? A stack trace or R's "Execution halted" does not count. */
 static bool has_later_line(const char *rest)
 {
     for (struct line line; (rest = line_take_first(rest, &line));)
@@ -76,9 +76,11 @@ bool fatal_refusal_find(const char *text, const struct signature *site_signature
     for (const char *rest = text; (rest = line_take_first(rest, &line)); before = line) {
         struct line next = {""};
         bool follows_fatal_traceback = is_in_traceback;
-        /* R lists its warnings under a heading, with numbers if there are several. */
-        is_in_warnings = strstr(before.text, "Warning message") ||
-                         (is_in_warnings && strchr(" 0123456789", line.text[0]));
+        /* R lists its warnings under a heading, with numbers that read as task labels. */
+        is_in_warnings =
+            strstr(before.text, "Warning message") ||
+            (is_in_warnings &&
+             (line.text[0] == ' ' || (line.rank[0] && strcmp(line.rank, before.rank) != 0)));
         is_in_traceback &= line.text[0] == ' ';
         if (strstr(line.text, "Traceback (most recent call last):"))
             is_in_traceback = line_take_first(rest, &next) && ends_process(&before, &next);

@@ -85,7 +85,10 @@ bool may_be_cancelled_for_memory(const struct evidence *evidence)
            evidence->outcome->slurm_state == STATE_CANCELLED;
 }
 
-/* The notice alone may be about an earlier attempt's limit, and a job that is ended loses steps. */
+/*
+ * Slurm's "Exceeded job memory limit" can refer to an earlier attempt's limit. If the job was ended
+ * for another cause, believe it only when the peak reached --mem.
+ */
 static bool slurm_says_it_killed(const struct evidence *evidence)
 {
     enum slurm_state state = evidence->outcome->slurm_state;
@@ -125,7 +128,10 @@ bool killed_by_polling(const struct evidence *evidence, struct verdict *verdict)
         cite_output(evidence, verdict);
     else
         cite_exit(evidence, verdict);
-    /* A lower peak is only that of the nodes that have reported so far. */
+    /*
+     * With several nodes, a peak below --mem may only mean that the killed node has not reported
+     * yet.
+     */
     if (evidence->request->node_count <= 1 ||
         reaches(evidence->usage->peak_kb, 100, evidence->request->mem_mb))
         cite_peak(evidence, verdict);
@@ -153,7 +159,10 @@ static bool is_about_memory(enum output_kind kind)
            kind == OUTPUT_MAPPING || kind == OUTPUT_WORKER_FAILED;
 }
 
-/* Programs say the same of a thread whichever limit stopped it, so see which comes first. */
+/*
+ * pthread_create() fails with EAGAIN for both ulimit -u and the guard, so work out which of the two
+ * its stacks would reach first.
+ */
 static bool runs_out_of_processes_first(const struct evidence *evidence)
 {
     const struct job_usage *usage = evidence->usage;
@@ -162,7 +171,10 @@ static bool runs_out_of_processes_first(const struct evidence *evidence)
                (double)evidence->request->guard_mb * KIB;
 }
 
-/* Only of auto's fallback: whoever names ulimit has asked for such memory to count. */
+/*
+ * Did RLIMIT_DATA refuse memory that was only reserved? Not asked under --mem-guard=ulimit, where
+ * the user has chosen to count it.
+ */
 static bool is_held_by_reserve(const struct evidence *evidence)
 {
     const struct job_usage *usage = evidence->usage;
@@ -180,12 +192,15 @@ static bool is_held_by_reserve(const struct evidence *evidence)
                               reaches(usage->process_capped_kb, 75, cap_mb);
 }
 
-/* Text can be mere data, so it counts only where a refusal was seen, or at least was possible. */
+/*
+ * A message about memory may be data that the job prints. Believe it only if eBPF saw a refusal, or
+ * a limit could have caused one.
+ */
 static bool output_shows_refusal(const struct evidence *evidence, enum output_kind kind)
 {
     if (!is_about_memory(kind))
         return false;
-    /* The output also holds what ran on other nodes, which this witness did not see. */
+    /* eBPF sees only this node, so a count of 0 proves nothing for a job on several. */
     if (evidence->usage->refusals > 0 ||
         (evidence->usage->refusals == 0 && evidence->request->node_count <= 1))
         return evidence->usage->refusals > 0;
@@ -200,7 +215,10 @@ static bool output_shows_refusal(const struct evidence *evidence, enum output_ki
            reaches(evidence->output->asked_kb, 100, evidence->request->mem_mb);
 }
 
-/* A program may catch a refusal, and fail a moment later for a cause that it names. */
+/*
+ * One death after a refusal is not blamed on memory if the program's last message names another
+ * cause.
+ */
 static bool witness_shows_death(const struct evidence *evidence)
 {
     enum output_kind kind = last_words(evidence);
@@ -210,7 +228,7 @@ static bool witness_shows_death(const struct evidence *evidence)
     return evidence->usage->refusal_deaths > (names_other_cause ? 1 : 0);
 }
 
-/* With no witness and no words: a process had all but filled the guard, which none can pass. */
+/* With neither an eBPF event nor an error message, a peak of 95% of the rlimit is taken as OOM. */
 static bool died_at_the_guard(const struct evidence *evidence)
 {
     return evidence->usage->refusals == UNSET && has_rlimit(evidence) &&
@@ -289,7 +307,7 @@ static bool blame_own_limit(const struct evidence *evidence, struct verdict *ver
 bool may_hide_refusal(const struct evidence *evidence)
 {
     const struct job_usage *usage = evidence->usage;
-    /* The script of a job whose guard stops only a step has seen that step fail. */
+    /* If only an srun step is guarded, the script sees that step fail and may choose to go on. */
     bool may_go_on = request_guard(evidence->request).keep_going ||
                      (evidence->request->guard_spares_job == 1 &&
                       (usage->failed_step[0] || usage->has_killed_step == 1));
@@ -318,7 +336,10 @@ bool failed_on_refusal(const struct evidence *evidence, struct verdict *verdict)
     bool timed_out = evidence->outcome->slurm_state == STATE_TIMEOUT;
     bool has_hung = usage->stalled_s > 0 || (timed_out && activity_of(evidence).kind == HINT_IDLE);
     bool was_ended = timed_out || usage->stalled_s > 0;
-    /* Such a death counts as a kill does, whatever the script's exit code or its last words. */
+    /*
+     * A process that died of a refusal is treated like an OOM kill, whatever the script did
+     * afterwards.
+     */
     bool is_as_kill = usage->refusal_deaths > 0 &&
                       (usage->crowded_deaths > 0 || (usage->stopped_by[0] && !was_ended));
     bool is_hidden = refusal_was_hidden(evidence);
@@ -332,7 +353,10 @@ bool failed_on_refusal(const struct evidence *evidence, struct verdict *verdict)
     if (usage->own_limit[0] && !is_as_kill)
         return blame_own_limit(evidence, verdict);
     explain_refusal(evidence, verdict);
-    /* On a crowded node a program is slow even to die, and then its words tie the two together. */
+    /*
+     * On a busy node a process may exit too long after its refusal for eBPF to link the two. Its
+     * error message then does.
+     */
     bool is_certain = has_death || (has_words && usage->refusal_failures > 0);
     if (is_held_by_reserve(evidence))
         return conclude_with_hint(verdict, HINT_RESERVED_MEMORY, false);
@@ -391,7 +415,10 @@ bool filled_own_heap(const struct evidence *evidence, struct verdict *verdict)
 
 bool succeeded_despite_refusal(const struct evidence *evidence, struct verdict *verdict)
 {
-    /* A witness that saw every refused process end well knows that the words were of a recovery. */
+    /*
+     * If eBPF saw every refused process exit 0, a message about memory came from one that
+     * recovered.
+     */
     bool saw_all = evidence->usage->refusals != UNSET && evidence->request->node_count <= 1;
     bool has_failure = evidence->usage->refusal_failures > 0 ||
                        (!saw_all && output_shows_refusal(evidence, evidence->output->kind));

@@ -10,10 +10,10 @@
 /* The controller looks at time limits this often, and so sends a warning up to this much early. */
 #define WARNING_EARLY_S 30
 #define SHELL_SIGNAL_BASE 128
-/* A job that ends sooner than this was no more than started. */
+/* A job that fails within this long has failed at start-up, and not on its warning. */
 #define SHORTEST_SLICE_S 2
 
-/* The earliest that Slurm may send it. */
+/* Seconds after the job's start at which Slurm could first send its --signal warning. */
 static int64_t warning_due_s(const struct job_request *request)
 {
     return request->time_limit_s - request->warning_s - WARNING_EARLY_S - 1;
@@ -28,7 +28,7 @@ static bool may_be_warned(const struct evidence *evidence)
         request->warns_script == 1 || request->node_count > 1 ||
         (step_end_ms != UNSET &&
          (step_end_ms - evidence->job->start_ms) / SECOND_MS + 1 >= warning_due_s(request));
-    /* Nothing tells a node that Slurm has sent it, so then all that is known is when it was due. */
+    /* was_warned is known only if we sent the signal. For Slurm's own, go by when it was due. */
     bool has_come =
         evidence->outcome->was_warned != UNSET
             ? evidence->outcome->was_warned == 1

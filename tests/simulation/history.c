@@ -1,4 +1,5 @@
-/* The daemon's real history, in memory. A report may wait in the spool, and so come out of order.
+/*
+ * The daemon's real history, in memory. A report may wait in the spool, and so come out of order.
  */
 #include "agent/history.h"
 
