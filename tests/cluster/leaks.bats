@@ -64,19 +64,16 @@ child_is_untouched() {
 	diff <(echo "$output") <(echo "$with_plugin")
 }
 
-@test "plain jobs that succeed start no agent, share their requests, and have a whole record" {
-	agent=/usr/libexec/retryd/retryd-agent
+@test "plain jobs that succeed share their requests, and have a whole record" {
 	eventually 'queue=$(squeue -h) && test -z "$queue" && retryd history'
-	root sh -c "mv $agent $agent.real; sdiag --reset"
+	root sdiag --reset
 	job=$(submit -J plain --array=1-60 --time=7 --mem-per-cpu=20M -c2 'echo ran')
 	user srun -Q -J plain --time=7 --mem-per-cpu=20M -c2 true
 	eventually "test \$(cat slurm-${job}_*.out | wc -l) = 60 && ! pgrep -x slurmstepd"
 	records=$(user retryd history --name plain --json | jq -c '[.reason, .exit_code, .time_limit_s, .mem_mb, .attempt]')
 	requests=$(root sdiag | awk '/REQUEST_JOB_(USER_)?INFO/ { sub(/.*count:/, ""); sum += $1 } END { print sum }')
-	root mv $agent.real $agent
 	same "$(sort <<<"$records" | uniq -c | sed 's/^ *//')" '61 ["OK",0,420,40,1]'
 	between "$requests" 1 6
-	run ! root grep "job $job: cannot run" /var/log/slurm/slurmd.log
 }
 
 @test "a script that exits 0 on Slurm's signal is no plain success" {
@@ -112,4 +109,13 @@ child_is_untouched() {
 	user salloc -Q --start-jitter=100ms srun true
 	eventually 'queue=$(squeue -h) && test -z "$queue"'
 	prints_nothing root ls /run/retryd/jobs
+	AS=root eventually '! pgrep retryd-agent && test -z "$(ls /var/lib/retryd-agent)"' 30
+}
+
+@test "a job has one agent, however many steps it has" {
+	job=$(submit -n2 --mem-guard --retry --stall-limit=5m 'srun -n1 sleep 600 & srun -n1 sh -c "echo up; sleep 600"')
+	wait_for_output "$job" up
+	agents=$(root pgrep -c -f "retryd-agent job $job\$")
+	user scancel "$job"
+	same "$agents" 1
 }

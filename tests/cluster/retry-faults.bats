@@ -56,6 +56,16 @@ retried_once() {
 	root test ! -e /tmp/died-40
 }
 
+@test "a job whose agent is killed while it runs is retried by the next, with what the first had measured" {
+	job=$(submit --mem=100M --retry-error=mem=x2 '((RETRYD_ATTEMPT > 1)) && exit; /jobs/eat.bin 60 2
+		until test -e go-$SLURM_JOB_ID; do sleep 0.2; done; exit 1')
+	AS=root eventually "jq -e '.report.peak_kb > 60000' /var/lib/retryd-agent/$job-*.json"
+	root pkill -KILL -f "retryd-agent job $job\$"
+	user touch "go-$job"
+	wait_for_end "$job"
+	same "$(attempts "$job" '[.mem_mb, .peak_mem_mb >= 60]')" '[100,true] [200,false]'
+}
+
 @test "with the daemon stopped, a job is still retried, within its budget" {
 	service stop retryd
 	run_job --mem=10M --retry=2 --retry-error=mem=x2 'echo "$RETRYD_LAST_REASON"; exit 1'

@@ -66,3 +66,18 @@ reports_wait_for() {
 	same "$(attempt "$stored" .exit_code) $(attempt "$job" .exit_code)" "3 4"
 	ON=hub prints_nothing root find /var/lib/retryd /var/spool/retryd ! -user retryd
 }
+
+@test "a retry that the release left under way is finished after the upgrade" {
+	install_on "$OLD_STAGE" n1
+	job=$(submit -w n1 --mem=20M --mem-guard --retry 'echo up; until test -e away; do sleep 0.2; done; /jobs/eat.bin 24')
+	wait_for_output "$job" up
+	ON=hub service stop slurmctld
+	user touch away
+	ON=n1 AS=root eventually "grep -q revision /var/lib/retryd-agent/$job.json"
+	install_on "$NEW_STAGE" n1
+	ON=n1 root pkill -KILL -f '^/usr/libexec/retryd/retryd-agent'
+	ON=hub service start slurmctld
+	eventually "retryd why $job | grep 'succeeded on attempt 2'"
+	same "$(attempts "$job" '[.reason, .action]')" '["OOM","memory 20M -> 40M"] ["OK",null]'
+	ON=n1 AS=root eventually 'test -z "$(ls /var/lib/retryd-agent)"'
+}
