@@ -146,7 +146,6 @@ static void on_step_begins(struct job *job, struct call **call)
     step_begin(job, *call);
     if (!job_ran_here(job))
         return;
-    job->answer.start_ms = job->live.job.start_ms;
     if (!job->has_journal) {
         job->journal = (struct journal_key){job->id, job->live.job.start_ms};
         journal_claim(job->journal);
@@ -239,6 +238,7 @@ void attempt_serve(struct job *job, struct call *call)
     job->due.give_up_ms = 0;
     if (handlers[call->request.verb])
         handlers[call->request.verb](job, &call);
+    job->answer.start_ms = job->live.job.start_ms;
     call_answer(&call, &job->answer);
     job->call = NULL;
 }
@@ -253,7 +253,7 @@ static int64_t keep_journal(struct job *job)
         job->due.journal_ms = job->steps.length == 0
                                   ? NEVER_MS
                                   : steady_ms() + max64(SHORTEST_JOURNAL_GAP_MS,
-                                                        min64(LONGEST_JOURNAL_GAP_MS, age_ms / 4));
+                                                        min64(LONGEST_JOURNAL_GAP_MS, age_ms / 2));
     }
     return job->due.journal_ms;
 }

@@ -93,7 +93,11 @@ struct agent_answer agent_begin_step(const struct step_plan *plan, const struct 
     step.beginning =
         json_pack("{s:o, s:o, s:o}", "step", fields_to_json(step_plan_fields, plan), "files",
                   fields_to_json(job_files_fields, files), "report", report_to_json(description));
-    return begin_step();
+    struct agent_request request = request_for(AGENT_STEP_BEGINS);
+    /* Only a script needs the answer. An srun step waits for the agent as its first task begins. */
+    if (plan->is_batch != 1)
+        request.deadline_ms = 0;
+    return call(request, step.beginning, page_fd);
 }
 
 /* With the job's stderr, which is slurmstepd's own by now. */

@@ -95,10 +95,15 @@ run_checks() {
 	stage build_packages 24.11 distcheck
 }
 
-# Each test runs once here. ./dev test releases has those of cgroups under v2 as well.
-run_machines_of_22.05() {
+# Each test runs once on 22.05 here. ./dev test releases has those of cgroups under v2 as well.
+run_first_machines() {
+	stage run_suite vm-24.11 '--vm --slurm 24.11' "$TOP/tests/vm"
 	stage run_suite vm-22.05 --vm --filter-tags '!cgroup' "$TOP/tests/vm"
+}
+
+run_last_machines() {
 	stage run_suite vm-22.05-v1 '--vm --cgroup v1' --filter-tags cgroup "$TOP/tests/vm"
+	stage run_suite vm-nodes-24.11 '--vm --slurm 24.11 --nodes 2' "$TOP/tests/vm-nodes"
 }
 
 run_everything() {
@@ -122,12 +127,10 @@ run_everything() {
 	lanes+=($!)
 	(run_sites; run_long_jobs) &
 	lanes+=($!)
-	run_matrix &
-	# The last of the checks give way to all else, and so can go on beside the virtual machines.
-	wait "${lanes[@]}" $!
-	run_machines_of_22.05 &
-	stage run_suite vm-24.11 '--vm --slurm 24.11' "$TOP/tests/vm"
-	stage run_suite vm-nodes-24.11 '--vm --slurm 24.11 --nodes 2' "$TOP/tests/vm-nodes"
+	# A virtual machine takes a whole core, so the second starts only when the other lanes have ended.
+	(run_matrix; run_first_machines) &
+	wait "${lanes[@]}"
+	run_last_machines
 	wait
 }
 

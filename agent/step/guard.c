@@ -141,13 +141,16 @@ static void enforce(struct job *job, struct step *own)
 static int64_t follow_reserves(struct job *job, struct step *step)
 {
     int64_t cpu_before_ms = thread_cpu_ms();
-    AUTO_PID_LIST struct pid_list processes = processes_list(&step->cgroup, &step->tasks);
-    int64_t uncovered_kb =
-        reserve_follow(&processes, step->plan.guard.limit_mb, &job->files.owner, &step->reserves);
-    /* With only the script's shell left, what counts is the process that has just died. */
-    if (uncovered_kb > KIB || processes.count > 1 || job->live.usage.uncovered_kb == UNSET)
-        job->live.usage.uncovered_kb = uncovered_kb;
-    int64_t interval_ms = min64(SECOND_MS, (steady_ms() - step->start_ms) / 60);
+    const struct pid_list *processes = &step->followed.processes;
+    bool is_asleep = process_watch_finds_sleep(&step->followed, &step->cgroup, &step->tasks);
+    if (!is_asleep) {
+        int64_t uncovered_kb = reserve_follow(processes, step->plan.guard.limit_mb,
+                                              &job->files.owner, &step->reserves);
+        /* With only the script's shell left, what counts is the process that has just died. */
+        if (uncovered_kb > KIB || processes->count > 1 || job->live.usage.uncovered_kb == UNSET)
+            job->live.usage.uncovered_kb = uncovered_kb;
+    }
+    int64_t interval_ms = min64(SECOND_MS, (steady_ms() - step->start_ms) / (is_asleep ? 15 : 60));
     return steady_ms() + max64(max64(RESERVE_INTERVAL_MS, interval_ms),
                                (thread_cpu_ms() - cpu_before_ms) * SAMPLING_SHARE);
 }

@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <signal.h>
 #include <string.h>
+#include <time.h>
 
 #define FLAGS_FIELD 9
 #define THREADS_FIELD 20
@@ -89,6 +90,35 @@ struct pid_list processes_list(const struct cgroup *cgroup, const struct pid_lis
     for (size_t i = 0; i < list.count; i++)
         processes_each_thread(list.pids[i], add_children, &list);
     return list;
+}
+
+/* UNSET if there is none, or one has gone. */
+static int64_t sum_cpu_ns(const struct pid_list *processes)
+{
+    int64_t sum_ns = processes->count > 0 ? 0 : UNSET;
+    for (size_t i = 0; i < processes->count; i++) {
+        clockid_t clock;
+        struct timespec used;
+        if (clock_getcpuclockid(processes->pids[i], &clock) != 0 || clock_gettime(clock, &used) < 0)
+            return UNSET;
+        sum_ns += used.tv_sec * INT64_C(1000000000) + used.tv_nsec;
+    }
+    return sum_ns;
+}
+
+bool process_watch_finds_sleep(struct process_watch *watch, const struct cgroup *cgroup,
+                               const struct pid_list *tasks)
+{
+    /* Before the listing, so that a fork() just after it shows as CPU time at the next look. */
+    int64_t cpu_ns = sum_cpu_ns(&watch->processes);
+    bool is_still = cpu_ns != UNSET && cpu_ns == watch->cpu_ns;
+    watch->cpu_ns = cpu_ns;
+    if (is_still && watch->was_still)
+        return true;
+    watch->was_still = is_still;
+    pid_list_free(&watch->processes);
+    watch->processes = processes_list(cgroup, tasks);
+    return false;
 }
 
 bool process_stat_read(const char *folder, struct process_stat *stat)

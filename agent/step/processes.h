@@ -51,3 +51,14 @@ struct process_limits {
 };
 
 bool process_limits_read(pid_t pid, struct process_limits *limits);
+
+/* A step's processes, listed anew only when one of them has run. All zeros at first. */
+struct process_watch {
+    struct pid_list processes;
+    int64_t cpu_ns;
+    bool was_still;
+};
+
+/* True if none of them has run since the look before last, so that /proc has nothing new to say. */
+bool process_watch_finds_sleep(struct process_watch *watch, const struct cgroup *cgroup,
+                               const struct pid_list *tasks);

@@ -83,9 +83,14 @@ void sampler_sample(struct job *job, struct step *step, bool is_last)
 {
     struct report *live = &job->live;
     const struct usage *last = &step->accumulated.last;
-    struct usage usage;
-    read_usage(step, &usage);
-    look_up_heap(job, step, &usage);
+    struct usage usage = *last;
+    usage.time_ms = steady_ms();
+    step->is_asleep = !is_last && step->oom.kills <= 0 &&
+                      process_watch_finds_sleep(&step->sampled, &step->cgroup, &step->tasks);
+    if (!step->is_asleep) {
+        read_usage(step, &usage);
+        look_up_heap(job, step, &usage);
+    }
     usage.gpu_busy_ms = max64(0, live->usage.gpu.busy_ms);
     if (is_last) {
         /* Its processes are gone now, but until a moment ago they were as before. */
@@ -129,7 +134,9 @@ int64_t sampler_tick(struct job *job, struct step *step)
         sampler_sample(job, step, false);
         step->next_sample_ms = now_ms + sample_interval_ms(age_ms, thread_cpu_ms() - cpu_before_ms);
     }
-    if (now_ms >= step->next_clues_ms) {
+    if (step->is_asleep && age_ms >= EARLY_CLUES_MS) {
+        step->next_clues_ms = step->next_sample_ms;
+    } else if (now_ms >= step->next_clues_ms) {
         AUTO_PID_LIST struct pid_list processes = processes_list(&step->cgroup, &step->tasks);
         clues_collect(&processes, &job->files, step == job->script, &job->live.usage);
         step->next_clues_ms = step == job->script && age_ms < EARLY_CLUES_MS

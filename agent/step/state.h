@@ -28,6 +28,8 @@ struct step {
     int kernel_log_fd;
 
     int64_t start_ms;
+    struct process_watch sampled;
+    bool is_asleep; /* as of the last sample */
     int64_t next_sample_ms;
     int64_t next_clues_ms;
     int64_t ended_peak_kb;
@@ -46,7 +48,8 @@ struct step {
     int64_t next_site_ms;
     int64_t refusal_death_ms; /* when the first was seen, or 0 */
     GArray *reserves;
-    bool is_switched_off; /* by the site, while it ran */
+    struct process_watch followed; /* for those */
+    bool is_switched_off;          /* by the site, while it ran */
 
     struct idle_period own_idle;
     struct doings doings;

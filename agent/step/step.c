@@ -215,6 +215,8 @@ static void remove_step(struct job *job, struct step *step)
         sleep_ms(ENDING_POLL_MS);
     }
     signal_kill_held(&step->stalled);
+    pid_list_free(&step->sampled.processes);
+    pid_list_free(&step->followed.processes);
     call_answer(&step->ending, NULL);
     if (step->page)
         munmap(step->page, sizeof *step->page);

@@ -54,6 +54,11 @@ work_ms() {
 cpu_ms() { root sh -c 'for pid; do cat /proc/$pid/task/*/schedstat; done' - "$@" | awk '{ ns += $1 } END { printf "%.1f", ns / 1e6 }'; }
 resident_mb() { root awk '/^VmRSS/ { printf "%.1f", $2 / 1024 }' "/proc/$1/status"; }
 
+private_mb() {
+	root sh -c 'for pid; do grep ^Private /proc/$pid/smaps_rollup | xargs; done' - "$@" |
+		awk '$2 + $5 > most { most = $2 + $5 } END { printf "%.2f", most / 1024 }'
+}
+
 measure_launch() {
 	local rounds
 	rounds=$(root salloc -Q python3 /jobs/steps.py 1000 /usr/lib/slurm/spank_retryd.so /opt/empty.so)
@@ -116,16 +121,17 @@ take_sample() {
 	root sh -c "sqlite3 /var/lib/retryd/history.db 'SELECT report FROM attempts WHERE job_id = $job' >/home/sample.json"
 }
 
-# measure_running WHEN: half a minute of the daemon and of the jobs' slurmstepds.
+# measure_running WHEN: half a minute of the daemon and of the jobs' agents.
 measure_running() {
-	local daemon before stepds
+	local daemon before agents
 	daemon=$(service pid retryd)
-	mapfile -t stepds < <(root pgrep -x slurmstepd)
-	before="$(cpu_ms "$daemon") $(cpu_ms "${stepds[@]}")"
+	mapfile -t agents < <(root pgrep -x retryd-agent)
+	before="$(cpu_ms "$daemon") $(cpu_ms "${agents[@]}")"
 	sleep 30
 	row "The daemon, with 128 jobs in their $1" "$(resident_mb "$daemon") MB, $(ratio "($(cpu_ms "$daemon") - ${before% *})" 300)% of a core"
 	row 'Its watcher, which shares most of its pages' "$(resident_mb "$(root pgrep -P "$daemon" -x retryd-watcher)") MB"
-	row 'Their 128 `slurmstepd`s together' "$(ratio "($(cpu_ms "${stepds[@]}") - ${before#* })" 300)% of a core"
+	row "Their ${#agents[@]} agents together" "$(ratio "($(cpu_ms "${agents[@]}") - ${before#* })" 300)% of a core"
+	row "The most that one of those has of its own" "$(private_mb "${agents[@]}") MB"
 }
 
 measure_node() {

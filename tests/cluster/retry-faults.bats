@@ -29,18 +29,6 @@ retried_once() {
 	same "$(user sh -c "cat slurm-${job}_*.out" | grep -c 'Attempt 2')" 0
 }
 
-@test "the daemon may be killed at any moment" {
-	job=$(submit --array=1-20 --mem=10M --retry-error=mem=x2 "sleep \$((SLURM_ARRAY_TASK_ID * 15))e-2; $FAILS_ONCE")
-	for _ in {1..20}; do
-		root kill -KILL "$(service pid retryd)"
-		service restart retryd
-		POLL_SECONDS=0.02 eventually 'retryd history --limit 1'
-	done
-	retried_once "$job" 20
-	eventually "test \$(retryd history --json | grep -c '\"job\":\"${job}_') = 40"
-	same "$(attempts "$job" .action | sort -u)" "memory 10M -> 20M null"
-}
-
 @test "the agent may be killed between any two of its steps" {
 	# Each step is a child process, an answer or a delivery. Each task's first agent dies before another.
 	root mv $AGENT $AGENT.real

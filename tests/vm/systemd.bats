@@ -62,7 +62,8 @@ property() { root systemctl show --value --property "$1" retryd.service; }
 	# shellcheck disable=SC2016 # the job expands it
 	job=$(submit --retry-node-fail=time=x2 --time=10 'sleep 2; echo "up $RETRYD_ATTEMPT"; sleep 600')
 	wait_for_output "$job" 'up 1'
-	root sh -c 'pkill -STOP -x slurmstepd; scontrol update nodename=n1 state=drain reason=test; scontrol update nodename=n1 state=down reason=test'
+	# The node stands in for one that has died, and its agent with it.
+	root sh -c 'pkill -KILL -x retryd-agent; pkill -STOP -x slurmstepd; scontrol update nodename=n1 state=drain reason=test; scontrol update nodename=n1 state=down reason=test'
 	eventually "retryd why $job | grep 'for attempt 2: time 10:00 -> 20:00'"
 	limit=$(user squeue -h -j "$job" -o %l)
 	root sh -c "scancel $job; pkill -CONT -x slurmstepd; scontrol update nodename=n1 state=resume"
