@@ -123,6 +123,7 @@ librules_a_SOURCES = \
 	rules/retry/driver.c rules/retry/driver.h \
 	rules/retry/features.c rules/retry/features.h \
 	rules/retry/gres.c rules/retry/gres.h \
+	rules/retry/job_limits.c rules/retry/job_limits.h \
 	rules/retry/limits.c rules/retry/limits.h \
 	rules/retry/machine.c rules/retry/machine.h \
 	rules/retry/plan.c rules/retry/plan.h \
@@ -262,6 +263,7 @@ libagent_a_SOURCES = \
 	agent/prompt_start.c agent/prompt_start.h \
 	agent/retry.c agent/retry.h \
 	agent/slot_file.c agent/slot_file.h \
+	agent/steps.c agent/steps.h \
 	agent/time_limit.c agent/time_limit.h \
 	agent/gpu/faults.c agent/gpu/faults.h \
 	agent/gpu/nvml.c agent/gpu/nvml.h \
@@ -281,7 +283,6 @@ libagent_a_SOURCES = \
 	agent/step/stall.c agent/step/stall.h \
 	agent/step/stall_limit.c agent/step/stall_limit.h \
 	agent/step/state.h \
-	agent/step/step.c agent/step/step.h \
 	agent/step/usage.c agent/step/usage.h \
 	agent/step/waits.c agent/step/waits.h \
 	agent/step/witness.c agent/step/witness.h

@@ -7,7 +7,7 @@
 #include "agent/journal.h"
 #include "agent/prompt_start.h"
 #include "agent/slot_file.h"
-#include "agent/step/step.h"
+#include "agent/step/sampler.h"
 #include "common/clock.h"
 #include "common/run_folder.h"
 #include "common/text.h"

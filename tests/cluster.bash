@@ -38,7 +38,7 @@ check_attempt() {
 }
 
 # The first members of a message with one of the ops that only our own programs may send.
-PRIVATE="\"version\":1,\"release\":\"$(sed -n 's/^AC_INIT.*\[\(.*\)\])$/\1/p' "$TOP/configure.ac")\""
+PRIVATE=$(sed -n 's/^AC_INIT.*\[\(.*\)\])$/"version":1,"release":"\1"/p' "$TOP/configure.ac")
 export PRIVATE
 
 advice_of() { user retryd why "$1" --json | jq -r .advice; }

@@ -1,7 +1,6 @@
 #include "agent/step/cgroup.h"
 
 #include "agent/step/kernel_file.h"
-#include "agent/step/step.h"
 #include "common/text.h"
 
 #include <errno.h>

@@ -3,7 +3,6 @@
 #include "agent/step/clues.h"
 #include "agent/step/heap_flag.h"
 #include "agent/step/kernel_file.h"
-#include "agent/step/oom.h"
 #include "agent/step/stall_limit.h"
 #include "agent/step/witness.h"
 #include "common/clock.h"
@@ -144,4 +143,17 @@ int64_t sampler_tick(struct job *job, struct step *step)
                                   : step->next_sample_ms;
     }
     return min64(step->next_sample_ms, step->next_clues_ms);
+}
+
+bool script_is_running(const struct job *job)
+{
+    const struct step *script = job->script;
+    return script && script->tasks.count > 0 && !process_has_ended(script->tasks.pids[0]);
+}
+
+int64_t script_stepd_writes(const struct job *job)
+{
+    struct kernel_file file;
+    kernel_file_read(&file, process_folder(job->script->stepd_pid).path, "io");
+    return kernel_file_value(&file, "syscw");
 }

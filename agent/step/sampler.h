@@ -15,3 +15,8 @@ int64_t sampler_tick(struct job *job, struct step *step);
 
 /* The last one must be taken while the step's cgroup still exists. */
 void sampler_sample(struct job *job, struct step *step, bool is_last);
+
+bool script_is_running(const struct job *job);
+
+/* How many times the script's slurmstepd has written to anything, or UNSET. */
+int64_t script_stepd_writes(const struct job *job);

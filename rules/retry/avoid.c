@@ -2,7 +2,7 @@
 
 #include "common/text.h"
 #include "rules/retry/decide.h"
-#include "rules/retry/limits.h"
+#include "rules/retry/job_limits.h"
 
 #include <string.h>
 

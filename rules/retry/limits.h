@@ -1,9 +1,6 @@
 /* What a cluster can give one job, in the place where its next attempt would run. Pure. */
 #pragma once
 
-#include "common/records/action.h"
-#include "common/records/cluster.h"
-#include "common/records/evidence.h"
 #include "common/resources.h"
 
 #define NODE_KINDS_MAX 128
@@ -40,7 +37,3 @@ void limits_add_node(struct limits *limits, int64_t mem_mb, int64_t cpus, bool i
 /* How many nodes have at least this much. */
 int64_t limits_count_nodes(const struct limits *limits, int64_t mem_mb, int64_t cpus,
                            bool others_up_only);
-
-/* For its next attempt, in that place. False if its owner may not use that QOS. */
-bool job_limits(const struct cluster *cluster, const struct evidence *attempt,
-                const struct next_attempt *next, struct limits *limits, struct error *why_not);

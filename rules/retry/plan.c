@@ -4,7 +4,7 @@
 #include "rules/retry/avoid.h"
 #include "rules/retry/change.h"
 #include "rules/retry/decide.h"
-#include "rules/retry/limits.h"
+#include "rules/retry/job_limits.h"
 #include "rules/retry/start_window.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "rules/sizing/auto_size.h"
 
 #include "common/text.h"
-#include "rules/retry/limits.h"
+#include "rules/retry/job_limits.h"
 
 #include <inttypes.h>
 #include <string.h>

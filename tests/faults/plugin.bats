@@ -53,7 +53,6 @@ teardown() {
 	between "$(root sh -c 'grep -l "ERROR SUMMARY" /tmp/valgrind.*' | wc -l)" 3 99
 	# Slurm has complaints of its own. One of ours has a file of ours in its stack.
 	# Slurm points past the start of what it allocates, which valgrind takes for a possible leak.
-	run -0 root sh -c 'cat /tmp/valgrind.*'
-	prints_nothing awk -v RS= '/src\/(plugin|agent|rules|common)\/|spank_retryd/ && !/possibly lost.*slurm_x/' \
-		<(sed 's/^==[0-9]*== *//' <<<"$output")
+	run -0 root sh -c 'sed "s/^==[0-9]*== *//" /tmp/valgrind.*'
+	prints_nothing awk -v RS= '/src\/(plugin|agent|rules|common)\/|spank_retryd/ && !/possibly lost.*slurm_x/' <<<"$output"
 }

@@ -1,6 +1,6 @@
 /* A node's agents, their socket and their journals. An agent may be killed whenever it acts. */
 #include "agent/attempt.h"
-#include "agent/step/step.h"
+#include "agent/steps.h"
 #include "common/journals.h"
 #include "tests/simulation/world.h"
 

@@ -19,8 +19,3 @@ void steps_abandon(struct job *job);
 
 /* Does its slurmstepd still exist? */
 bool step_is_alive(const struct step *step);
-
-bool script_is_running(const struct job *job);
-
-/* How many times the script's slurmstepd has written to anything, or UNSET. */
-int64_t script_stepd_writes(const struct job *job);

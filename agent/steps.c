@@ -1,4 +1,4 @@
-#include "agent/step/step.h"
+#include "agent/steps.h"
 
 #include "agent/checkpoint.h"
 #include "agent/ending.h"
@@ -6,9 +6,7 @@
 #include "agent/gpu/sampler.h"
 #include "agent/notice.h"
 #include "agent/peers.h"
-#include "agent/step/accumulate.h"
 #include "agent/step/guard.h"
-#include "agent/step/kernel_file.h"
 #include "agent/step/sampler.h"
 #include "agent/time_limit.h"
 #include "common/clock.h"
@@ -406,17 +404,4 @@ void steps_abandon(struct job *job)
 {
     while (job->steps.head)
         remove_step(job, job->steps.head->data);
-}
-
-bool script_is_running(const struct job *job)
-{
-    const struct step *script = job->script;
-    return script && script->tasks.count > 0 && !process_has_ended(script->tasks.pids[0]);
-}
-
-int64_t script_stepd_writes(const struct job *job)
-{
-    struct kernel_file file;
-    kernel_file_read(&file, process_folder(job->script->stepd_pid).path, "io");
-    return kernel_file_value(&file, "syscw");
 }
