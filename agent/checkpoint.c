@@ -177,7 +177,8 @@ int64_t checkpoint_tick(struct job *job)
     if (!watch->child.pid && steady_ms() >= watch->next_ms) {
         struct survey survey = {&job->files, unknown, UNSET};
         watch->began_ms = steady_ms();
-        watch->next_ms = watch->began_ms + (job->knows_outputs ? SECOND_MS : 2 * LOOK_POLL_MS);
+        watch->next_ms =
+            watch->began_ms + (job->knows_outputs ? SECOND_MS : (int64_t)2 * LOOK_POLL_MS);
         if (job->knows_outputs)
             job_try(job,
                     isolate_start(

@@ -211,7 +211,8 @@ static void deliver(struct job *job)
     const struct report *report = &job->report;
     bool has_key = report->job.batch == 1 || report->job.sole_step == 1 || job->facts.exists;
     /* Slurm calls a job that ends by itself after its limit timed out, even if it exits 0. */
-    bool is_undecided = job->facts.is_overdue && !action_has_requeued(&report->action);
+    bool is_undecided = (job->facts.is_overdue && !action_has_requeued(&report->action)) ||
+                        retry_awaits_preemption(job);
     if (job->has_had_epilog)
         history_deliver(job);
     else if (has_key && !is_undecided)

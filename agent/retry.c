@@ -153,6 +153,12 @@ static struct step_result look(struct job *job)
     return result;
 }
 
+bool retry_awaits_preemption(const struct job *job)
+{
+    return job->is_at_close && job->facts.ends_as_preempted && job->report.checkpoint.path[0] &&
+           job->report.policy.retry_options[0];
+}
+
 static struct step_result take_step(void *context, struct action *plan)
 {
     struct job *job = context;
@@ -162,6 +168,8 @@ static struct step_result take_step(void *context, struct action *plan)
         return changes_send(job);
     if (job->retry.step != RETRY_PLAN)
         return requeue_take_step(&job->retry, &job->report, &job->facts);
+    if (retry_awaits_preemption(job))
+        return (struct step_result){STEP_REFUSED};
     struct step_result result = retry_plan(job, plan);
     /* A script that has ended meanwhile may have finished its work. */
     return job->is_at_time_limit && !script_is_running(job) ? (struct step_result){STEP_REFUSED}

@@ -18,3 +18,10 @@ void retry_requeue_now(struct job *job);
 
 /* Under mode=observe, for an attempt that has been judged: notes the retry that it would get. */
 void retry_observe(struct job *job);
+
+/*
+ * Has a job with a checkpoint ended within its GraceTime? Then the epilog resumes it, unless Slurm
+ * has: only Slurm's own requeue clears the flag by which it would call the last slice preempted
+ * too.
+ */
+bool retry_awaits_preemption(const struct job *job);

@@ -10,6 +10,7 @@
 
 #include <glib.h>
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by the file that uses them */
 struct step {
     struct step_plan plan;
     pid_t stepd_pid;

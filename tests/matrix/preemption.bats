@@ -48,3 +48,12 @@ is_resumed_in() {
 
 # From 24.05, Slurm never forgets a grace time, and calls even the last attempt PREEMPTED.
 @test "it is resumed after a grace time too" { is_resumed_in cancels afterany; }
+
+@test "a job that saves within its grace time, where Slurm requeues, finishes once and as COMPLETED" {
+	started saver -p requeues --exclusive --mem=1G --retry-from=graced \
+		'cat graced && exit; echo 1 >graced; srun sh -c "echo up; sleep 300"; exit 0'
+	wait_for_output "$(<"$BATS_FILE_TMPDIR/saver")" up
+	run_job -w n2 true
+	collect saver
+	same "$(attempts "$job" '[.reason, .hint]') $(slurm_state "$job")" '["PREEMPTED","resumed"] ["OK",null] COMPLETED'
+}
