@@ -53,6 +53,7 @@ teardown() {
 	between "$(root sh -c 'grep -l "ERROR SUMMARY" /tmp/valgrind.*' | wc -l)" 3 99
 	# Slurm has complaints of its own. One of ours has a file of ours in its stack.
 	# Slurm points past the start of what it allocates, which valgrind takes for a possible leak.
+	# And a child of the agent's makes one request, and leaves the freeing to its exit.
 	run -0 root sh -c 'sed "s/^==[0-9]*== *//" /tmp/valgrind.*'
-	prints_nothing awk -v RS= '/src\/(plugin|agent|rules|common)\/|spank_retryd/ && !/possibly lost.*slurm_x/' <<<"$output"
+	prints_nothing awk -v RS= '/src\/(plugin|agent|rules|common)\/|spank_retryd/ && !/possibly lost.*slurm_x|lost in.*isolate_start/' <<<"$output"
 }
