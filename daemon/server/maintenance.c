@@ -21,6 +21,8 @@
 #define ROUND_INTERVAL_MS MINUTE_MS
 
 static sd_event_source *timer;
+static sd_event_source *review_timer;
+static bool is_due_soon;
 
 /* A clock that has leapt ahead would make all of the history look old. */
 static bool clock_has_leapt(void)
@@ -116,10 +118,7 @@ bool maintenance_start(sd_event *loop, struct service *service, struct error *er
     return true;
 }
 
-static sd_event_source *timer;
-static bool is_due_soon;
-
-static int on_due(sd_event_source *source, uint64_t time_us, void *context)
+static int on_review(sd_event_source *source, uint64_t time_us, void *context)
 {
     (void)source;
     (void)time_us;
@@ -132,20 +131,20 @@ static int on_due(sd_event_source *source, uint64_t time_us, void *context)
                            : suspects_review(service->store, service->config.on_event[0]);
     service_commit(service, &logged);
     is_due_soon = pause_ms <= SUSPECTS_BUSY_INTERVAL_MS;
-    timer_set(timer, pause_ms);
+    timer_set(review_timer, pause_ms);
     return 0;
 }
 
 static void wake(void)
 {
     if (!is_due_soon)
-        timer_set(timer, SUSPECTS_BUSY_INTERVAL_MS);
+        timer_set(review_timer, SUSPECTS_BUSY_INTERVAL_MS);
     is_due_soon = true;
 }
 
 bool suspect_timer_start(sd_event *loop, struct service *service, struct error *error)
 {
-    if (!timer_add(loop, &timer, on_due, service, error))
+    if (!timer_add(loop, &review_timer, on_review, service, error))
         return false;
     suspects_listen(wake);
     return true;
