@@ -4,6 +4,7 @@
 #include "common/text.h"
 
 #include <dirent.h>
+#include <glib.h>
 #include <signal.h>
 #include <string.h>
 #include <time.h>
@@ -16,15 +17,9 @@
 
 void pid_list_add(struct pid_list *list, pid_t pid)
 {
-    if (list->count == list->capacity) {
-        size_t capacity = list->capacity ? list->capacity * 2 : 64;
-        pid_t *grown =
-            capacity <= PROCESSES_MAX ? realloc(list->pids, capacity * sizeof pid) : NULL;
-        if (!grown)
-            return;
-        list->pids = grown;
-        list->capacity = capacity;
-    }
+    if (list->count == PROCESSES_MAX)
+        return;
+    list->pids = g_renew(pid_t, list->pids, list->count + 1);
     list->pids[list->count++] = pid;
 }
 
@@ -37,7 +32,7 @@ void pid_list_remove(struct pid_list *list, pid_t pid)
 
 void pid_list_free(struct pid_list *list)
 {
-    free(list->pids);
+    g_free(list->pids);
     *list = (struct pid_list){0};
 }
 

@@ -13,7 +13,6 @@
 struct pid_list {
     pid_t *pids;
     size_t count;
-    size_t capacity;
 };
 
 void pid_list_add(struct pid_list *list, pid_t pid);
