@@ -83,9 +83,12 @@ run_sites() { stage run_suite sites-24.11 '--slurm 24.11 --nodes 2' "${@:-$TOP/t
 # Each profile starts a cluster of its own.
 run_matrix() { stage run_bats matrix "${@:-$TOP/tests/matrix}"; }
 
-run_checks() {
+run_tools_and_faults() {
 	stage run_suite tools '--nodes 2' "$TOP/tests/tools/debian.bats"
 	stage run_suite faults-22.05 '' "$TOP/tests/faults"
+}
+
+run_checks() {
 	# The others have deadlines to meet.
 	renice -n 19 -p "$BASHPID" >/dev/null
 	stage run_linters
@@ -96,7 +99,7 @@ run_checks() {
 }
 
 # Each test runs once on 22.05 here. ./dev test releases has those of cgroups under v2 as well.
-run_first_machines() {
+run_machines() {
 	stage run_suite vm-24.11 '--vm --slurm 24.11' "$TOP/tests/vm"
 	stage run_suite vm-22.05 --vm --filter-tags '!cgroup' "$TOP/tests/vm"
 }
@@ -116,7 +119,9 @@ run_everything() {
 	done
 	wait
 	for release in 22.05 24.11; do build_project "$release"; done
+	export IS_BUILT=1
 	# Side by side, as much of each suite is a wait for Slurm's one-minute limits.
+	(run_tools_and_faults; run_machines) &
 	run_checks &
 	run_single_node 22.05 &
 	lanes+=($!)
@@ -127,8 +132,8 @@ run_everything() {
 	lanes+=($!)
 	(run_sites; run_long_jobs) &
 	lanes+=($!)
-	# A virtual machine takes a whole core, so the second starts only when the other lanes have ended.
-	(run_matrix; run_first_machines) &
+	run_matrix
+	# A virtual machine takes a whole core, so the second starts only now.
 	wait "${lanes[@]}"
 	run_last_machines
 	wait

@@ -64,7 +64,7 @@ cluster_up() {
 	if [[ $linux == arm64 ]]; then
 		arm64_up "$state"
 	else
-		build_project "$release"
+		[[ -n ${IS_BUILT-} ]] || build_project "$release"
 		copy_stage "$release" "$state/staged" "${parts[@]}"
 		say "Starting Slurm $release (${kind/vm/virtual machine}${cgroup:+, cgroup $cgroup}${linux:+, Linux $linux})"
 		"${kind}_up" "$state" "$release" "$nodes" "${cgroup:-v2}" "$linux"
