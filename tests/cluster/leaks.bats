@@ -113,7 +113,7 @@ child_is_untouched() {
 }
 
 @test "a job has one agent, however many steps it has" {
-	job=$(submit -n2 --mem-guard --retry --stall-limit=5m 'srun -n1 sleep 600 & srun -n1 sh -c "echo up; sleep 600"')
+	job=$(submit -n2 --mem-guard --retry --stall-limit=5m 'srun --overlap -n1 sleep 600 & srun --overlap -n1 sh -c "echo up; sleep 600"')
 	wait_for_output "$job" up
 	agents=$(root pgrep -c -f "retryd-agent job $job\$")
 	user scancel "$job"

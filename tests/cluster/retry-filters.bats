@@ -66,6 +66,13 @@ ended_with_no_second_attempt() {
 	same "$(attempts "$job" .reason)" "OOM OK"
 }
 
+@test "a retry by hand that the filter refuses leaves the job's output where it was" {
+	run_job -J refused --mem=20M --mem-guard "$GROWS"
+	run -5 user retryd retry "$job"
+	same "$(user sh -c "echo slurm-$job.out*")" "slurm-$job.out"
+	contains "$(output_of "$job")" "ran with 20"
+}
+
 @test "after a refusal, sbatch --wait fails and afterok does not run" {
 	run ! user sbatch --parsable --wait -J refused --mem=20M --mem-guard --retry --wrap "$GROWS"
 	dependent=$(submit --dependency="afterok:$output" --kill-on-invalid-dep=yes true)

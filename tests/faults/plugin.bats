@@ -12,6 +12,12 @@ teardown() {
 	root /testbed/wait-ready 1
 }
 
+@test "the plugin starts no thread" {
+	run -0 user nm --dynamic --undefined-only $PLUGIN
+	contains "$output" spank_get_item
+	output_lacks pthread_create
+}
+
 @test "the plugin exports only SPANK's symbols" {
 	symbols=$(user nm --dynamic --defined-only --format=just-symbols $PLUGIN)
 	contains "$symbols" slurm_spank_init

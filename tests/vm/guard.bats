@@ -115,6 +115,16 @@ stopped_for_memory() {
 	check_attempt "$job" '.reason == "CANCELLED" and .signal == 15'
 }
 
+@test "the agent is in none of the job's cgroups" {
+	job=$(submit --mem=100M 'cat /proc/self/cgroup; echo up; sleep 600')
+	wait_for_output "$job" up
+	run -0 root cat "/proc/$(root pgrep -f "retryd-agent job $job\$")/cgroup"
+	user scancel "$job"
+	contains "$(output_of "$job")" /step_batch
+	output_lacks /step_batch
+	output_lacks "/job_$job"
+}
+
 @test "a journal that cannot be written neither blinds the guard nor loses the evidence" {
 	root sh -c 'mkdir -p /var/lib/retryd-agent; mount -t tmpfs -o ro closed /var/lib/retryd-agent'
 	job=$(submit --mem=200M --mem-guard "$WORKERS")
