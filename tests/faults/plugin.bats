@@ -35,7 +35,7 @@ teardown() {
 	service restart slurmd
 	root /testbed/wait-ready 1
 	run_job 'srun echo fine' 2>/dev/null
-	same "$(tail -n 1 <<<"$output") $(slurm_state "$job")" "fine COMPLETED"
+	same "$(grep -x fine <<<"$output") $(slurm_state "$job")" "fine COMPLETED"
 	node_is_healthy
 	run -1 user retryd check
 	contains "$output" "$PLUGIN was built for Slurm 21.08, and this host has"

@@ -32,7 +32,8 @@ unharmed_by() {
 	set_site max-mem-guard=50% max-retry=1
 	run_job --mem=100M 'export SLURM_SPANK_RETRYD_OPTIONS="mem-guard=100% retry=9 $(printf "%%n%.0s" {1..50})" SLURM_SPANK_RETRYD_PARENT_CAP=-1
 		srun sh -c "ulimit -d"'
-	same "$(tail -n 1 <<<"$output")" 51200
+	# srun passes on stdout and stderr in no fixed order.
+	same "$(grep -v ^retryd: <<<"$output")" 51200
 	same "$(attempts "$job" .reason)" OK
 }
 
