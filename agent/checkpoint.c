@@ -151,7 +151,8 @@ static void finish_survey(struct job *job, struct checkpoint_watch *watch)
         watch->changed_ms = now_ms;
     watch->signs_digest = survey.signs_digest;
     watch->looked_ms = watch->began_ms;
-    if (watch->limit_ms > 0)
+    /* What the job prints as it is being stopped is no progress. */
+    if (watch->limit_ms > 0 && job->live.usage.stalled_s <= 0)
         job->live.usage.progress_ms = wall_ms() - (now_ms - watch->changed_ms);
     if (watch->limit_ms > 0 && survey.signs_digest == UNSET)
         tell_failure(job, &survey.failure);

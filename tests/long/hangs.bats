@@ -55,6 +55,7 @@ for _ in range(600):
 
 @test "the ranks of a step that is slow to end are named as they were before the stop" {
 	run_job -N2 --stall-limit=5s,output 'printf "#!/bin/sh\nsleep 3\n" >slow-epilog; chmod +x slow-epilog
+		(trap "sleep 1.5; echo last words" TERM; sleep 600 & wait) &
 		srun --task-epilog="$PWD/slow-epilog" sh -c "test \$SLURM_PROCID = 0 && exec tail -f /dev/null; exec sha256sum /dev/zero"'
 	contains "$(evidence_of "$job")" "on n2, sha256sum (pid"
 	contains "$(evidence_of "$job")" "tail on "
