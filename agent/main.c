@@ -24,7 +24,7 @@ static void close_inherited_files(void)
 }
 
 /* Our memory is not to be charged to the job, and Slurm cannot remove a cgroup that we are in. */
-static void leave_step_cgroups(void)
+static void leave_job_cgroups(void)
 {
     AUTO_FCLOSE FILE *memberships = fopen("/proc/self/cgroup", "re");
     char line[2048];
@@ -32,7 +32,7 @@ static void leave_step_cgroups(void)
         char *place = line;
         strsep(&place, ":");
         const char *controllers = strsep(&place, ":");
-        if (!place || !strstr(place, "/step_"))
+        if (!place || !(strstr(place, "/job_") || strstr(place, "/step_")))
             continue;
         char path[256] = "";
         TEXT_APPEND(path, "/sys/fs/cgroup/%s/cgroup.procs", controllers);
@@ -80,7 +80,7 @@ int main(void)
         fprintf(stderr, "retryd-agent is run by the retryd plugin, not by hand.\n");
         return 2;
     }
-    leave_step_cgroups();
+    leave_job_cgroups();
     job_init(&job, &call->request);
     if (call->request.verb == AGENT_RECOVER) {
         journals_visit_orphans(recover, &job);
