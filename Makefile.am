@@ -33,6 +33,7 @@ libcommon_a_SOURCES = \
 	common/error.c common/error.h \
 	common/exit_status.h \
 	common/fields.c common/fields.h \
+	common/file_flags.h \
 	common/hub_client.c common/hub_client.h \
 	common/isolate.c common/isolate.h \
 	common/journals.c common/journals.h \
@@ -41,6 +42,7 @@ libcommon_a_SOURCES = \
 	common/kernel_parts.c common/kernel_parts.h \
 	common/lock.c common/lock.h \
 	common/munge.c common/munge.h \
+	common/nested_sbatch.c common/nested_sbatch.h \
 	common/name_table.h \
 	common/owner.h \
 	common/plugstack.c common/plugstack.h \
@@ -81,6 +83,7 @@ libcommon_a_SOURCES = \
 	common/records/facts.h \
 	common/records/gpu.c common/records/gpu.h \
 	common/records/identity.c common/records/identity.h \
+	common/records/files.c common/records/files.h \
 	common/records/observation.c common/records/observation.h \
 	common/records/outcome.c common/records/outcome.h \
 	common/records/output.c common/records/output.h \
@@ -104,6 +107,9 @@ librules_a_SOURCES = \
 	rules/slices.c rules/slices.h \
 	rules/summary.c rules/summary.h \
 	rules/would_have.c rules/would_have.h \
+	rules/files/fate.c rules/files/fate.h \
+	rules/files/leftovers.c rules/files/leftovers.h \
+	rules/files/touched.c rules/files/touched.h \
 	rules/array/brief.c rules/array/brief.h \
 	rules/array/groups.c rules/array/groups.h \
 	rules/array/shape.c rules/array/shape.h \
@@ -140,6 +146,7 @@ librules_a_SOURCES = \
 	rules/verdict/diagnose.c rules/verdict/diagnose.h \
 	rules/verdict/evidence.c rules/verdict/evidence.h \
 	rules/verdict/fatal_refusal.c rules/verdict/fatal_refusal.h \
+	rules/verdict/file_rules.c rules/verdict/file_rules.h \
 	rules/verdict/gpu_rules.c rules/verdict/gpu_rules.h \
 	rules/verdict/lines.c rules/verdict/lines.h \
 	rules/verdict/memory_rules.c rules/verdict/memory_rules.h \
@@ -265,6 +272,16 @@ libagent_a_SOURCES = \
 	agent/slot_file.c agent/slot_file.h \
 	agent/steps.c agent/steps.h \
 	agent/time_limit.c agent/time_limit.h \
+	agent/files/expectations.c agent/files/expectations.h \
+	agent/files/folder.c agent/files/folder.h \
+	agent/files/kernel_record.c agent/files/kernel_record.h \
+	agent/files/list_file.c agent/files/list_file.h \
+	agent/files/neighbours.c agent/files/neighbours.h \
+	agent/files/open_files.c agent/files/open_files.h \
+	agent/files/survey.c agent/files/survey.h \
+	agent/files/tracker.c agent/files/tracker.h \
+	agent/files/undo.c agent/files/undo.h \
+	agent/files/yields.c agent/files/yields.h \
 	agent/gpu/faults.c agent/gpu/faults.h \
 	agent/gpu/nvml.c agent/gpu/nvml.h \
 	agent/gpu/nvml_types.h \
@@ -351,10 +368,10 @@ retryd_witness_LDADD = libcommon.a $(BPF_LIBS)
 
 $(retryd_witness_OBJECTS): witness.bpf
 
-BPF_FILES = bpf/witness.bpf.c bpf/guard.bpf.h bpf/members.bpf.h bpf/registers.bpf.h
+BPF_FILES = bpf/witness.bpf.c bpf/files.bpf.h bpf/files_map.h bpf/guard.bpf.h bpf/members.bpf.h bpf/registers.bpf.h
 
 # -g makes the type information that the loader needs.
-witness.bpf: $(BPF_FILES) bpf/witness_map.h
+witness.bpf: $(BPF_FILES) bpf/witness_map.h common/file_flags.h
 	$(AM_V_CC)$(CLANG) -target bpf -O2 -g -Wall -I$(srcdir) $(BPF_CFLAGS) $(BPF_TARGET_CFLAGS) \
 		-c -o $@ $(srcdir)/bpf/witness.bpf.c
 

@@ -3,6 +3,7 @@
 #include "agent/checkpoint.h"
 #include "agent/earlier_attempts.h"
 #include "agent/ending.h"
+#include "agent/files/tracker.h"
 #include "agent/gpu/sampler.h"
 #include "agent/history.h"
 #include "agent/journal.h"
@@ -309,6 +310,7 @@ static int64_t leave(struct job *job)
     if (job->phase == PHASE_ENDING)
         return NEVER_MS;
     if (job->has_had_epilog && job->phase < PHASE_LEFT) {
+        tracker_end(job);
         journal_remove(job);
         job->phase = PHASE_LEFT;
         call_answer(&job->epilog, NULL);

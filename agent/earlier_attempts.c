@@ -57,6 +57,7 @@ static void learn_from(const json_t *row, struct job *job, int64_t submission,
         return;
     costs[restarts] = restart_cost(&report, verdict.reason, false);
     bool is_ours = restart_uses_retry(costs[restarts]) || is_resumed(EVIDENCE_OF(&report));
+    leftovers_add(&job->leftovers, &report, verdict.reason);
     count_slice(&report, &verdict, costs[restarts], &answer->slices);
     answer->failed_launches =
         max64(0, answer->failed_launches) + (report.outcome.never_started == 1);
@@ -94,6 +95,7 @@ void earlier_attempts_read(struct job *job, int64_t submission, int64_t array_jo
         json_array_extend(rows, siblings);
     }
     enum restart_cost costs[RESTARTS_MAX] = {RESTART_UNKNOWN};
+    job->leftovers = (struct leftovers){""};
     job->answer.slices = (struct earlier_slices){.last_digest = UNSET};
     for (size_t i = 0; i < json_array_size(rows); i++)
         learn_from(json_array_get(rows, i), job, submission, costs);

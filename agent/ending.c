@@ -59,8 +59,9 @@ static bool is_settled(const struct job *job)
  * process. */
 static bool hides_failure_from_slurm(const struct job *job)
 {
-    bool is_unfinished =
-        job->verdict.hint == HINT_WARNED || refusal_was_hidden(EVIDENCE_OF(&job->report));
+    bool is_unfinished = job->verdict.hint == HINT_WARNED ||
+                         job->verdict.hint == HINT_MISSING_RESULT ||
+                         refusal_was_hidden(EVIDENCE_OF(&job->report));
     return job->report.usage.stopped_by[0] ||
            (is_unfinished && job->report.outcome.exit_code == 0 && job_site(job)->mode == MODE_ON);
 }
@@ -141,7 +142,7 @@ static bool may_be_plain_success(const struct job *job)
     return job->is_at_close && !job->spans_nodes && job->notes.has_failed_step != 1 &&
            !may_be_timeout && (report->job.restart_count <= 0 || report->job.is_cron == 1) &&
            report->outcome.exit_code == 0 && report->request.guard_mb == UNSET &&
-           !report->policy.retry_options[0] && usage->oom_kills <= 0 &&
+           !report->policy.retry_options[0] && !job->files.yields[0] && usage->oom_kills <= 0 &&
            usage->refusal_failures <= 0 && usage->refusal_deaths <= 0 && usage->stalled_s <= 0 &&
            usage->crash_signal <= 0 && usage->gpu.fault == GPU_FAULT_NONE && !usage->stopped_by[0];
 }
@@ -154,8 +155,8 @@ static bool has_clean_stderr(struct job *job)
         lseek(job->closing->passed_fd, 0, SEEK_CUR) <= 0)
         return true;
     scanned = job->report;
-    job_try(job, output_scan(&job->files, job->config.signatures, SCAN_FOR_CRASH, &scanned,
-                             &job->error));
+    job_try(job, output_scan(&job->files, job->config.signatures, &job->leftovers, SCAN_FOR_CRASH,
+                             &scanned, &job->error));
     return !scanned.output.crash_line[0] && !scanned.output.missing_folder[0] &&
            !output_has_slurms_notice(&job->files, job->id);
 }

@@ -2,6 +2,7 @@
 
 #include "agent/checkpoint.h"
 #include "agent/earlier_attempts.h"
+#include "agent/files/tracker.h"
 #include "agent/job.h"
 #include "agent/output.h"
 #include "agent/peers.h"
@@ -107,12 +108,14 @@ static void scan_output(struct job *job)
                             : may_lack_memory ? SCAN_FOR_MEMORY
                                               : SCAN_FOR_CRASH;
     if (!job->has_scanned_output)
-        job_try(job, output_scan(&job->files, job->config.signatures, depth, report, &job->error));
+        job_try(job, output_scan(&job->files, job->config.signatures, &job->leftovers, depth,
+                                 report, &job->error));
     job->has_scanned_output = true;
     if (report->output.kind == OUTPUT_SLURM_MEMORY && is_of_another_job(report))
         report->output.kind = OUTPUT_ERROR;
     /* A job that is yet to be failed, or resumed, may be retried by hand. */
-    has_succeeded &= !refusal_was_hidden(EVIDENCE_OF(report)) && report->outcome.was_warned != 1;
+    has_succeeded &= !job->files.yields[0] && !refusal_was_hidden(EVIDENCE_OF(report)) &&
+                     report->outcome.was_warned != 1;
     if (has_succeeded)
         report_forget_private(report);
     for (size_t i = 0; i < ARRAY_LENGTH(report->output.paths) && !has_succeeded; i++)
@@ -131,6 +134,7 @@ void evidence_gather(struct job *job)
     peers_gather(job);
     scan_output(job);
     checkpoint_end(job);
+    tracker_check(job);
     memset(job->report.usage.logs, 0, sizeof job->report.usage.logs);
     job->report.usage.being_saved[0] = '\0';
     if (job->report.outcome.had_no_task == 1 && job->report.outcome.slurm_state == STATE_FAILED &&

@@ -6,6 +6,7 @@
 #include "common/records/report.h"
 #include "common/records/retry.h"
 #include "common/site.h"
+#include "rules/files/leftovers.h"
 #include "rules/verdict/verdict.h"
 
 #include <glib.h>
@@ -31,6 +32,7 @@ struct progress_notes {
     int64_t has_had_delay;
     int64_t has_failed_step;
     int64_t has_unwitnessed_step;
+    int64_t has_undone;
 };
 
 /* The steady times at which the duties that belong to no step are next due. */
@@ -59,6 +61,7 @@ struct call;
 struct step;
 struct checkpoint_watch;
 struct gpu_sampler;
+struct tracker;
 
 struct job {
     int64_t id;
@@ -91,6 +94,10 @@ struct job {
     int64_t stepd_writes;
     struct checkpoint_watch *checkpoint;
     struct gpu_sampler *gpus;
+    struct tracker *tracker;
+    bool is_tracked_by_kernel;
+    GTree *undo; /* its files with their fates, once a retry is planned. The journal holds these */
+    struct leftovers leftovers;
 
     struct call *call;    /* that is being served, or that waits for the end; not owned */
     struct call *closing; /* the last step's */

@@ -1,6 +1,7 @@
 #include "agent/journal.h"
 
 #include "common/run_folder.h"
+#include "rules/files/touched.h"
 #include "rules/merge.h"
 #include "rules/retry/machine.h"
 
@@ -19,6 +20,7 @@ static const struct field note_fields[] = {
     NOTE(has_had_delay),
     NOTE(has_failed_step),
     NOTE(has_unwitnessed_step),
+    NOTE(has_undone),
     {NULL},
 };
 
@@ -36,6 +38,8 @@ void journal_save(struct job *job, enum durability durability)
     json_auto_t *object =
         json_pack("{s:o, s:o, s:o}", "report", report_to_json(&job->live), "retry",
                   fields_to_json(retry_stored_fields, &job->stored_retry), "request", request);
+    if (job->undo)
+        json_object_set_new(object, "undo", touched_to_json(job->undo));
     bool is_saved = journal_file_write(job->journal, object, durability, &job->error);
     job->has_journal |= is_saved;
     if (!job->has_said_journal_fails)
@@ -63,6 +67,7 @@ bool journal_load(struct job *job, struct journal_key key)
     /* Release 78b9f87 stored only retries, and noted no phase. */
     if (key.start_ms == 0)
         job->notes.phase = PHASE_ENDING;
+    job->undo = touched_from_json(json_object_get(object, "undo"));
     job->journal = key;
     job->has_journal = true;
     return true;

@@ -42,5 +42,11 @@ struct listing_request {
 bool listing_read(const struct listing_request *request, struct listing *listing,
                   struct error *error);
 
+/* The inode's time of change, as cp -p and tar give a new file an old time of writing. */
+static inline int64_t listing_changed_ms(const struct stat *status)
+{
+    return status->st_ctim.tv_sec * 1000 + status->st_ctim.tv_nsec / 1000000;
+}
+
 /* Does a line of that file end after so many bytes? */
 bool listing_ends_line(const char *path, int64_t bytes);

@@ -18,7 +18,7 @@ static bool is_warning(const struct verdict *verdict)
 static bool tells_action(const struct report *report)
 {
     bool has_asked = report->policy.retry_options[0] && report->policy.retry_is_default != 1;
-    return has_asked
+    return has_asked || report->files.bars_rerun == 1
                ? report->action.state != ACTION_NONE
                : report->action.state != ACTION_NONE && report->action.requeuer == REQUEUED_BY_US;
 }
@@ -30,7 +30,8 @@ static bool is_wanted(const struct job *job)
     bool is_unclear_without_us = reason == REASON_OOM || reason == REASON_TIMEOUT ||
                                  reason == REASON_STALL ||
                                  (job->verdict.hint == HINT_GPU_FAULT && job->verdict.certain) ||
-                                 report->usage.oom_kills > 0;
+                                 job->verdict.hint == HINT_MISSING_RESULT ||
+                                 job->verdict.hint == HINT_LEFTOVERS || report->usage.oom_kills > 0;
     /* The shell has reported a crash already, so only a job that asked for something is warned. */
     bool warns = is_warning(&job->verdict) &&
                  (job->verdict.hint != HINT_HIDDEN_FAILURE || report->request.has_options == 1);
@@ -66,8 +67,9 @@ bool notice_write(struct job *job, const struct call *step)
     /* The job's last line may be unfinished. */
     char text[NOTICE_SIZE] = "\n";
     if (is_warning(verdict))
-        TEXT_APPEND(text, "retryd: Warning: job %s succeeded, but a part of it failed.\n",
-                    job_label(&report->job).text);
+        TEXT_APPEND(
+            text, "retryd: Warning: job %s succeeded, but %s.\n", job_label(&report->job).text,
+            verdict->hint == HINT_LEFTOVERS ? "perhaps with wrong results" : "a part of it failed");
     else
         TEXT_APPEND(text, "retryd: Job %s %s (%s).\n", job_label(&report->job).text,
                     verdict_phrase(verdict), reason_names[verdict->reason]);

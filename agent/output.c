@@ -34,6 +34,8 @@ struct scan {
     struct job_output output;
     bool seeks_refusal;
     struct job_output fatal; /* what that search has found */
+    const struct leftovers *leftovers;
+    struct file_changes changes;
 };
 
 struct notice {
@@ -167,6 +169,9 @@ static bool scan_files(void *data, struct error *error)
                 cause_find_crash(read_piece(scan, fd, start, text), &early);
         }
         read_piece(scan, fd, max64(start, status.st_size - PIECE_BYTES), text);
+        if (i == 0 && scan->leftovers->expectations[0])
+            leftovers_find_complaint(scan->leftovers, text, scan->depth == SCAN_FOR_CAUSE,
+                                     &scan->changes);
         if (i == 0 && scan->depth != SCAN_FOR_CAUSE && !early.crash_line[0] &&
             status.st_size - start > PIECE_BYTES)
             cause_find_crash(text, &early);
@@ -210,15 +215,19 @@ static struct isolation with_output(const struct job_files *files)
 }
 
 bool output_scan(const struct job_files *files, const struct signature *site_signatures,
-                 enum scan_depth depth, struct report *report, struct error *error)
+                 const struct leftovers *leftovers, enum scan_depth depth, struct report *report,
+                 struct error *error)
 {
     if (!files->outputs[0].path[0] && !files->outputs[1].path[0] && !report->usage.logs[0][0])
         return true;
     struct scan scan = {files, site_signatures, depth, report, FOUND_NOTHING, report->output};
     scan.seeks_refusal = may_hide_refusal(EVIDENCE_OF(report));
+    scan.leftovers = leftovers;
+    scan.changes = report->files;
     fields_clear(output_fields, &scan.fatal);
     bool scanned = isolate(with_output(files), scan_files, &scan, sizeof scan, error);
     report->output = scan.output;
+    report->files = scan.changes;
     if (files->secrets.is_incomplete == 1)
         output_withhold_lines(&report->output);
     return scanned;

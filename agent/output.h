@@ -5,6 +5,7 @@
 
 #include "common/records/report.h"
 #include "common/step_plan.h"
+#include "rules/files/leftovers.h"
 
 enum scan_depth {
     SCAN_FOR_CRASH,  /* of a job that succeeded */
@@ -14,7 +15,8 @@ enum scan_depth {
 
 /* Reads the beginning and the end of what this attempt wrote, and sets the report's output. */
 bool output_scan(const struct job_files *files, const struct signature *site_signatures,
-                 enum scan_depth depth, struct report *report, struct error *error);
+                 const struct leftovers *leftovers, enum scan_depth depth, struct report *report,
+                 struct error *error);
 
 #define NOTICE_SIZE ((size_t)6144)
 

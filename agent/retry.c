@@ -2,6 +2,7 @@
 
 #include "agent/changes.h"
 #include "agent/evidence.h"
+#include "agent/files/tracker.h"
 #include "agent/gpu/faults.h"
 #include "agent/history.h"
 #include "agent/journal.h"
@@ -69,6 +70,8 @@ static struct step_result retry_plan(struct job *job, struct action *plan)
         result.outcome = STEP_REFUSED;
         error_set(&result.words, "the site has since set mode=%s", site_mode_names[mode]);
     }
+    if (result.outcome == STEP_DONE && !tracker_plan(job, &plan->next, &result.words))
+        result.outcome = STEP_REFUSED;
     return result;
 }
 
@@ -164,8 +167,10 @@ static struct step_result take_step(void *context, struct action *plan)
     struct job *job = context;
     if (job->retry.step == RETRY_LOOK)
         return look(job);
+    struct step_result unsafe = {STEP_UNSAFE};
+    /* Its files are set aside after the requeue, which cannot wait, and before it can start. */
     if (job->retry.step == RETRY_CHANGE)
-        return changes_send(job);
+        return tracker_undo(job, &unsafe.words) ? changes_send(job) : unsafe;
     if (job->retry.step != RETRY_PLAN)
         return requeue_take_step(&job->retry, &job->report, &job->facts);
     if (retry_awaits_preemption(job))
@@ -228,6 +233,7 @@ bool retry_go_on(struct job *job)
 
 void retry_requeue_now(struct job *job)
 {
+    tracker_note_stop(job);
     job_read_config(job);
     gpu_gather_faults(job);
     job_load(job);

@@ -3,6 +3,7 @@
 #include "agent/checkpoint.h"
 #include "agent/ending.h"
 #include "agent/evidence.h"
+#include "agent/files/tracker.h"
 #include "agent/gpu/sampler.h"
 #include "agent/notice.h"
 #include "agent/peers.h"
@@ -144,6 +145,7 @@ void step_begin(struct job *job, const struct call *call)
     if (step != job->script)
         return;
     checkpoint_begin(job, step->plan.still_ms, is_first);
+    tracker_begin(job, step->plan.has_witness == 1, is_first && !step->is_taken_over);
     time_limit_arm(job);
     job->answer.checkpoint_files = job->live.checkpoint.first.files;
     job->announced_checkpoint_ms = job->live.usage.checkpoint_ms;
@@ -385,7 +387,10 @@ static int64_t tick(struct job *job, struct step *step)
     if (!step->is_running)
         return steady_ms() + SECOND_MS;
     int64_t due_ms = guard_tick(job, step);
+    int64_t clues_ms = step->next_clues_ms;
     due_ms = min64(due_ms, sampler_tick(job, step));
+    if (step == job->script && step->next_clues_ms != clues_ms)
+        tracker_sample(job, step->is_asleep && job->steps.length == 1);
     share_if_due(job, step);
     return min64(due_ms, step->kill_ms);
 }

@@ -110,10 +110,11 @@ static bool install(const bool parts[PART_COUNT], bool is_trial, struct error *e
     if (has_failed(libbpf_get_error(object)))
         return FAIL(error, "libbpf cannot read the program: %m");
     /* The steps come last, as the plugin takes that map to mean that all is in place. */
-    bool installed = attach_and_pin(object, parts, error) &&
-                     (is_trial || (pin_map(object, WITNESS_MEMBERS_PATH, error) &&
-                                   pin_map(object, GUARD_JOBS_PATH, error) &&
-                                   pin_map(object, WITNESS_MAP_PATH, error)));
+    static const char *const maps[] = {WITNESS_MEMBERS_PATH, GUARD_JOBS_PATH, FILE_JOBS_PATH,
+                                       FILES_PATH,           INODES_PATH,     WITNESS_MAP_PATH};
+    bool installed = attach_and_pin(object, parts, error);
+    for (size_t i = 0; installed && !is_trial && i < ARRAY_LENGTH(maps); i++)
+        installed = pin_map(object, maps[i], error);
     bpf_object__close(object);
     if (!installed || is_trial)
         remove_witness();

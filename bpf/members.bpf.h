@@ -8,6 +8,8 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+#define SECOND_NS 1000000000ULL
+
 /* The few members that we read. The loader finds their offsets in the running kernel. */
 struct task_struct {
     int pid;
@@ -16,6 +18,7 @@ struct task_struct {
     struct task_struct *group_leader;
     struct mm_struct *mm;
     struct signal_struct *signal;
+    struct fs_struct *fs;
     __u64 start_time;
 } __attribute__((preserve_access_index));
 

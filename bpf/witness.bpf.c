@@ -2,15 +2,16 @@
  * The witness: runs in the kernel as each call that maps memory returns, and as each thread exits.
  * A call that succeeded costs one comparison. Calls of any other kind are not hooked at all.
  */
+#include "bpf/files.bpf.h"
 #include "bpf/guard.bpf.h"
 #include "bpf/registers.bpf.h"
 
 #include <linux/errno.h>
 #include <linux/mman.h>
 
+#define BROKEN_PIPE 13
 #define LIMIT_ON_DATA 2
 #define LIMIT_ON_ADDRESSES 9
-#define SECOND_NS 1000000000ULL
 /* SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGXCPU, SIGXFSZ and SIGSYS. */
 #define CRASH_SIGNALS \
     (1U << 4 | 1U << 6 | 1U << 7 | 1U << 8 | 1U << 11 | 1U << 24 | 1U << 25 | 1U << 31)
@@ -137,28 +138,31 @@ static __always_inline __u64 dying_time_ns(__u64 now_ns, __u64 status)
     return age_ns / 20 < longest_ns ? SECOND_NS + age_ns / 20 : longest_ns;
 }
 
-static __always_inline void note_end(struct witness_entry *entry, const struct member *member,
-                                     const struct refusal *refusal, __u64 status)
+/* Returns when it ran out of memory, or 0 if that is not why it ends. */
+static __always_inline __u64 note_end(struct witness_entry *entry, const struct member *member,
+                                      const struct refusal *refusal, __u64 status)
 {
     __u64 signal = status & 0x7f;
+    __u64 now_ns = bpf_ktime_get_ns();
+    __u64 killed_ns = signal == 9 && BPF_CORE_READ(current_task(), signal, oom_mm) ? now_ns : 0;
     if (signal == 0)
         __sync_fetch_and_add(&entry->bad_exits, 1);
     if (signal < 32 && (CRASH_SIGNALS >> signal & 1) && !entry->crash_signal) {
         bpf_get_current_comm(entry->crashed_program, sizeof entry->crashed_program);
         entry->crash_signal = signal;
     }
-    if (signal == 9 && !entry->killed_program[0] && BPF_CORE_READ(current_task(), signal, oom_mm))
+    if (killed_ns && !entry->killed_program[0])
         bpf_get_current_comm(entry->killed_program, sizeof entry->killed_program);
     if (!refusal)
-        return;
+        return killed_ns;
     __sync_fetch_and_add(&entry->failures, 1);
-    __u64 now_ns = bpf_ktime_get_ns();
     if (now_ns - refusal->time_ns >= dying_time_ns(now_ns, status))
-        return;
+        return killed_ns;
     describe(entry, refusal);
     __sync_fetch_and_add(&entry->deaths, 1);
     if (member->was_crowded)
         __sync_fetch_and_add(&entry->crowded_deaths, 1);
+    return refusal->time_ns;
 }
 
 SEC("fentry/do_exit")
@@ -174,8 +178,12 @@ int on_exit(const __u64 *context)
         return 0;
     }
     struct witness_entry *entry = bpf_map_lookup_elem(&steps, &member->step);
-    if (entry && context[0] != 0)
-        note_end(entry, member, bpf_map_lookup_elem(&refused, &pid), context[0]);
+    if (entry && context[0] != 0) {
+        __u64 lost_ns = note_end(entry, member, bpf_map_lookup_elem(&refused, &pid), context[0]);
+        /* A writer whose reader has had enough, as in `yes | head`, has not failed. */
+        if (entry->tracked_job_id && context[0] != BROKEN_PIPE)
+            files_note_failure((__u32)entry->tracked_job_id, lost_ns);
+    }
     bpf_map_delete_elem(&refused, &pid);
     bpf_map_delete_elem(&members, &pid);
     return 0;

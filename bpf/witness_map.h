@@ -22,6 +22,7 @@ struct guard_caps {
 struct witness_entry {
     __u64 is_guarded;
     struct guard_caps caps;
+    __u64 tracked_job_id; /* 0 unless its files are recorded */
     __u64 refusals;
     __u64 failures;       /* processes that were refused memory, and at any time later failed */
     __u64 deaths;         /* those of them that failed right after it */

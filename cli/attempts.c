@@ -158,6 +158,8 @@ json_t *attempt_json(const struct attempt *attempt)
         {"mem_percent", number_or_null(efficiency_percent(&efficiency, RESOURCE_MEM))},
         {"cpu_percent", number_or_null(efficiency_percent(&efficiency, RESOURCE_CPUS))},
         {"time_percent", number_or_null(efficiency_percent(&efficiency, RESOURCE_TIME))},
+        {"set_aside", path_list_to_json(&report->files.set_aside)},
+        {"left_changed", path_list_to_json(&report->files.left_changed)},
         {"would_have",
          report->observed.is_observed == 1 ? would_have_sentences(report) : json_null()},
     };

@@ -21,6 +21,10 @@ const struct kernel_part_spec kernel_parts[PART_COUNT] = {
                            "the kernel guards the heaps of threads too",
                            "a thread's small allocations are not refused, so the job is killed "
                            "at its limit instead"},
+    [PART_FILES] = {{"on_open", "on_close", "on_mkdir", "on_symlink", "on_unlink", "on_rename"},
+                    "the kernel records the files of jobs that may be retried",
+                    "a job's files are only sampled, so fewer are set aside before a retry, and "
+                    "the site's default reruns fewer jobs"},
 };
 
 bool kernel_part_is_loaded(enum kernel_part part)

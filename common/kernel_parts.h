@@ -9,11 +9,12 @@ enum kernel_part {
     PART_STATIC_DATA,
     PART_GUARD,
     PART_THREAD_HEAPS,
+    PART_FILES,
     PART_COUNT
 };
 
 struct kernel_part_spec {
-    const char *programs[5]; /* NULL ends them; each is pinned under its name */
+    const char *programs[7]; /* NULL ends them; each is pinned under its name */
     const char *with_it;
     const char *without_it;
 };

@@ -112,6 +112,14 @@ const struct hint_spec hints[HINT_COUNT] = {
          "other-node"},
     [HINT_IDLE_GPU] = {"idle-gpu", REASON_OK,
                        "Check that the program can use a GPU and is told to, or ask for fewer."},
+    [HINT_MISSING_RESULT] = {"missing-result", REASON_ERROR,
+                             "Look in its output for a command that failed. With set -e -o "
+                             "pipefail, the script would have stopped there.",
+                             "never"},
+    [HINT_LEFTOVERS] = {"leftovers", REASON_ERROR,
+                        "Put its files back as they were before the first attempt, and submit it "
+                        "again with the size of this one.",
+                        "never"},
 };
 
 enum hint hint_find(const char *name)

@@ -16,10 +16,13 @@
 #define JOURNALS_FOLDER "/var/lib/retryd-agent"
 
 /* The number changes with struct witness_entry, as running jobs keep the map that they opened. */
-#define WITNESS_FOLDER "/sys/fs/bpf/retryd-2"
+#define WITNESS_FOLDER "/sys/fs/bpf/retryd-3"
 #define WITNESS_MAP_PATH WITNESS_FOLDER "/steps"
 #define WITNESS_MEMBERS_PATH WITNESS_FOLDER "/members"
 #define GUARD_JOBS_PATH WITNESS_FOLDER "/jobs"
+#define FILE_JOBS_PATH WITNESS_FOLDER "/file_jobs"
+#define FILES_PATH WITNESS_FOLDER "/files"
+#define INODES_PATH WITNESS_FOLDER "/inodes"
 
 /* Makes a folder in RUN_FOLDER that only root can open. */
 static inline void make_run_folder(const char *path)

@@ -131,6 +131,8 @@ static bool apply(struct site *site, const char *key, const char *value, struct 
     if (id == OPTION_AUTO_SIZE)
         return FAIL(error,
                     "--auto-size changes what a job asks for, so only its owner can choose it");
+    if (id == OPTION_YIELDS)
+        return FAIL(error, "--yields names one job's results, so only its owner can give it");
     if (id >= 0)
         return options_set(&site->defaults, (enum option_id)id, value, error);
     size_t length = strlen(RETRY_CEILING_PREFIX);

@@ -95,8 +95,11 @@ struct output_file {
 /* The job's files that we look at, and as whom. */
 struct job_files {
     struct owner owner;
-    struct output_file outputs[2]; /* stderr, then stdout if it is another file */
-    struct secrets secrets;        /* never stored */
+    struct output_file outputs[2];  /* stderr, then stdout if it is another file */
+    struct secrets secrets;         /* never stored */
+    char folder[JOB_PATH_SIZE];     /* in which the script starts */
+    char yields[4 * JOB_PATH_SIZE]; /* one on each line */
+    int64_t shares_yields;          /* 1 if the other tasks of its array have one of those too */
     char checkpoint[JOB_PATH_SIZE];
     char watched_file[JOB_PATH_SIZE]; /* by --stall-limit */
     int64_t watches_output;

@@ -62,6 +62,10 @@ static bool list_outputs(const void *uid, FILE *stream, struct error *error)
         TEXT_COPY(row.paths[0], path);
         copy_path(slurm_get_job_stdout, job, path);
         TEXT_COPY(row.paths[1], path);
+        TEXT_COPY(row.folder, job->work_dir);
+        TEXT_COPY(row.nodes, job->nodes);
+        /* A requeue sets the time of submission anew. */
+        row.end_ms = (state == JOB_PENDING ? job->submit_time : job->end_time) * SECOND_MS;
         fwrite(&row, sizeof row, 1, stream);
     }
     return true;

@@ -21,6 +21,9 @@ struct job_output_row {
     int64_t job_id;
     bool is_running;
     char paths[2][1024]; /* stderr, then stdout */
+    char folder[1024];
+    char nodes[128];
+    int64_t end_ms;
 };
 
 bool job_outputs_read(int64_t uid, struct rows *outputs, struct error *error);

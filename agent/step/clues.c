@@ -103,10 +103,7 @@ void clues_collect(const struct pid_list *processes, const struct job_files *fil
         processes->count > PROCESSES_LOOKED_AT ? processes->count - PROCESSES_LOOKED_AT : 0;
     for (size_t i = first; i < processes->count; i++) {
         struct process_limits limits;
-        struct process_stat stat;
-        /* Until it has run its program, a task has slurmstepd's limits and files. */
-        if (!process_stat_read(process_folder(processes->pids[i]).path, &stat) ||
-            strcmp(stat.name, "slurmstepd") == 0 || text_starts_with(stat.name, "retryd-") ||
+        if (process_is_slurms(processes->pids[i]) ||
             !process_limits_read(processes->pids[i], &limits))
             continue;
         lower(&usage->max_processes, in_units(limits.processes, 1));

@@ -68,8 +68,8 @@ void guard_start(struct job *job, struct step *step)
 {
     const struct step_plan *plan = &step->plan;
     if (plan->has_witness == 1)
-        step->witness_fd =
-            witness_enrol(step->stepd_pid, job->id, &plan->guard, step->is_taken_over);
+        step->witness_fd = witness_enrol(step->stepd_pid, job->id, &plan->guard,
+                                         job->is_tracked_by_kernel, step->is_taken_over);
     step->oom_fd = oom_listen(&step->cgroup, &step->oom);
     if (step->is_taken_over)
         step->oom.kills_before = 0;

@@ -143,6 +143,13 @@ bool process_is_dying(pid_t pid)
            (stat.fields[PENDING_SIGNALS_FIELD] & (1 << (SIGKILL - 1)));
 }
 
+bool process_is_slurms(pid_t pid)
+{
+    struct process_stat stat;
+    return !process_stat_read(process_folder(pid).path, &stat) ||
+           strcmp(stat.name, "slurmstepd") == 0 || text_starts_with(stat.name, "retryd-");
+}
+
 bool process_has_ended(pid_t pid)
 {
     struct process_stat stat;

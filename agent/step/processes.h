@@ -37,6 +37,10 @@ bool process_stat_read(const char *folder, struct process_stat *stat);
 /* True if it is gone, or a signal is ending it. */
 bool process_is_dying(pid_t pid);
 
+/* Until it has run its program, a task has slurmstepd's limits and files. True too if it is gone.
+ */
+bool process_is_slurms(pid_t pid);
+
 bool process_has_ended(pid_t pid);
 
 /* Soft limits, but for the one that says otherwise. UINT64_MAX is none. */

@@ -58,3 +58,16 @@ struct step {
     int64_t kill_ms;
     struct held_processes stalled; /* that have had SIGTERM */
 };
+
+/* The processes of all those steps. */
+static inline struct pid_list steps_list_processes(const GQueue *steps)
+{
+    struct pid_list all = {0};
+    for (const GList *link = steps->head; link; link = link->next) {
+        const struct step *step = link->data;
+        AUTO_PID_LIST struct pid_list processes = processes_list(&step->cgroup, &step->tasks);
+        for (size_t i = 0; i < processes.count; i++)
+            pid_list_add(&all, processes.pids[i]);
+    }
+    return all;
+}

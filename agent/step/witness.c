@@ -3,7 +3,6 @@
 #include "common/run_folder.h"
 
 #include <errno.h>
-#include <linux/bpf.h>
 #include <string.h>
 #include <sys/syscall.h>
 
@@ -13,18 +12,23 @@
 #define SPARED_MB 16
 
 /* libbpf would bring libelf and zlib into every agent, for these few calls. */
-static int call_bpf(enum bpf_cmd command, int fd, __u32 key, const void *value, __u64 flags)
+bool witness_call(enum bpf_cmd command, int fd, const void *key, const void *value, __u64 flags)
 {
     union bpf_attr request;
     memset(&request, 0, sizeof request);
     request.map_fd = (__u32)fd;
-    request.key = (uintptr_t)&key;
+    request.key = (uintptr_t)key;
     request.value = (uintptr_t)value;
     request.flags = flags;
-    return (int)syscall(SYS_bpf, command, &request, sizeof request);
+    return syscall(SYS_bpf, command, &request, sizeof request) == 0;
 }
 
-static int open_map(const char *path)
+static bool call_bpf(enum bpf_cmd command, int fd, __u32 key, const void *value, __u64 flags)
+{
+    return witness_call(command, fd, &key, value, flags);
+}
+
+int witness_open_map(const char *path)
 {
     union bpf_attr request;
     memset(&request, 0, sizeof request);
@@ -37,8 +41,8 @@ static int open_map(const char *path)
 static bool add_job(__u32 job_id)
 {
     static const struct job_processes none;
-    AUTO_CLOSE int fd = open_map(GUARD_JOBS_PATH);
-    return call_bpf(BPF_MAP_UPDATE_ELEM, fd, job_id, &none, BPF_NOEXIST) == 0 || errno == EEXIST;
+    AUTO_CLOSE int fd = witness_open_map(GUARD_JOBS_PATH);
+    return call_bpf(BPF_MAP_UPDATE_ELEM, fd, job_id, &none, BPF_NOEXIST) || errno == EEXIST;
 }
 
 static struct guard_caps caps_in_pages(int64_t job_id, const struct guard *guard)
@@ -55,13 +59,15 @@ static struct guard_caps caps_in_pages(int64_t job_id, const struct guard *guard
     return caps;
 }
 
-int witness_enrol(pid_t stepd, int64_t job_id, const struct guard *guard, bool may_exist)
+int witness_enrol(pid_t stepd, int64_t job_id, const struct guard *guard, bool tracks_files,
+                  bool may_exist)
 {
-    struct witness_entry entry = {guard_refuses_memory(guard), caps_in_pages(job_id, guard)};
-    int fd = open_map(WITNESS_MAP_PATH);
+    struct witness_entry entry = {guard_refuses_memory(guard), caps_in_pages(job_id, guard),
+                                  tracks_files ? (__u64)job_id : 0};
+    int fd = witness_open_map(WITNESS_MAP_PATH);
     if (fd < 0 || ((!entry.caps.job_id || add_job((__u32)entry.caps.job_id)) &&
                    (call_bpf(BPF_MAP_UPDATE_ELEM, fd, (__u32)stepd, &entry,
-                             may_exist ? BPF_NOEXIST : BPF_ANY) == 0 ||
+                             may_exist ? BPF_NOEXIST : BPF_ANY) ||
                     errno == EEXIST)))
         return fd;
     close(fd);
@@ -71,16 +77,16 @@ int witness_enrol(pid_t stepd, int64_t job_id, const struct guard *guard, bool m
 bool witness_add_task(int fd, pid_t stepd, pid_t task)
 {
     struct member member = {.step = (__u32)stepd, .is_slurms = 1};
-    AUTO_CLOSE int members_fd = fd < 0 ? -1 : open_map(WITNESS_MEMBERS_PATH);
+    AUTO_CLOSE int members_fd = fd < 0 ? -1 : witness_open_map(WITNESS_MEMBERS_PATH);
     return members_fd >= 0 &&
-           call_bpf(BPF_MAP_UPDATE_ELEM, members_fd, (__u32)task, &member, BPF_ANY) == 0;
+           call_bpf(BPF_MAP_UPDATE_ELEM, members_fd, (__u32)task, &member, BPF_ANY);
 }
 
 static bool look_up(int fd, pid_t stepd, struct witness_entry *entry)
 {
     /* A witness that was switched off under us has seen only part of the step. */
     return fd >= 0 && access(WITNESS_MAP_PATH, F_OK) == 0 &&
-           call_bpf(BPF_MAP_LOOKUP_ELEM, fd, (__u32)stepd, entry, 0) == 0;
+           call_bpf(BPF_MAP_LOOKUP_ELEM, fd, (__u32)stepd, entry, 0);
 }
 
 bool witness_read(int fd, pid_t stepd, const struct step_plan *plan, struct witness_entry *entry)
@@ -111,7 +117,7 @@ void witness_leave(int fd, pid_t stepd)
 
 void witness_forget_job(int64_t job_id)
 {
-    AUTO_CLOSE int fd = open_map(GUARD_JOBS_PATH);
+    AUTO_CLOSE int fd = witness_open_map(GUARD_JOBS_PATH);
     if (fd >= 0)
         call_bpf(BPF_MAP_DELETE_ELEM, fd, (__u32)job_id, NULL, 0);
 }

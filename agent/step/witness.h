@@ -6,8 +6,17 @@
 
 #include <sys/types.h>
 
+#include <linux/bpf.h>
+
+/* A descriptor of a map that is pinned there, or -1. */
+int witness_open_map(const char *path);
+
+/* Looks up, updates or deletes an entry of a map. */
+bool witness_call(enum bpf_cmd command, int fd, const void *key, const void *value, __u64 flags);
+
 /* Adds the entry of a step, unless it may have one. Returns a descriptor for the rest, or -1. */
-int witness_enrol(pid_t stepd, int64_t job_id, const struct guard *guard, bool may_exist);
+int witness_enrol(pid_t stepd, int64_t job_id, const struct guard *guard, bool tracks_files,
+                  bool may_exist);
 
 /* Has a task and all its descendants watched, and guarded if the entry has caps. */
 bool witness_add_task(int fd, pid_t stepd, pid_t task);

@@ -76,3 +76,13 @@ bool job_path_check(const char *pattern, struct error *error)
     return job_path_expand(pattern, &(struct path_values){1, UNSET, UNSET, "x", "u", "/", "/"},
                            path, error);
 }
+
+bool job_path_names_task(const char *pattern)
+{
+    char paths[2][JOB_PATH_SIZE] = {"", ""};
+    struct error checked_before;
+    for (int task = 0; task < 2; task++)
+        job_path_expand(pattern, &(struct path_values){task, 1, task, "x", "u", "/", "/"},
+                        paths[task], &checked_before);
+    return strcmp(paths[0], paths[1]) != 0;
+}

@@ -28,3 +28,6 @@ bool job_path_expand(const char *pattern, const struct path_values *values,
 /* Appends the value of the "%a" or "%4a" that the pattern begins with. Returns its length, or 0. */
 size_t job_path_add_letter(const char *pattern, const struct path_values *values, char *text,
                            size_t size);
+
+/* Does it differ from task to task of an array? */
+bool job_path_names_task(const char *pattern);

@@ -75,6 +75,21 @@ static bool parse_path(enum option_id id, const char *text, struct options *opti
     return job_path_check(text, error);
 }
 
+static bool parse_yields(enum option_id id, const char *text, struct options *options,
+                         struct error *error)
+{
+    char copy[OPTION_VALUE_MAX + 1];
+    size_t count = 0;
+    TEXT_COPY(copy, text);
+    if (strcmp(copy, text) != 0)
+        return parse_path(id, text, options, error);
+    for (char *rest = copy; rest; count++)
+        if (!job_path_check(text_trim(strsep(&rest, RETRY_ON_SEPARATOR)), error))
+            return false;
+    return count <= YIELDS_MAX ||
+           FAIL(error, "it takes at most %d paths; name their folder", YIELDS_MAX);
+}
+
 static bool parse_key(enum option_id id, const char *text, struct options *options,
                       struct error *error)
 {
@@ -180,6 +195,17 @@ const struct option_spec option_specs[OPTION_COUNT] = {
             .examples = "--retry-from=checkpoints/ or --retry-from=run-%a/last.pt",
             .parse = parse_path,
             .has_path = true,
+        },
+    [OPTION_YIELDS] =
+        {
+            .name = "yields",
+            .argument = "PATH",
+            .help = "The job is to make this file or folder: if it exits 0 without, it fails. It "
+                    "may be given several times. sbatch only.",
+            .examples = "--yields=result.csv or --yields=out/%a.csv",
+            .parse = parse_yields,
+            .has_path = true,
+            .repeats = true,
         },
     [OPTION_RETRY_KEY] =
         {

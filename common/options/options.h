@@ -9,6 +9,7 @@
 #include "common/options/stall.h"
 
 #define OPTION_VALUE_MAX 255
+#define YIELDS_MAX 16
 
 enum option_id {
     OPTION_MEM_GUARD,
@@ -24,6 +25,7 @@ enum option_id {
     OPTION_RETRY_ERROR,
     OPTION_RETRY_ON,
     OPTION_RETRY_FROM,
+    OPTION_YIELDS,
     OPTION_RETRY_KEY,
     OPTION_AUTO_SIZE,
     OPTION_COUNT

@@ -108,26 +108,27 @@ static bool parse_word(char *word, struct change *change, struct error *error)
         return parse_setting(key, text_trim(word), change, error) ||
                FAIL(error, "%.60s=: %s", key, error->text);
     }
-    if (strcasecmp(word, "never") == 0 || strcasecmp(word, "off") == 0)
-        change->never = true;
-    else if (strcasecmp(word, "same") == 0)
-        change->same = true;
-    else if (strcasecmp(word, "resume") == 0)
-        change->resumes = true;
-    else if (strcasecmp(word, "other-node") == 0)
-        change->other_node = true;
-    else if (strcasecmp(word, "other-kind") == 0)
-        change->other_kind = true;
-    else if (strcasecmp(word, "watch") == 0)
-        change->watches = true;
-    else if (strcasecmp(word, "siblings") == 0)
-        change->siblings = true;
-    else
-        return FAIL(error,
-                    "'%.60s' is not KEY=VALUE, other-node, other-kind, watch, siblings, resume, "
-                    "same or never",
-                    word);
-    return true;
+    const struct {
+        const char *word;
+        bool *flag;
+    } flags[] = {
+        {"never", &change->never},
+        {"off", &change->never},
+        {"same", &change->same},
+        {"resume", &change->resumes},
+        {"other-node", &change->other_node},
+        {"other-kind", &change->other_kind},
+        {"watch", &change->watches},
+        {"siblings", &change->siblings},
+        {"keep-files", &change->keeps_files},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(flags); i++)
+        if (strcasecmp(word, flags[i].word) == 0)
+            return *flags[i].flag = true;
+    return FAIL(error,
+                "'%.60s' is not KEY=VALUE, other-node, other-kind, watch, siblings, keep-files, "
+                "resume, same or never",
+                word);
 }
 
 bool change_grows(const struct change *change)

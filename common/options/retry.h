@@ -30,7 +30,8 @@ struct change {
     bool other_node;
     bool other_kind; /* of node */
     bool watches;    /* the guard becomes watch */
-    bool siblings;   /* the array's waiting tasks get the same, once several have needed it */
+    bool keeps_files;
+    bool siblings; /* the array's waiting tasks get the same, once several have needed it */
     struct growth growth[RESOURCE_COUNT];
     int64_t max[RESOURCE_COUNT]; /* 0 if there is none */
     bool has_delay;

@@ -3,6 +3,7 @@
 
 #include "common/records/action.h"
 #include "common/records/checkpoint.h"
+#include "common/records/files.h"
 #include "common/records/outcome.h"
 #include "common/records/output.h"
 #include "common/records/request.h"
@@ -18,6 +19,7 @@ struct evidence {
     const struct submission *submission;
     const struct checkpoint *checkpoint;
     const struct action *action; /* only for whether the attempt was resumed */
+    const struct file_changes *files;
 };
 
 /* The node where it went wrong, as far as is known. */

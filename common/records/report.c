@@ -27,6 +27,7 @@ static const struct {
     {outcome_fields, offsetof(struct report, outcome)},
     {output_fields, offsetof(struct report, output)},
     {checkpoint_fields, offsetof(struct report, checkpoint)},
+    {file_changes_fields, offsetof(struct report, files)},
     {action_fields, offsetof(struct report, action)},
     {observation_fields, offsetof(struct report, observed)},
 };

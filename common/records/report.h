@@ -36,6 +36,7 @@ struct report {
     struct outcome outcome;
     struct job_output output;
     struct checkpoint checkpoint;
+    struct file_changes files;
     struct action action;
     struct observation observed;
 };
@@ -57,4 +58,4 @@ void report_forget_private(struct report *report);
 #define EVIDENCE_OF(report)                                                                 \
     (&(const struct evidence){&(report)->job, &(report)->request, &(report)->usage,         \
                               &(report)->outcome, &(report)->output, &(report)->submission, \
-                              &(report)->checkpoint, &(report)->action})
+                              &(report)->checkpoint, &(report)->action, &(report)->files})

@@ -46,6 +46,7 @@ enum step_outcome {
     STEP_DONE,
     STEP_REFUSED,
     STEP_WRONG_STATE, /* the job is not in the state that the step is for */
+    STEP_UNSAFE,      /* the job has been requeued, but its files are not fit for a rerun */
     STEP_NO_ANSWER    /* the step may or may not have been carried out */
 };
 

@@ -1,8 +1,11 @@
 #include "plugin/step/job_letters.h"
 
+#include "common/options/retry_on.h"
 #include "common/text.h"
 #include "plugin/notice.h"
 #include "plugin/variables.h"
+
+#include <string.h>
 
 struct job_letters {
     struct path_values values; /* its texts are the members below */
@@ -48,12 +51,36 @@ static bool expand(spank_t spank, const struct launch *launch, enum option_id id
     return false;
 }
 
+static void plan_yields(spank_t spank, const struct launch *launch, const char *text,
+                        struct job_files *files)
+{
+    char patterns[OPTION_VALUE_MAX + 1];
+    char path[JOB_PATH_SIZE];
+    TEXT_COPY(patterns, text);
+    for (char *rest = patterns; rest;) {
+        const char *pattern = text_trim(strsep(&rest, RETRY_ON_SEPARATOR));
+        if (!expand(spank, launch, OPTION_YIELDS, pattern, path))
+            continue;
+        if (strlen(files->yields) + strlen(path) + 1 >= sizeof files->yields)
+            notice("--yields=%s is ignored: the whole paths are too long together", pattern);
+        else
+            TEXT_APPEND(files->yields, "%s%s", files->yields[0] ? "\n" : "", path);
+        if (launch_item(spank, S_JOB_ARRAY_TASK_ID) != UNSET && !job_path_names_task(pattern))
+            files->shares_yields = 1;
+    }
+}
+
 void job_letters_plan_files(spank_t spank, const struct launch *launch,
                             const struct request *request, struct job_files *files,
                             struct step_plan *plan)
 {
     const struct options *options = &request->job;
     const struct stall_option *stall = &options->stall;
+    struct job_letters letters;
+    job_letters_read(spank, launch, &letters);
+    TEXT_COPY(files->folder, letters.folder);
+    if (options->given[OPTION_YIELDS])
+        plan_yields(spank, launch, options->text[OPTION_YIELDS], files);
     if (options->given[OPTION_RETRY_FROM] && options_want_retries(options))
         expand(spank, launch, OPTION_RETRY_FROM, options->text[OPTION_RETRY_FROM],
                files->checkpoint);

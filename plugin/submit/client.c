@@ -1,5 +1,6 @@
 #include "plugin/submit/client.h"
 
+#include "common/nested_sbatch.h"
 #include "common/text.h"
 #include "plugin/request.h"
 #include "plugin/site_line.h"
@@ -22,6 +23,7 @@
 static bool makes_allocation;
 static char *options_variable;
 static bool is_switched_off;
+static int64_t parent_job_id; /* in which this command runs, or 0 */
 
 static bool is_sbatch(void)
 {
@@ -42,6 +44,8 @@ static bool check_options(const struct options *options, struct error *error)
             "--stall-limit: output and file= are for a whole batch job. Give them to sbatch");
     if (!is_switched_off && wants_auto_size(options) && !is_sbatch())
         return FAIL(error, "--auto-size: it sizes only a batch job. Submit it with sbatch");
+    if (!is_switched_off && options->given[OPTION_YIELDS] && !is_sbatch())
+        return FAIL(error, "--yields: it is for a whole batch job. Give it to sbatch");
     if (is_switched_off || !options_want_retries(options))
         return true;
     if (!is_sbatch())
@@ -62,6 +66,8 @@ void client_init(spank_t spank, int argc, char **argv)
         !(getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID") || command_line_has("--jobi"));
     if (!makes_allocation)
         return;
+    const char *parent = getenv("SLURM_JOB_ID");
+    parent_job_id = parent ? strtoll(parent, NULL, 10) : 0;
     const char *given = getenv(VAR_OPTIONS);
     if (given)
         options_variable = strdup(given);
@@ -126,6 +132,8 @@ static void describe_submission(spank_t spank)
         snprintf(text, sizeof text, "%" PRIu32, number);
         send_note(spank, NOTE_SUBMISSION, text);
     }
+    if (parent_job_id > 0)
+        nested_sbatch_tell(parent_job_id);
     note_asked_time(spank);
     if (slurm_options_value("signal"))
         send_note(spank, NOTE_WARNING, slurm_options_value("signal"));
@@ -152,8 +160,10 @@ static void add_variable(struct options *options)
         exit(1);
     }
     /* One variable serves all that a tool starts, so what cannot be retried is not refused. */
-    if (!is_sbatch())
+    if (!is_sbatch()) {
         options_unset(&given, OPTION_AUTO_SIZE);
+        options_unset(&given, OPTION_YIELDS);
+    }
     if (!check_options(&given, &error)) {
         if (is_sbatch())
             slurm_info(VAR_OPTIONS ": its --retry is left out, as the job has --no-requeue");

@@ -248,6 +248,10 @@ static enum retry_step on_change(struct retry *retry, const struct report *attem
                                  const struct retry_event *event)
 {
     const struct step_result *result = &event->result;
+    if (result->outcome == STEP_UNSAFE) {
+        TEXT_COPY(retry->refusal, result->words.text);
+        return RETRY_LOOK;
+    }
     /* Only a look can tell a job that has moved on from a filter that refuses with such a code. */
     if (result->outcome == STEP_WRONG_STATE &&
         (!is_waiting(retry) || ++retry->changes_too_late < TRIES_MAX))

@@ -204,6 +204,7 @@ bool policy_place(const struct job_request *request, const struct policy *policy
     *next = next_attempt_unchanged(request);
     next->watches = change->watches && request->guard_mb > 0 && request->guard_mode != GUARD_WATCH;
     next->resumes = change->resumes ? 1 : UNSET;
+    next->keeps_files = change->keeps_files ? 1 : UNSET;
     if (change->partition[0])
         TEXT_COPY(next->place.partition, change->partition);
     if (change->qos[0])

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "rules/verdict/activity.h"
 #include "rules/verdict/advice.h"
+#include "rules/verdict/file_rules.h"
 #include "rules/verdict/gpu_rules.h"
 #include "rules/verdict/memory_rules.h"
 #include "rules/verdict/program_rules.h"
@@ -245,11 +246,14 @@ static bool (*const rules[])(const struct evidence *evidence, struct verdict *ve
     timed_out,
     controller_was_silent,
     filled_own_heap,
+    failed_on_leftover,
     named_its_failure,
     ended_on_warning,
+    lacks_its_result,
     lost_a_connection,
     may_have_met_reserve,
     failed_by_itself,
+    succeeded_on_leftover,
     succeeded_despite_refusal,
     hid_a_failure,
     succeeded,
@@ -264,6 +268,7 @@ void diagnose(const struct evidence *evidence, struct verdict *verdict)
     if (i == ARRAY_LENGTH(rules))
         verdict_cite(verdict, "No node saw how the job ended.");
     add_slice_to_verdict(evidence, verdict);
+    add_files_to_verdict(evidence, verdict);
     add_gpus_to_verdict(evidence, verdict);
     if (evidence->output->missing_folder[0])
         verdict_cite(verdict, "It ran in /tmp, as Slurm could not enter its working folder '%s.",

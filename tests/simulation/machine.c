@@ -1,4 +1,5 @@
 /* The clock, and a machine on which there is nothing to measure, guard or read. */
+#include "agent/files/tracker.h"
 #include "agent/journal.h"
 #include "agent/output.h"
 #include "agent/step/guard.h"
@@ -62,7 +63,8 @@ bool journal_load_state_file(struct job *job)
 }
 
 bool output_scan(const struct job_files *files, const struct signature *site_signatures,
-                 enum scan_depth depth, struct report *report, struct error *error)
+                 const struct leftovers *leftovers, enum scan_depth depth, struct report *report,
+                 struct error *error)
 {
     return true;
 }
@@ -101,6 +103,12 @@ void sampler_sample(struct job *job, struct step *step, bool is_last)
 int64_t sampler_tick(struct job *job, struct step *step)
 {
     return NEVER_MS;
+}
+void tracker_begin(struct job *job, bool has_witness, bool is_first_agent)
+{
+}
+void tracker_end(struct job *job)
+{
 }
 void guard_start(struct job *job, struct step *step)
 {
