@@ -247,11 +247,14 @@ static __always_inline void note_write(struct actor actor, struct file *opened, 
         return;
     if (file && file->open_count == 0 && file->closed_bytes != bytes && !(manner & FILE_REPLACED))
         manner |= FILE_SHARED;
-    if (!file) {
+    if (file) {
+        manner |= FILE_REOPENED;
+    } else {
         file = add_file(actor, &number, BPF_CORE_READ(opened, f_path.mnt),
                         BPF_CORE_READ(opened, f_path.dentry));
         if (!file)
             return;
+        bpf_get_current_comm(file->program, sizeof file->program);
         file->key = key;
         file->found_bytes = bytes;
         file->found_written_ns = written_ns(inode);
@@ -273,7 +276,7 @@ int on_open(const __u64 *context)
     struct file *opened = (struct file *)context[0];
     unsigned mode = BPF_CORE_READ(opened, f_mode);
     struct actor actor = current_actor();
-    if ((!actor.job && !(mode & FMODE_WRITE)) || mode & FMODE_NOACCOUNT)
+    if ((!actor.job_id && !(mode & FMODE_WRITE)) || mode & FMODE_NOACCOUNT)
         return 0;
     struct inode *inode = BPF_CORE_READ(opened, f_inode);
     if (!is_regular(inode))

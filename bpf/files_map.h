@@ -47,6 +47,7 @@ struct tracked_file {
     __u64 closed_ns;
     __u64 closed_bytes;
     __u64 closer_pid;
+    char program[16]; /* that first opened it */
     __u64 names_length;
     char names[NAMES_BYTES + NAME_BYTES]; /* its own, then each folder's up to the root */
 };

@@ -101,7 +101,7 @@ run_checks() {
 # Each test runs once on 22.05 here. ./dev test releases has those of cgroups under v2 as well.
 run_machines() {
 	stage run_suite vm-24.11 '--vm --slurm 24.11' "$TOP/tests/vm"
-	stage run_suite vm-22.05 --vm --filter-tags '!cgroup' "$TOP/tests/vm"
+	stage run_suite vm-22.05 --vm --filter-tags '!cgroup,!once' "$TOP/tests/vm"
 }
 
 run_last_machines() {

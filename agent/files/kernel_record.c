@@ -69,6 +69,16 @@ static bool is_half_written(const struct tracked_job *job, const struct tracked_
     return false;
 }
 
+/* cp and tar also use O_EXCL, but only for a name that they have found free. */
+static bool is_claim(const struct tracked_file *entry)
+{
+    static const char *const interpreters[] = {"python*", "*.py", "perl", "*sh", "slurm_script"};
+    for (size_t i = 0; i < ARRAY_LENGTH(interpreters) && entry->flags & FILE_EXCLUSIVE; i++)
+        if (g_pattern_match_simple(interpreters[i], entry->program))
+            return true;
+    return false;
+}
+
 /* A path has several entries if it has been several inodes. It was made only if all were. */
 static void add_entry(const struct tracked_job *job, const struct tracked_file *entry,
                       struct touched_file *file)
@@ -82,6 +92,7 @@ static void add_entry(const struct tracked_job *job, const struct tracked_file *
     if (flags & FILE_REMOVED || !entry->key.inode)
         return;
     file->flags |= is_half_written(job, entry) ? FILE_HALF_WRITTEN : 0;
+    file->flags |= is_claim(entry) ? FILE_IS_CLAIM : 0;
     file->inode = (int64_t)(entry->key.inode % FIELD_NUMBER_MAX);
     file->found_bytes = (int64_t)entry->found_bytes;
     file->found_written_ns = (int64_t)entry->found_written_ns;

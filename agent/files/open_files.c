@@ -44,6 +44,7 @@ static void each_open_file(pid_t pid, void (*visit)(const struct open_file *open
 struct sample {
     GTree *files;
     GHashTable *own_ends; /* of each appended file: is its end where one of our writers stands? */
+    int64_t began_ms;
     bool is_full;
 };
 
@@ -70,6 +71,8 @@ static void add_open_file(const struct open_file *open, void *context)
                                    : (flags & O_ACCMODE) == O_RDWR ? FILE_UPDATED
                                                                    : FILE_REPLACED);
     file->inode = (int64_t)(status.stx_ino % FIELD_NUMBER_MAX);
+    file->flags |=
+        file->closed_ms != UNSET && file->closed_ms < sample->began_ms ? FILE_REOPENED : 0;
     file->closed_ms = UNSET;
     if (file->opened_ms == UNSET)
         file->opened_ms = steady_ms();
@@ -101,7 +104,7 @@ static void mark_if_shared(void *file, void *own_end, void *unused)
 bool open_files_sample(const struct pid_list *processes, GTree *files)
 {
     g_autoptr(GHashTable) own_ends = g_hash_table_new(NULL, NULL);
-    struct sample sample = {files, own_ends};
+    struct sample sample = {files, own_ends, steady_ms()};
     g_tree_foreach(files, take_as_closed, NULL);
     for (size_t i = 0; i < processes->count; i++)
         if (!process_is_slurms(processes->pids[i]))

@@ -109,12 +109,28 @@ static bool goes_on(const struct report *report)
            report->checkpoint.last.files > 0;
 }
 
+static void note_submissions(const struct job *job)
+{
+    struct tracker *tracker = job->tracker;
+    tracker->has_submitted |=
+        tracker->sbatch_fd >= 0 && nested_sbatch_was_told(tracker->sbatch_fd, job->files.owner.uid);
+}
+
+/* The next attempt's agent needs the socket's name. */
+static void stop_listening(const struct job *job)
+{
+    note_submissions(job);
+    cleanup_fd(&job->tracker->sbatch_fd);
+    job->tracker->sbatch_fd = -1;
+}
+
 void tracker_check(struct job *job)
 {
     struct report *report = &job->report;
     if (!job->is_at_close || !job->tracker || job->tracker->has_checked)
         return;
     job->tracker->has_checked = true;
+    stop_listening(job);
     if (report->outcome.exit_code == 0)
         yields_check(job);
     if (report->job.restart_count <= 0 || report->files.sign != SIGN_NONE ||
@@ -157,8 +173,7 @@ static void take_survey(struct job *job)
     if (job->undo)
         fates_decide(job->undo, must_be_sure(job), job->is_tracked_by_kernel && !job->spans_nodes);
     tracker->has_final_survey = !job->is_at_time_limit;
-    tracker->has_submitted |=
-        tracker->sbatch_fd >= 0 && nested_sbatch_was_told(tracker->sbatch_fd, job->files.owner.uid);
+    note_submissions(job);
     changes->has_submitted = tracker->has_submitted ? 1 : UNSET;
     changes->blind_spot = blind_spot_of(job);
 }
@@ -226,6 +241,5 @@ void tracker_end(struct job *job)
         (call_time_left_ms(job->epilog) > 0 || !agent_socket_identity(job->id)))
         kernel_record_end(job->id);
     if (job->tracker)
-        cleanup_fd(&job->tracker->sbatch_fd);
-    job->tracker = NULL;
+        stop_listening(job);
 }

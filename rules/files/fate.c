@@ -62,7 +62,7 @@ static enum fate fate_of(const struct touched_file *file)
                    : FATE_LEFT;
     if (kind == KIND_LOCK)
         return fate_of_lock(file);
-    if (is_new(file) && !is_built_upon(file) && !file_has(file, FILE_HALF_WRITTEN))
+    if (is_new(file) && !is_built_upon(file) && !file_has(file, FILE_HALF_WRITTEN | FILE_IS_CLAIM))
         return file_has(file, FILE_IS_UNPROVEN) ? FATE_LEFT : FATE_STAYS;
     bool others_may_add =
         file_has(file, FILE_MAY_BE_SHARED) && file_has(file, FILE_APPENDED | FILE_UPDATED);
@@ -130,39 +130,47 @@ static bool may_mislead(const struct touched_file *file)
     return file_has(file, FILE_IS_FOLDER) ? file->fate == FATE_UNSURE : is_built_upon(file);
 }
 
+/*
+ * Is an append being undone that may be part of a finished stage? A script that skipped that stage
+ * would never append it again.
+ */
+static bool undoes_finished_work(const GPtrArray *ordered)
+{
+    int64_t last_finished_ms = UNSET;
+    int64_t first_undone_ms = INT64_MAX;
+    for (guint i = 0; i < ordered->len; i++) {
+        const struct touched_file *file = ordered->pdata[i];
+        bool is_one_cut_write = file_has(file, FILE_HALF_WRITTEN) && !file_has(file, FILE_REOPENED);
+        if (file->fate == FATE_STAYS)
+            last_finished_ms = max64(last_finished_ms, max64(file->opened_ms, file->closed_ms));
+        else if (file->fate >= FATE_MOVE && is_built_upon(file) &&
+                 file_kind_of(file->path) == KIND_PLAIN)
+            first_undone_ms = min64(first_undone_ms, is_one_cut_write ? file->opened_ms : UNSET);
+    }
+    return last_finished_ms > first_undone_ms;
+}
+
 void fates_decide(GTree *files, bool must_be_sure, bool saw_all)
 {
     g_autoptr(GPtrArray) ordered = touched_in_order(files);
-    int64_t first_undone_ms = INT64_MAX;
     for (guint i = 0; i < ordered->len; i++) {
         struct touched_file *file = ordered->pdata[i];
         file->fate = fate_of(file);
-        if (file->fate == FATE_STAYS && !saw_all)
-            file->fate = FATE_UNSURE;
         follow_database(files, file);
-        if (file->fate >= FATE_MOVE && is_built_upon(file) && file_kind_of(file->path) != KIND_LOG)
-            first_undone_ms = min64(first_undone_ms, file->opened_ms);
-    }
-    /* A marker would have the script skip the very stage whose appends are being undone. */
-    for (guint i = 0; i < ordered->len; i++) {
-        struct touched_file *file = ordered->pdata[i];
-        if (file->fate == FATE_STAYS && file->opened_ms >= first_undone_ms &&
-            !file_has(file, FILE_SHARED) &&
-            (file->bytes == 0 || file_kind_of(file->path) == KIND_MARKER))
-            file->fate = FATE_MOVE;
     }
     decide_folders(files, ordered);
 
-    bool starts_over = false;
+    bool starts_over = undoes_finished_work(ordered);
     for (guint i = 0; i < ordered->len && must_be_sure; i++)
         starts_over |= may_mislead(ordered->pdata[i]);
-    for (guint i = 0; i < ordered->len && starts_over; i++) {
+    for (guint i = 0; i < ordered->len; i++) {
         struct touched_file *file = ordered->pdata[i];
-        if (file->fate == FATE_STAYS)
-            file->fate = file_has(file, FILE_SHARED) ? FATE_UNSURE : FATE_MOVE;
+        if (file->fate == FATE_STAYS && starts_over && !file_has(file, FILE_SHARED))
+            file->fate = FATE_MOVE;
+        else if (file->fate == FATE_STAYS && (starts_over || !saw_all))
+            file->fate = FATE_UNSURE;
     }
-    if (starts_over)
-        decide_folders(files, ordered);
+    decide_folders(files, ordered);
 }
 
 bool fates_are_sure(GTree *files, bool keeps_files)

@@ -4,8 +4,9 @@
 #include "rules/files/touched.h"
 
 /*
- * Sets each file's fate. Finished files stay, unless the rerun must be sure to give a clean run's
- * results and they could mislead it. saw_all says that no open or close has been missed.
+ * Sets each file's fate. Finished files stay, unless they could have the rerun skip an append that
+ * is undone; or, if it must be sure to give a clean run's results, mislead it in any way. saw_all
+ * says that no open or close has been missed.
  */
 void fates_decide(GTree *files, bool must_be_sure, bool saw_all);
 

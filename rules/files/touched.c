@@ -23,7 +23,6 @@ static const struct {
      {"tmp*", "*[._-]tmp*", "*[._-]temp", "*.part", "*.partial", "core", "core.[0-9]*", "hs_err_*",
       "/tmp/*", "/var/tmp/*", "*/.snakemake/*"}},
     {KIND_LOG, {"*.log", "*.err", "*.stderr"}},
-    {KIND_MARKER, {"done", "*[._-]done", "*[._-]ok", "*[._-]finished", "*[._-]complete*"}},
 };
 
 enum file_kind file_kind_of(const char *path)

@@ -59,8 +59,7 @@ enum file_kind {
     KIND_NO_RESULT, /* a cache, a device, or what we have set aside: never looked at */
     KIND_LOCK,
     KIND_TEMPORARY,
-    KIND_LOG,
-    KIND_MARKER
+    KIND_LOG
 };
 
 enum file_kind file_kind_of(const char *path);
