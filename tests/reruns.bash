@@ -2,6 +2,13 @@
 # shellcheck disable=SC2016 # scripts expand their variables in the job
 # What the tests of reruns share, with the kernel's help and without.
 
+# Another job in the home folder, even one that ended a second ago, could have written to any file.
+be_alone() {
+	user scancel --user=user1
+	eventually 'queue=$(squeue -h -u user1) && test -z "$queue"'
+	sleep 2
+}
+
 # rerun TROUBLE own|default REGEX: runs those of /jobs/reruns/scripts.txt, for outcome and folder_of.
 rerun() { user /jobs/reruns/run "$@" >"$BATS_FILE_TMPDIR/$1-$2"; }
 

@@ -101,8 +101,7 @@ bool run_from_attempt(const struct evidence *evidence, const struct verdict *ver
     /* It may have exited 0 at its warning, with its work undone. */
     if (reason == REASON_OK && verdict->hint == HINT_NONE && verdict->advice[0])
         run->time.used = run->time.had;
-    /* The first two may have done only part of the work, and the last needed no more than it had.
-     */
+    /* Two may have done only part of the work. The last needed no more memory than it had. */
     if (verdict->hint == HINT_LEFTOVERS || verdict->hint == HINT_HIDDEN_FAILURE ||
         verdict->hint == HINT_RESERVED_MEMORY)
         return false;

@@ -23,13 +23,14 @@ teardown() {
 }
 
 @test "sbatch's options" {
-	has_all "$(user sbatch --help)" --mem-guard --start-jitter --start-rate --stall-limit --auto-size --retry \
+	has_all "$(user sbatch --help)" --mem-guard --start-jitter --start-rate --stall-limit --auto-size --retry --yields \
 		--retry-{oom,timeout,stall,network,node-fail,error,key,from,on}
 	user sbatch --test-only --mem-guard=1G,vmem,per-task,keep-going --start-jitter=1s-2m,random --start-rate=5/s,db \
 		--retry-oom=mem=next-node,max-mem=9G,constraint=a,partition=b,qos=c,other-node,delay=1m,siblings \
 		--retry-timeout=time=1h/2h,cpus=+1,max-time=1d,max-cpus=4 --retry-error=same --retry-stall=never --wrap true
 	user sbatch --test-only --retry-from=saved/%j --retry-on=exit=3-5:resume --retry-on=signal=BUS:same --retry-on=license:never \
 		--retry-on=gpu-memory:gres=gpu:h100:1 --stall-limit=1m,output,file=log --wrap true
+	user sbatch --test-only --yields=a --yields=out/%a --retry-oom=keep-files --wrap true
 }
 
 @test "the manual page has every option of sbatch's" {
@@ -71,7 +72,7 @@ completions() {
 	has_all "$output" RETRYD_{MEM_LIMIT_MB,MEM_BUDGET_MB,MEM_BUDGET_PER_CPU_MB,JITTER_MS,ATTEMPT,LAST_REASON}
 	attempt_keys=(attempt reason confidence hint evidence nodes start end exit_code signal mem_mb guard_mb peak_mem_mb
 		refused_mb cpus time_limit_s elapsed_s jitter_ms action retried cpu_s account partition would_have guard
-		gpus gpu_percent peak_gpu_mem_mb {mem,cpu,time}_percent)
+		gpus gpu_percent peak_gpu_mem_mb {mem,cpu,time}_percent set_aside left_changed)
 	has_keys "$(user retryd why "$job" --json)" job name user key reason advice ask attempts state slices work_s lost_s
 	has_keys "$(attempt "$job" .)" "${attempt_keys[@]}"
 	has_keys "$(user retryd history --json --limit 1)" job name user key "${attempt_keys[@]}"

@@ -5,6 +5,7 @@ load ../cluster
 load ../reruns
 
 setup_file() {
+	be_alone
 	STALL=$(user mktemp -d -p /home/user1)
 	export STALL
 	started stall -D "$STALL" --stall-limit=5s --retry \
@@ -85,7 +86,13 @@ HOG='{ echo 1; sleep 2; /jobs/eat.bin 24 || exit; echo 2; }'
 }
 
 @test "another user is not shown the names" {
-	output=$(AS=user2 user retryd why "$(job_of oom-own 65-sed)" --json)
+	job=$(job_of oom-own 65-sed)
+	root tee -a /etc/retryd/retryd.conf <<<'open-history = yes'
+	service restart retryd
+	eventually 'retryd history'
+	output=$(AS=user2 user retryd why "$job" --json)
+	reset_site
+	service restart retryd
 	contains "$output" 'not undone: (withheld)'
 	output_lacks input
 }
@@ -122,7 +129,7 @@ HOG='{ echo 1; sleep 2; /jobs/eat.bin 24 || exit; echo 2; }'
 	check_attempt "$job" '.reason == "OK" and .hint == "leftovers"'
 	contains "$(evidence_of "$job")" 'where an earlier attempt ran out of 90M'
 	run user retryd suggest --name cheap --json
-	same "$(jq .successes <<<"$output")" 0
+	same "$(jq -r '"\(.runs) \(.lower_bounds)"' <<<"$output")" '1 1'
 }
 
 @test "--yields fails a job that exits 0 without its result, and holds back its dependents" {

@@ -35,7 +35,7 @@ across() {
 	across 'dpkg --purge slurm-retryd'
 	run_job 'echo plain'
 	same "$(tail -n 1 <<<"$output") $(slurm_state "$job")" "plain COMPLETED"
-	run ! root test -e /sys/fs/bpf/retryd-2/steps
+	run ! root test -e /sys/fs/bpf/retryd-3/steps
 	root dpkg --install retryd.deb
 	same "$(attempts 1 .reason)" "OOM OK"
 }

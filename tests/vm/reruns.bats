@@ -7,6 +7,7 @@ load ../reruns
 export POLL_SECONDS=1
 
 setup_file() {
+	be_alone
 	rerun oom own '^(60-no-set-e|61-lock|62-loop|62-markers|62-skipped-append|64-x-finished|65-sed|65-sed-own|finished)$'
 	set_site retry=1
 	rerun oom default '^(63-copy|64-gzip-own|65-sort|finished)$'
