@@ -65,6 +65,9 @@ node_is_healthy() { user sinfo -h -o %t | grep -qxE 'idle|mix|alloc|comp' || fai
 # Jobs that take a while are started together by name, and each test collects its own.
 started() { submit "${@:2}" >"$BATS_FILE_TMPDIR/$1"; }
 
+# For a job whose retry must find none of its neighbours' files changed.
+started_apart() { started "$1" -D "$(user mktemp -d -p /home/user1)" -o /home/user1/slurm-%j.out "${@:2}"; }
+
 collect() {
 	job=$(<"$BATS_FILE_TMPDIR/$1")
 	wait_for_end "$job"

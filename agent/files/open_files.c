@@ -41,6 +41,16 @@ static void each_open_file(pid_t pid, void (*visit)(const struct open_file *open
     closedir(listing);
 }
 
+/* Returns the flags that it was opened with, or UNSET. */
+static int64_t read_info(const struct open_file *open, struct kernel_file *info)
+{
+    char name[32];
+    snprintf(name, sizeof name, "fdinfo/%.16s", open->number);
+    kernel_file_read(info, process_folder(open->pid).path, name);
+    const char *flags = strstr(info->text, "flags:");
+    return flags ? strtoll(flags + strlen("flags:"), NULL, 8) : UNSET;
+}
+
 struct sample {
     GTree *files;
     GHashTable *own_ends; /* of each appended file: is its end where one of our writers stands? */
@@ -53,19 +63,15 @@ static void add_open_file(const struct open_file *open, void *context)
     struct sample *sample = context;
     struct statx status;
     struct kernel_file info;
-    char name[32];
     /* AT_STATX_DONT_SYNC asks nothing of a file server, which could hang. */
     if (statx(open->folder_fd, open->number, AT_STATX_DONT_SYNC,
               STATX_TYPE | STATX_INO | STATX_SIZE | STATX_NLINK, &status) < 0 ||
         !S_ISREG(status.stx_mode) || status.stx_nlink == 0)
         return;
-    snprintf(name, sizeof name, "fdinfo/%.16s", open->number);
-    kernel_file_read(&info, process_folder(open->pid).path, name);
-    const char *flags_text = strstr(info.text, "flags:");
+    int64_t flags = read_info(open, &info);
     sample->is_full |= g_tree_nnodes(sample->files) >= TRACKED_FILES_MAX;
-    if (!flags_text || sample->is_full)
+    if (flags == UNSET || sample->is_full)
         return;
-    long flags = strtol(flags_text + strlen("flags:"), NULL, 8);
     struct touched_file *file = touched_get(sample->files, open->path);
     file->flags |= FILE_IS_OURS | (flags & O_APPEND                ? FILE_APPENDED
                                    : (flags & O_ACCMODE) == O_RDWR ? FILE_UPDATED
@@ -115,7 +121,9 @@ bool open_files_sample(const struct pid_list *processes, GTree *files)
 
 static void add_path(const struct open_file *open, void *paths)
 {
-    name_table_add(paths, open->path);
+    struct kernel_file info;
+    bool has_it_alone = (read_info(open, &info) & (O_ACCMODE | O_APPEND)) == O_WRONLY;
+    g_hash_table_insert(paths, g_strdup(open->path), has_it_alone ? paths : NULL);
 }
 
 GHashTable *open_files_of_others(const struct pid_list *own)

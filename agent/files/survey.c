@@ -113,7 +113,9 @@ static void examine(const struct job *job, const struct survey *survey, struct t
     struct statx status;
     if (!survey->folder || !path_is_within(file->path, survey->folder))
         file->flags |= FILE_IS_OUTSIDE;
-    if (is_exempt(job, survey, file->path)) {
+    bool is_anothers =
+        !file_has(file, FILE_IS_OURS) && g_hash_table_lookup(survey->written_by_others, file->path);
+    if (is_anothers || is_exempt(job, survey, file->path)) {
         file->flags |= FILE_IS_UNCHANGED;
         return;
     }

@@ -7,6 +7,7 @@ const struct field submission_fields[] = {
     NUMBER_FIELD(struct submission, appends, OWNER),
     NUMBER_FIELD(struct submission, names_job, OWNER),
     TEXT_FIELD(struct submission, submit_dir, OWNER),
+    TEXT_FIELD(struct submission, work_dir, OWNER),
     TEXT_FIELD(struct submission, interpreter, OWNER),
     NUMBER_FIELD(struct submission, script_is_file, OWNER),
     NUMBER_FIELD(struct submission, script_exits, ANYONE),

@@ -12,6 +12,7 @@ struct submission {
     int64_t appends;      /* 1 if its own --open-mode, or else the site, has its output appended */
     int64_t names_job[2]; /* 1 where the name of its stderr, and of its stdout, has the job's id */
     char submit_dir[1024];
+    char work_dir[1024];   /* if it is another */
     char interpreter[128]; /* its first line */
     int64_t script_is_file;
     int64_t script_requeues;                /* 1 if it has the words "scontrol requeue" */

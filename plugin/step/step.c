@@ -163,6 +163,8 @@ static void hand_to_agent(spank_t spank)
     complete_plan(spank, &step.plan);
     if (step.launch.is_batch)
         job_letters_plan_files(spank, &step.launch, &step.request, &files, &step.plan);
+    if (strcmp(files.folder, description.submission.submit_dir) != 0)
+        TEXT_COPY(description.submission.work_dir, files.folder);
     if (step.active && (step.launch.is_batch || step.jitters))
         step.page = task_page_create(spank, step.launch.is_batch, &page_fd);
     step.has_agent = true;

@@ -10,8 +10,8 @@ reports() { printf '%s\n' {101..130} | grep -vxE "$NOT_HERE"; }
 
 setup_file() {
 	submit_scenarios 39 40 41 42 43 44 45 46 47 55 56 57
-	started licensed --retry=1 '[[ $RETRYD_ATTEMPT == 2 ]] || { echo "License checkout failed" >&2; exit 1; }'
-	started threads --mem=400M --mem-guard --retry=1 'ulimit -s 1048576
+	started_apart licensed --retry=1 '[[ $RETRYD_ATTEMPT == 2 ]] || { echo "License checkout failed" >&2; exit 1; }'
+	started_apart threads --mem=400M --mem-guard --retry=1 'ulimit -s 1048576
 		python3 -c "import threading; threading.Thread(target=print).start()"'
 }
 

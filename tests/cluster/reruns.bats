@@ -76,7 +76,9 @@ HOG='{ echo 1; sleep 2; /jobs/eat.bin 24 || exit; echo 2; }'
 
 @test "the site's default reruns only what will give a clean run's results" {
 	outcome '2 OK - same' oom-default 60-skip 62-append
-	outcome '1 OOM refused-allocation differs' oom-default 61-lock 62-loop 63-copy 65-sed 66-submit
+	outcome '1 OOM refused-allocation differs' oom-default 63-copy 65-sed 66-submit
+	# A sample may happen to see even a file that is open for a moment, and it can then be undone.
+	prints_nothing awk '$3 > 1 && $6 != "same"' "$BATS_FILE_TMPDIR/oom-default"
 	job=$(job_of oom-default 65-sed)
 	same "$(slurm_state "$job") $(inside oom-default 65-sed 'ls' | xargs)" "FAILED f input slurm-$job.out"
 	output=$(inside oom-default 65-sed 'cat slurm-*')
@@ -114,6 +116,16 @@ HOG='{ echo 1; sleep 2; /jobs/eat.bin 24 || exit; echo 2; }'
 	for name in kept saved; do
 		same "$(folder=${folders[$name]} there 'cat f*') $(attempts "${jobs[$name]}" .hint)" '1 1 2 refused-allocation null'
 	done
+}
+
+@test "a file that a neighbour in the same folder is writing is neither touched nor warned of" {
+	in_folder '' '{ until [ -e ../over-$SLURM_JOB_ID ]; do echo 1; sleep 0.2; done; } >theirs'
+	neighbour=$job
+	job=$(submit -D "$folder" --mem=20M --mem-guard --retry "$HOG >f")
+	wait_for_end "$job"
+	user touch "over-$neighbour"
+	wait_for_end "$neighbour"
+	same "$(attempts "$job" .hint) $(names_in "$job" set_aside)" 'refused-allocation null [f] []'
 }
 
 @test "a name that is not text is set aside too" {

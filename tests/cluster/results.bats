@@ -17,7 +17,7 @@ setup_file() {
 	started caught --mem=400M --mem-guard --retry 'Rscript -e "try(numeric(1e9)); 1" && python3 -c "
 try: bytearray(2 ** 33)
 except MemoryError: __import__(\"logging\").exception(\"no cache\")"'
-	started silent "${GUARDED[@]}" --retry 'python3 -c "
+	started_apart silent "${GUARDED[@]}" --retry 'python3 -c "
 import mmap, os
 try: mmap.mmap(-1, 2 ** 30, mmap.MAP_PRIVATE)
 except OSError: os._exit(9)"'

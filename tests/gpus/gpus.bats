@@ -67,7 +67,7 @@ setup_file() {
 
 @test "a GPU's fault and a collective's timeout are retried elsewhere, and a program's bug is not" {
 	for name in 49 50; do
-		started "$name" --retry=1 --retry-{node-fail,network}=other-node,delay=0 \
+		started_apart "$name" --retry=1 --retry-{node-fail,network}=other-node,delay=0 \
 			"[[ \$RETRYD_ATTEMPT == 2 ]] || exec bash /jobs/scenarios/$name-*"
 	done
 	started bug --retry=1 'echo "RuntimeError: CUDA error: device-side assert triggered" >&2; exit 1'

@@ -26,7 +26,7 @@ setup_file() {
 		trap "sleep 3; echo 1 >on-term; exit" TERM; sleep 600 & wait'
 	started stuck "${WARNED[@]}" --retry-from=stuck 'cat stuck; trap "echo 7 >stuck; exit 0" USR1; sleep 600 & wait'
 	started after-stuck -d "afterok:$(<"$BATS_FILE_TMPDIR/stuck")" --kill-on-invalid-dep=yes true
-	started killed "${WARNED[@]}" --retry=1 '((RETRYD_ATTEMPT == 2)) || exec sleep 600'
+	started_apart killed "${WARNED[@]}" --retry=1 '((RETRYD_ATTEMPT == 2)) || exec sleep 600'
 	started unasked "${WARNED[@]}" --retry=1 'exec /jobs/count.sh unasked 200'
 	started by-itself -J by-itself "${WARNED[@]}" --requeue '[ -z "$SLURM_RESTART_COUNT" ] || exit 0
 		trap "scontrol requeue $SLURM_JOB_ID" USR1; sleep 600 & wait; sleep 600'

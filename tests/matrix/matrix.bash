@@ -63,9 +63,9 @@ we_agree_with_slurm() {
 	done < <(root squeue -h -r -t all -n "$1" -o '%i %T')
 }
 
-# Each run has left a file in runs/, and printed that file's name.
+# Each run has left a file in runs/, and printed that file's name. One that was still open is set aside.
 no_output_is_lost() {
-	same "$(user sh -c 'for run in runs/*; do grep -qr "$run\$" asking || echo "$run"; done; ls runs | head -n 1 | wc -l')" 1
+	same "$(user sh -c 'for run in runs/*; do grep -qr "${run%.attempt*}\$" asking || echo "$run"; done; ls runs | head -n 1 | wc -l')" 1
 }
 
 no_budget_is_passed() {

@@ -31,10 +31,10 @@ survives_storm() {
 	user timeout 400 sh -c 'until queue=$(squeue -h) && test -z "$queue"; do sleep 1; done'
 	ON=hub lacks "rate limit" root cat /var/log/slurm/slurmctld.log
 	no_node_was_drained
-	same "$(root squeue -h -r -t all -j "$job" -o '%T %m' | sort | uniq -c | xargs)" "$tasks COMPLETED 40M"
 	eventually "test \$(retryd history --json | grep -c '\"job\":\"${job}_') = $((2 * tasks))"
 	same "$(attempts "$job" '[.reason, .action]' | sort | uniq -c | sed 's/^ *//')" \
 		"$tasks"' ["OOM","memory 20M -> 40M"] ["OK",null]'
+	same "$(root squeue -h -r -t all -j "$job" -o '%T %m' | sort | uniq -c | xargs)" "$tasks COMPLETED 40M"
 }
 
 count_of() { root sdiag | awk -v name="$1" '$1 ~ "^(" name ")$" { sub(/.*count:/, ""); sum += $1 } END { print sum + 0 }'; }
