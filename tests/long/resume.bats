@@ -45,7 +45,7 @@ study.executescript(\"PRAGMA journal_mode = WAL; CREATE TABLE IF NOT EXISTS tria
 os._exit(0 if $RETRYD_ATTEMPT == 5 else 85)"'
 	started rules --retry=2 --retry-error=never --retry-on=exit=3-5:mem=x2 --retry-on='signal=SigBus: same' \
 		--retry-on=exit=4:never --mem=10M 'case $RETRYD_ATTEMPT in 1) exit 3 ;; 2) kill -BUS $$ ;; 3) exit 4 ;; esac'
-	started by-hint --retry-on=hidden-failure:same --retry=1 'sh -c "kill -SEGV \$\$"; true'
+	started_apart by-hint --retry-on=hidden-failure:same --retry=1 'sh -c "kill -SEGV \$\$"; true'
 }
 
 teardown() { on_all_hosts reset_site; }
