@@ -63,6 +63,7 @@ struct checkpoint_watch;
 struct gpu_sampler;
 struct tracker;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, grouped by subject */
 struct job {
     int64_t id;
     char node[NODE_NAME_SIZE];

@@ -15,7 +15,7 @@
 /* The caller frees it. NULL if the job has no record. */
 static struct tracked_job *look_up_job(int64_t job_id)
 {
-    g_autofree struct tracked_job *job = g_new(struct tracked_job, 1);
+    g_autofree struct tracked_job *job = g_new0(struct tracked_job, 1);
     AUTO_CLOSE int fd = witness_open_map(FILE_JOBS_PATH);
     return witness_call(BPF_MAP_LOOKUP_ELEM, fd, &(__u32){(__u32)job_id}, job, 0)
                ? g_steal_pointer(&job)
@@ -104,7 +104,7 @@ void kernel_record_read(int64_t job_id, GTree *files)
 {
     g_autofree struct tracked_job *job = look_up_job(job_id);
     AUTO_CLOSE int fd = witness_open_map(FILES_PATH);
-    struct tracked_file entry;
+    struct tracked_file entry = {0};
     for (struct file_number key = {(__u32)job_id, 0};
          job && witness_call(BPF_MAP_LOOKUP_ELEM, fd, &key, &entry, 0); key.number++) {
         g_autofree char *path = path_of(&entry);
@@ -121,8 +121,8 @@ void kernel_record_end(int64_t job_id)
         return;
     AUTO_CLOSE int files_fd = witness_open_map(FILES_PATH);
     AUTO_CLOSE int inodes_fd = witness_open_map(INODES_PATH);
-    struct tracked_file entry;
-    struct file_number holder;
+    struct tracked_file entry = {0};
+    struct file_number holder = {0};
     for (struct file_number key = {(__u32)job_id, 0};
          witness_call(BPF_MAP_LOOKUP_ELEM, files_fd, &key, &entry, 0); key.number++) {
         if (witness_call(BPF_MAP_LOOKUP_ELEM, inodes_fd, &entry.key, &holder, 0) &&
