@@ -94,6 +94,10 @@ vm_up() {
 	boot_options='root=/dev/vda rw console=ttyS0 quiet net.ifnames=0 fsck.mode=skip'
 	# Emulation translates a library again for each address that it is mapped at.
 	boot_options+=' norandmaps mitigations=off init_on_alloc=0'
+	# QEMU 7.2 can garble the flags after cmpxchg16b, which is feature 141, and the kernel then panics.
+	boot_options+=' clearcpuid=141'
+	# A panic is to end the machine, and so fail its tests, which would otherwise wait for ever.
+	boot_options+=' panic=1'
 	if [[ $cgroup == v1 ]]; then
 		# Debian 13's kernel is built without the v1 memory controller.
 		ensure_image 22.05
@@ -106,7 +110,7 @@ vm_up() {
 	fi
 	[[ -z ${ALSO_BIND-} ]] || build_once "$ALSO_BIND.disk" "Copying $ALSO_BIND to a disk (once)" copy_to_disk
 	truncate --size 1G "$state/slow-disk" "$state/spare-disk"
-	vm_boot "$state" "$image/key" qemu-system-x86_64 "${VM_PROCESSOR[@]}" -m 4096 \
+	vm_boot "$state" "$image/key" qemu-system-x86_64 "${VM_PROCESSOR[@]}" -m 4096 -no-reboot \
 		-kernel "$kernel/vmlinuz" -initrd "$kernel/initrd.img" -append "$boot_options" \
 		-drive "file=$image/disk,format=raw,if=virtio,snapshot=on" \
 		-drive "file=$state/slow-disk,format=raw,if=virtio,throttling.bps-total=262144" \
