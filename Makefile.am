@@ -14,6 +14,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) \
 	-DWITNESS_PATH='"$(agentdir)/retryd-witness"' \
 	-DPLUGIN_PATH='"$(plugindir)/spank_retryd.so"' \
 	-DCONFIG_PATH='"$(confdir)/retryd.conf"' \
+	-DSIGNATURES_PATH='"$(exampledir)/signatures.conf"' \
 	$(SLURM_CFLAGS) $(JANSSON_CFLAGS) $(SYSTEMD_CFLAGS) $(SQLITE_CFLAGS) $(INIH_CFLAGS) $(MUNGE_CFLAGS) \
 	$(SMARTCOLS_CFLAGS) $(GLIB_CFLAGS)
 AM_CFLAGS = -std=c11 -fPIC -fstack-protector-strong -pthread $(WARNING_CFLAGS)
@@ -91,12 +92,14 @@ libcommon_a_SOURCES = \
 	common/records/report.c common/records/report.h \
 	common/records/request.c common/records/request.h \
 	common/records/retry.c common/records/retry.h \
+	common/records/setup.c common/records/setup.h \
 	common/records/submission.c common/records/submission.h \
 	common/records/timeline.c common/records/timeline.h \
 	common/records/usage.c common/records/usage.h
 
 librules_a_SOURCES = \
 	rules/back_off.h \
+	rules/changes.c rules/changes.h \
 	rules/controller_facts.c rules/controller_facts.h \
 	rules/costs.c rules/costs.h \
 	rules/efficiency.c rules/efficiency.h \
@@ -121,6 +124,11 @@ librules_a_SOURCES = \
 	rules/nodes/score.c rules/nodes/score.h \
 	rules/nodes/sighting.c rules/nodes/sighting.h \
 	rules/nodes/usual.c rules/nodes/usual.h \
+	rules/output/blocks.c rules/output/blocks.h \
+	rules/output/cause.c rules/output/cause.h \
+	rules/output/deaths.c rules/output/deaths.h \
+	rules/output/lines.c rules/output/lines.h \
+	rules/output/signatures.c rules/output/signatures.h \
 	rules/retry/accounting_limits.c rules/retry/accounting_limits.h \
 	rules/retry/avoid.c rules/retry/avoid.h \
 	rules/retry/change.c rules/retry/change.h \
@@ -142,17 +150,12 @@ librules_a_SOURCES = \
 	rules/sizing/suggestion.c rules/sizing/suggestion.h \
 	rules/verdict/activity.c rules/verdict/activity.h \
 	rules/verdict/advice.c rules/verdict/advice.h \
-	rules/verdict/cause.c rules/verdict/cause.h \
 	rules/verdict/diagnose.c rules/verdict/diagnose.h \
 	rules/verdict/evidence.c rules/verdict/evidence.h \
-	rules/verdict/fatal_refusal.c rules/verdict/fatal_refusal.h \
 	rules/verdict/file_rules.c rules/verdict/file_rules.h \
 	rules/verdict/gpu_rules.c rules/verdict/gpu_rules.h \
-	rules/verdict/lines.c rules/verdict/lines.h \
 	rules/verdict/memory_rules.c rules/verdict/memory_rules.h \
 	rules/verdict/program_rules.c rules/verdict/program_rules.h \
-	rules/verdict/signature_table.c \
-	rules/verdict/signatures.c rules/verdict/signatures.h \
 	rules/verdict/slice_rules.c rules/verdict/slice_rules.h \
 	rules/verdict/verdict.c rules/verdict/verdict.h \
 	rules/verdict/xid.c rules/verdict/xid.h
@@ -266,6 +269,7 @@ libagent_a_SOURCES = \
 	agent/listing.c agent/listing.h \
 	agent/notice.c agent/notice.h \
 	agent/output.c agent/output.h \
+	agent/past.c agent/past.h \
 	agent/peers.c agent/peers.h \
 	agent/prompt_start.c agent/prompt_start.h \
 	agent/retry.c agent/retry.h \
@@ -294,6 +298,7 @@ libagent_a_SOURCES = \
 	agent/step/kernel_file.c agent/step/kernel_file.h \
 	agent/step/oom.c agent/step/oom.h \
 	agent/step/processes.c agent/step/processes.h \
+	agent/step/programs.c agent/step/programs.h \
 	agent/step/reserve.c agent/step/reserve.h \
 	agent/step/sampler.c agent/step/sampler.h \
 	agent/step/signals.c agent/step/signals.h \
@@ -376,7 +381,7 @@ witness.bpf: $(BPF_FILES) bpf/witness_map.h common/file_flags.h
 		-c -o $@ $(srcdir)/bpf/witness.bpf.c
 
 example_DATA = etc/plugstack.conf
-dist_example_DATA = etc/retryd.conf
+dist_example_DATA = etc/retryd.conf etc/signatures.conf
 tools_DATA = etc/tools/batchtools.tmpl
 dist_tools_DATA = etc/tools/dask.yaml etc/tools/nextflow.config etc/tools/retryd.R etc/tools/retryd_submitit.py
 dist_snakemake_DATA = etc/tools/snakemake/config.yaml etc/tools/snakemake/retryd.py

@@ -17,8 +17,10 @@
 #include "slurm/hostlist.h"
 #include "slurm/job_paths.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Slurm reuses job ids, so a record that is older than this belongs to another job. */
 #define SAME_RESTART_MS DAY_MS
@@ -147,18 +149,23 @@ static bool may_be_plain_success(const struct job *job)
            usage->crash_signal <= 0 && usage->gpu.fault == GPU_FAULT_NONE && !usage->stopped_by[0];
 }
 
-/* slurmstepd shares the open file with the script, so its offset asks nothing of a file server. */
-static bool has_clean_stderr(struct job *job)
+/* Sets the report's output. */
+static bool has_clean_output(struct job *job, struct report *report)
 {
-    static struct report scanned;
-    if (job->report.job.batch != 1 || !job->closing ||
-        lseek(job->closing->passed_fd, 0, SEEK_CUR) <= 0)
+    struct statx status;
+    /* AT_STATX_DONT_SYNC asks nothing of a file server, which could hang. */
+    bool has_stderr = job->closing &&
+                      statx(job->closing->passed_fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
+                            STATX_SIZE, &status) == 0 &&
+                      status.stx_size > 0;
+    if (report->job.batch != 1 ||
+        !(has_stderr || job->files.outputs[1].path[0] || report->usage.logs[0][0]))
         return true;
-    scanned = job->report;
-    job_try(job, output_scan(&job->files, job->config.signatures, &job->leftovers, SCAN_FOR_CRASH,
-                             &scanned, &job->error));
-    return !scanned.output.crash_line[0] && !scanned.output.missing_folder[0] &&
-           !output_has_slurms_notice(&job->files, job->id);
+    struct output_search search = {SCAN_FOR_CRASH, job->config.signatures, &job->leftovers};
+    job_try(job, output_scan(&job->files, &search, report, &job->error));
+    return !report->output.crash_line[0] && !report->output.missing_folder[0] &&
+           !(has_stderr && lseek(job->closing->passed_fd, 0, SEEK_CUR) > 0 &&
+             output_has_slurms_notice(&job->files, job->id));
 }
 
 /*
@@ -167,10 +174,12 @@ static bool has_clean_stderr(struct job *job)
 static bool deliver_plain_success(struct job *job)
 {
     static struct report report;
-    if (!may_be_plain_success(job) || !has_clean_stderr(job))
+    if (!may_be_plain_success(job))
         return false;
     job_save(job);
     report = job->report;
+    if (!has_clean_output(job, &report))
+        return false;
     report.awaits_controller = 1;
     report.outcome.slurm_state = STATE_RUNNING;
     report.outcome.elapsed_s = max64(0, report.outcome.end_ms - report.job.start_ms) / SECOND_MS;

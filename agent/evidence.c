@@ -5,10 +5,12 @@
 #include "agent/files/tracker.h"
 #include "agent/job.h"
 #include "agent/output.h"
+#include "agent/past.h"
 #include "agent/peers.h"
 #include "common/clock.h"
 #include "common/isolate.h"
 #include "common/text.h"
+#include "rules/changes.h"
 #include "rules/controller_facts.h"
 #include "rules/verdict/diagnose.h"
 #include "rules/verdict/memory_rules.h"
@@ -91,13 +93,25 @@ static bool is_of_another_job(const struct report *report)
            strtoll(name, NULL, 10) != report->job.job_id;
 }
 
+static void read_output(struct job *job, enum scan_depth depth)
+{
+    struct report *report = &job->report;
+    /* At its time limit it still runs, and the requeue cannot wait for the history. */
+    job->has_scanned_output = !job->is_at_time_limit;
+    if (depth == SCAN_FOR_CAUSE && !job->is_at_time_limit)
+        past_read(job);
+    struct output_search search = {depth, job->config.signatures, &job->leftovers,
+                                   job->past ? job->past->success.output.usual : NULL};
+    job_try(job, output_scan(&job->files, &search, report, &job->error));
+}
+
 static void scan_output(struct job *job)
 {
     struct report *report = &job->report;
     bool has_outputs = job->files.outputs[0].path[0] || job->files.outputs[1].path[0];
     /* Once it has been requeued, and its step is gone, the output may be the next attempt's. */
-    if (job->is_at_time_limit ||
-        (!job->is_at_close && (report->action.state != ACTION_NONE || !has_outputs)))
+    if (!job->is_at_time_limit && !job->is_at_close &&
+        (report->action.state != ACTION_NONE || !has_outputs))
         return;
     bool has_succeeded = report->outcome.exit_code == 0 &&
                          report->outcome.slurm_state == STATE_RUNNING &&
@@ -108,9 +122,7 @@ static void scan_output(struct job *job)
                             : may_lack_memory ? SCAN_FOR_MEMORY
                                               : SCAN_FOR_CRASH;
     if (!job->has_scanned_output)
-        job_try(job, output_scan(&job->files, job->config.signatures, &job->leftovers, depth,
-                                 report, &job->error));
-    job->has_scanned_output = true;
+        read_output(job, depth);
     if (report->output.kind == OUTPUT_SLURM_MEMORY && is_of_another_job(report))
         report->output.kind = OUTPUT_ERROR;
     /* A job that is yet to be failed, or resumed, may be retried by hand. */
@@ -145,4 +157,11 @@ void evidence_gather(struct job *job)
 void evidence_judge(struct job *job)
 {
     diagnose(EVIDENCE_OF(&job->report), &job->verdict);
+    if (job->is_at_time_limit ||
+        !(reason_is_failure(job->verdict.reason) || job->verdict.hint == HINT_HIDDEN_FAILURE) ||
+        job->verdict.hint == HINT_RESUMED)
+        return;
+    past_read(job);
+    if (job->past)
+        changes_find(job->past, &job->verdict, &job->report);
 }

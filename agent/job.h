@@ -62,6 +62,7 @@ struct step;
 struct checkpoint_watch;
 struct gpu_sampler;
 struct tracker;
+struct past;
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, grouped by subject */
 struct job {
@@ -99,6 +100,7 @@ struct job {
     bool is_tracked_by_kernel;
     GTree *undo; /* its files with their fates, once a retry is planned. The journal holds these */
     struct leftovers leftovers;
+    const struct past *past; /* NULL unless it has failed, and has succeeded before */
 
     struct call *call;    /* that is being served, or that waits for the end; not owned */
     struct call *closing; /* the last step's */
@@ -111,6 +113,7 @@ struct job {
     bool has_had_epilog;
     bool has_died_with_node; /* it was running when the node last went down */
     bool has_scanned_output;
+    bool has_read_past;
     bool has_listed_checkpoint;
 
     struct retry retry;

@@ -1,11 +1,13 @@
 #include "agent/output.h"
 
 #include "common/clock.h"
+#include "common/config.h"
 #include "common/isolate.h"
 #include "common/kept_output.h"
 #include "common/text.h"
-#include "rules/verdict/cause.h"
-#include "rules/verdict/fatal_refusal.h"
+#include "rules/output/blocks.h"
+#include "rules/output/cause.h"
+#include "rules/output/deaths.h"
 #include "rules/verdict/memory_rules.h"
 
 #include <fcntl.h>
@@ -25,16 +27,19 @@
 /* A crowded node can take a second to read; and every wait here must fit the agent's own. */
 #define FILE_DEADLINE_MS (2 * SECOND_MS)
 
+/* A program that writes to stdout this long after an error has outlived it. */
+#define WENT_ON_S 10
+
 struct scan {
     const struct job_files *files;
-    const struct signature *site_signatures;
-    enum scan_depth depth;
+    const struct output_search *search;
     const struct report *report;
-    enum finding finding;
+    struct matcher *matcher;
+    int rank; /* of the cause so far */
     struct job_output output;
+    struct job_output early; /* what is found apart from the cause */
     bool seeks_refusal;
     struct job_output fatal; /* what that search has found */
-    const struct leftovers *leftovers;
     struct file_changes changes;
 };
 
@@ -63,8 +68,7 @@ static int open_output(const struct output_file *file, int flags, struct stat *s
 }
 
 /* Secrets are masked before any line is cut short, which could part one from its name. */
-static const char *read_piece(const struct scan *scan, int fd, int64_t offset,
-                              char text[PIECE_BYTES + 1])
+static char *read_piece(const struct scan *scan, int fd, int64_t offset, char text[PIECE_BYTES + 1])
 {
     ssize_t length = pread(fd, text, PIECE_BYTES, offset);
     for (ssize_t i = 0; i < length; i++)
@@ -84,7 +88,7 @@ static void seek_fatal_refusal(struct scan *scan, int fd, int64_t start, int64_t
     int64_t deadline_ms = steady_ms() + REFUSAL_SEARCH_MS;
     for (int64_t offset = end - PIECE_BYTES; scan->fatal.is_fatal != 1;
          offset -= PIECE_BYTES - OVERLAP_BYTES) {
-        fatal_refusal_find(read_piece(scan, fd, max64(start, offset), text), scan->site_signatures,
+        death_find_refusal(read_piece(scan, fd, max64(start, offset), text), scan->matcher,
                            &scan->fatal);
         if (offset <= start || steady_ms() > deadline_ms)
             return;
@@ -96,17 +100,16 @@ static void seek_cause(struct scan *scan, char *tail, const char *log)
 {
     struct job_output found;
     fields_clear(output_fields, &found);
-    struct cause_clues clues = {scan->report->request.node_count > 1,
+    struct cause_clues clues = {scan->search->usual, scan->report->request.node_count > 1,
                                 scan->report->usage.has_killed_step == 1,
                                 may_be_cancelled_for_memory(EVIDENCE_OF(scan->report))};
-    enum finding finding = cause_find(tail, scan->site_signatures, clues, &found);
-    if (finding <= scan->finding &&
-        (scan->output.kind != OUTPUT_IGNORE || finding < scan->finding || !found.kind))
+    int rank = cause_find(tail, scan->matcher, clues, &found);
+    if (rank <= scan->rank)
         return;
     TEXT_COPY(found.log, log);
     if (!found.culprit[0])
         TEXT_COPY(found.culprit, scan->output.culprit);
-    scan->finding = finding;
+    scan->rank = rank;
     scan->output = found;
 }
 
@@ -127,85 +130,95 @@ static void scan_log(struct scan *scan, const char *path, char text[PIECE_BYTES 
     read_piece(scan, fd, max64(0, status.st_size - PIECE_BYTES), text);
     struct job_output found = scan->fatal;
     if (scan->seeks_refusal && found.is_fatal != 1 &&
-        fatal_refusal_find(text, scan->site_signatures, &found) && found.lines_after == 0) {
+        death_find_refusal(text, scan->matcher, &found) && found.lines_after == 0) {
         scan->fatal = found;
         TEXT_COPY(scan->fatal.log, path);
     }
-    if (scan->depth == SCAN_FOR_CAUSE && scan->finding < FOUND_CAUSE)
-        seek_cause(scan, text, path);
+    if (scan->search->depth == SCAN_FOR_CAUSE) {
+        if (scan->rank < RANK_OF_CAUSE)
+            seek_cause(scan, text, path);
+    } else if (!scan->early.crash_line[0] && death_ends_log(text, scan->matcher, &scan->early)) {
+        TEXT_COPY(scan->early.log, path);
+    }
+}
+
+/* Of a job that exited 0. The text is the end of the file. */
+static void seek_death(struct scan *scan, int fd, int64_t start, const struct stat *status,
+                       bool is_last_written, char *text)
+{
+    struct job_output *early = &scan->early;
+    blocks_sketch(text, early->usual);
+    if (!early->crash_line[0])
+        death_find(text, scan->matcher, is_last_written, early);
+    if (!early->crash_line[0] && status->st_size - start > PIECE_BYTES)
+        death_find(read_piece(scan, fd, start, text), scan->matcher, false, early);
+}
+
+static void scan_output(struct scan *scan, bool is_stderr, char *text)
+{
+    const struct output_file *file = &scan->files->outputs[!is_stderr];
+    enum scan_depth depth = scan->search->depth;
+    struct stat status;
+    struct stat out;
+    AUTO_CLOSE int fd = open_output(file, O_RDONLY, &status);
+    if (fd < 0)
+        return;
+    int64_t start = status.st_size < file->start ? 0 : file->start;
+    int64_t tail = max64(start, status.st_size - PIECE_BYTES);
+    /* slurmstepd reports a missing working folder before the attempt's output begins. */
+    bool is_first = start < PIECE_BYTES / 16 && scan->report->job.restart_count <= 0;
+    if (is_stderr)
+        death_find_in_setup(read_piece(scan, fd, is_first ? 0 : start, text),
+                            depth == SCAN_FOR_CAUSE ? scan->matcher : NULL, &scan->early);
+    read_piece(scan, fd, tail, text);
+    if (is_stderr && scan->search->leftovers->expectations[0])
+        leftovers_find_complaint(scan->search->leftovers, text, depth == SCAN_FOR_CAUSE,
+                                 &scan->changes);
+    if (depth != SCAN_FOR_CRASH && scan->rank < (is_stderr ? INT_MAX : SCORE_THROWN))
+        seek_cause(scan, text, "");
+    bool went_on = is_stderr && stat(scan->files->outputs[1].path, &out) == 0 &&
+                   out.st_mtime > status.st_mtime + WENT_ON_S;
+    if (depth != SCAN_FOR_CAUSE)
+        seek_death(scan, fd, start, &status, !went_on, text);
+    /* Programs print fatal errors to stderr, so only the end of a separate stdout is searched. */
+    if (scan->seeks_refusal)
+        seek_fatal_refusal(scan, fd, is_stderr ? start : tail, status.st_size, text);
 }
 
 static bool scan_files(void *data, struct error *error)
 {
     (void)error;
     static char text[PIECE_BYTES + 1];
+    static struct matcher matcher;
     struct scan *scan = data;
-    struct job_output early;
-    fields_clear(output_fields, &early);
-    for (size_t i = 0; i < ARRAY_LENGTH(scan->files->outputs); i++) {
-        const struct output_file *file = &scan->files->outputs[i];
-        struct stat status;
-        /*
-         * A separate stdout holds the results, so that of a job that succeeded is not read for
-         * causes.
-         */
-        AUTO_CLOSE int fd =
-            i > 0 && scan->depth == SCAN_FOR_CRASH ? -1 : open_output(file, O_RDONLY, &status);
-        if (fd < 0)
-            continue;
-        int64_t start = status.st_size < file->start ? 0 : file->start;
-        if (i == 0) {
-            /*
-             * slurmstepd reports a missing working folder before the offset at which the attempt's
-             * output begins.
-             */
-            cause_find_in_setup(
-                read_piece(scan, fd,
-                           start < PIECE_BYTES / 16 && scan->report->job.restart_count <= 0 ? 0
-                                                                                            : start,
-                           text),
-                &early);
-            if (scan->depth != SCAN_FOR_CAUSE)
-                cause_find_crash(read_piece(scan, fd, start, text), &early);
-        }
-        read_piece(scan, fd, max64(start, status.st_size - PIECE_BYTES), text);
-        if (i == 0 && scan->leftovers->expectations[0])
-            leftovers_find_complaint(scan->leftovers, text, scan->depth == SCAN_FOR_CAUSE,
-                                     &scan->changes);
-        if (i == 0 && scan->depth != SCAN_FOR_CAUSE && !early.crash_line[0] &&
-            status.st_size - start > PIECE_BYTES)
-            cause_find_crash(text, &early);
-        if (scan->depth != SCAN_FOR_CRASH && scan->finding < FOUND_CAUSE)
-            seek_cause(scan, text, "");
-        /* Programs print fatal errors to stderr, so only the end of a separate stdout is searched.
-         */
-        if (scan->seeks_refusal)
-            seek_fatal_refusal(scan, fd,
-                               i == 0 ? start : max64(start, status.st_size - PIECE_BYTES),
-                               status.st_size, text);
-    }
-    /* A crash's report says less than the words of the program that crashed. */
-    if (scan->output.kind == OUTPUT_CRASH)
-        scan->finding = FOUND_LIKELY_LINE;
-    bool wants_logs =
-        scan->seeks_refusal || (scan->depth == SCAN_FOR_CAUSE && scan->finding < FOUND_CAUSE);
-    for (size_t i = 0; i < USAGE_LOGS && wants_logs; i++)
+    struct job_output *output = &scan->output;
+    const struct job_output *early = &scan->early;
+    for (size_t i = 0; scan->search->site_signatures[i].pattern[0]; i++)
+        matcher.signatures[i] = scan->search->site_signatures[i];
+    config_add_signatures(SIGNATURES_PATH, matcher.signatures, NULL);
+    scan->matcher = &matcher;
+    scan_output(scan, true, text);
+    scan_output(scan, false, text);
+    for (size_t i = 0; i < USAGE_LOGS; i++)
         if (scan->report->usage.logs[i][0])
             scan_log(scan, scan->report->usage.logs[i], text);
 
-    struct job_output *output = &scan->output;
     if (scan->fatal.is_fatal == 1 && output->kind != OUTPUT_SLURM_MEMORY) {
         *output = scan->fatal;
         output->lines_after = 0;
     }
-    TEXT_COPY(output->missing_folder, early.missing_folder);
-    TEXT_COPY(output->crash_line, early.crash_line);
-    TEXT_COPY(output->crash_source, early.crash_source);
-    TEXT_COPY(output->setup_line, scan->depth == SCAN_FOR_CAUSE ? early.setup_line : "");
-    if (scan->depth != SCAN_FOR_CAUSE) {
-        output->likely_line[0] = output->launcher_line[0] = '\0';
-        memset(output->last_lines, 0, sizeof output->last_lines);
-    }
+    TEXT_COPY(output->missing_folder, early->missing_folder);
+    TEXT_COPY(output->setup_line, early->setup_line);
+    if (scan->search->depth == SCAN_FOR_CAUSE)
+        return true;
+    TEXT_COPY(output->crash_line, early->crash_line);
+    TEXT_COPY(output->crash_source, early->crash_source);
+    TEXT_COPY(output->other_line, early->other_line);
+    TEXT_APPEND(output->log, "%s", output->log[0] ? "" : early->log);
+    memcpy(output->details, early->details, sizeof early->details);
+    memcpy(output->usual, early->usual, sizeof early->usual);
+    output->likely_line[0] = output->launcher_line[0] = '\0';
+    memset(output->last_lines, 0, sizeof output->last_lines);
     return true;
 }
 
@@ -214,16 +227,15 @@ static struct isolation with_output(const struct job_files *files)
     return (struct isolation){"the job's output", FILE_DEADLINE_MS, &files->owner};
 }
 
-bool output_scan(const struct job_files *files, const struct signature *site_signatures,
-                 const struct leftovers *leftovers, enum scan_depth depth, struct report *report,
-                 struct error *error)
+bool output_scan(const struct job_files *files, const struct output_search *search,
+                 struct report *report, struct error *error)
 {
     if (!files->outputs[0].path[0] && !files->outputs[1].path[0] && !report->usage.logs[0][0])
         return true;
-    struct scan scan = {files, site_signatures, depth, report, FOUND_NOTHING, report->output};
+    struct scan scan = {files, search, report, .changes = report->files};
     scan.seeks_refusal = may_hide_refusal(EVIDENCE_OF(report));
-    scan.leftovers = leftovers;
-    scan.changes = report->files;
+    fields_clear(output_fields, &scan.output);
+    fields_clear(output_fields, &scan.early);
     fields_clear(output_fields, &scan.fatal);
     bool scanned = isolate(with_output(files), scan_files, &scan, sizeof scan, error);
     report->output = scan.output;

@@ -10,15 +10,21 @@
 enum scan_depth {
     SCAN_FOR_CRASH,  /* of a job that succeeded */
     SCAN_FOR_MEMORY, /* the same, where a child may have been refused memory, or killed by Slurm */
-    SCAN_FOR_CAUSE   /* which also reads the logs that its processes wrote */
+    SCAN_FOR_CAUSE
+};
+
+struct output_search {
+    enum scan_depth depth;
+    const struct signature *site_signatures;
+    const struct leftovers *leftovers;
+    const int64_t *usual; /* the sketch of the job's last success; may be NULL */
 };
 
 /* Reads the beginning and the end of what this attempt wrote, and sets the report's output. */
-bool output_scan(const struct job_files *files, const struct signature *site_signatures,
-                 const struct leftovers *leftovers, enum scan_depth depth, struct report *report,
-                 struct error *error);
+bool output_scan(const struct job_files *files, const struct output_search *search,
+                 struct report *report, struct error *error);
 
-#define NOTICE_SIZE ((size_t)6144)
+#define NOTICE_SIZE ((size_t)8192)
 
 /* Adds the text to the job's stderr: through that descriptor, or with -1 to the script's file. */
 bool output_append(const struct job_files *files, int stderr_fd, const char *text,

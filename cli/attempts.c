@@ -129,6 +129,8 @@ json_t *attempt_json(const struct attempt *attempt)
         {"confidence", json_string(verdict_confidence(verdict))},
         {"hint", text_or_null(hints[verdict->hint].name)},
         {"evidence", verdict_evidence_json(verdict)},
+        {"quoted", verdict_quoted_json(verdict)},
+        {"changed", changes_to_json(&report->changes)},
         {"nodes",
          text_or_null(report->request.nodes[0] ? report->request.nodes : report->job.node)},
         {"start", date_or_null(report->job.start_ms)},

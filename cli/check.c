@@ -18,6 +18,8 @@ static enum exit_status run(int argc, char **argv)
         found(FINE,
               access(path, F_OK) == 0 ? "%s has no mistakes" : "%s is absent: the defaults hold",
               path);
+    static struct signature installed[SIGNATURES_MAX + 1];
+    config_add_signatures(SIGNATURES_PATH, installed, found_mistake);
     bool daemon_answers = check_daemons(&config);
     check_plugin(&config);
     if (!daemon_answers)

@@ -108,6 +108,25 @@ static void print_evidence(const struct verdict *verdict, const char *indent)
     }
 }
 
+static void print_changes(const struct report *report)
+{
+    const struct changes *changes = &report->changes;
+    if (changes->success_ms == UNSET)
+        return;
+    int64_t age_ms = report->job.start_ms - changes->success_ms;
+    printf("\nIt last succeeded as job");
+    print_line(" ", changes->success);
+    if (age_ms >= MINUTE_MS) {
+        int64_t unit_ms = age_ms >= DAY_MS ? DAY_MS : age_ms >= HOUR_MS ? HOUR_MS : MINUTE_MS;
+        printf(", %s before", format_duration(age_ms / unit_ms * unit_ms).text);
+    }
+    puts(". Against that run:");
+    for (size_t i = 0; i < CHANGES_MAX && changes->sentences[i][0]; i++) {
+        print_line("  ", changes->sentences[i]);
+        putchar('\n');
+    }
+}
+
 /* What can be pasted gets a line of its own, the last. */
 static void print_advice(const struct verdict *verdict, const char *indent)
 {
@@ -221,6 +240,7 @@ void explain_job(const json_t *job)
         print_sparklines(&attempt.report, "  ");
         print_gpus(&attempt.report.usage.gpu, "  ");
     }
+    print_changes(&attempt.report);
     sizes_advise(job, &attempt);
     struct action_text outlook =
         action_sentence(&attempt.report.action, attempt_number(&attempt.report.job));

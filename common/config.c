@@ -20,14 +20,16 @@
 struct parser {
     const char *path;
     FILE *stream;
-    struct config *config;
+    struct config *config; /* NULL for a file that has only signatures */
+    struct signature *signatures;
     config_complaint complain;
     int line_number;
     bool has_mistakes;
     int first_lines[SETTINGS_MAX]; /* where each setting was given, or 0 */
     size_t signature_count;
-    struct signature_text signature; /* of the section that is being read */
-    bool awaits_setting;             /* inih itself names only the first line that it cannot read */
+    size_t section_start;     /* the first signature of the section that is being read */
+    struct signature section; /* what its signatures share */
+    bool awaits_setting;      /* inih itself names only the first line that it cannot read */
 };
 
 static bool parse_retention(const char *value, void *member, size_t size, struct error *error)
@@ -142,8 +144,8 @@ static bool apply(struct parser *parser, const char *key, char *value, struct er
     return true;
 }
 
-static bool add_signature(struct parser *parser, enum output_kind kind, const char *pattern,
-                          struct error *error)
+static bool pattern_matches(const char *pattern, const char *line, bool *matches,
+                            struct error *error)
 {
     regex_t compiled;
     int status = regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB);
@@ -151,42 +153,62 @@ static bool add_signature(struct parser *parser, enum output_kind kind, const ch
         regerror(status, &compiled, error->text, sizeof error->text);
         return false;
     }
-    bool matches_nothing = regexec(&compiled, "", 0, NULL, 0) == 0;
+    *matches = regexec(&compiled, line, 0, NULL, 0) == 0;
     regfree(&compiled);
-    if (matches_nothing)
-        return FAIL(error, "this pattern would match an empty line");
-    if (parser->signature_count == SITE_SIGNATURES_MAX)
-        return FAIL(error, "there can be at most %d signatures", SITE_SIGNATURES_MAX);
-    struct signature_text *text = &parser->config->signature_texts[parser->signature_count];
-    *text = parser->signature;
-    TEXT_COPY(text->pattern, pattern);
-    parser->config->signatures[parser->signature_count++] =
-        (struct signature){kind, text->source, text->pattern, NULL, text->advice};
     return true;
 }
 
-/* In [signature SOURCE], a key is a kind of output and its value a pattern; or it is the advice. */
-static bool apply_to_signature(struct parser *parser, const char *source, const char *key,
-                               char *value, struct error *error)
+static bool add_signature(struct parser *parser, enum output_kind kind, const char *pattern,
+                          struct error *error)
 {
-    struct signature_text named = {0};
-    TEXT_COPY(named.source, source + strspn(source, " \t"));
-    if (strcmp(named.source, parser->signature.source) != 0)
-        parser->signature = named;
+    size_t most = parser->config ? SITE_SIGNATURES_MAX : SIGNATURES_MAX;
+    bool matches = false;
+    if (parser->config && !pattern_matches(pattern, "", &matches, error))
+        return false;
+    if (matches)
+        return FAIL(error, "this pattern would match an empty line");
+    if (parser->signature_count == most)
+        return FAIL(error, "there can be at most %zu signatures", most);
+    struct signature *signature = &parser->signatures[parser->signature_count++];
+    *signature = parser->section;
+    signature->kind = kind;
+    TEXT_COPY(signature->pattern, pattern);
+    return true;
+}
+
+static bool check_example(const struct parser *parser, const char *line, struct error *error)
+{
+    bool matches = !parser->config;
+    if (parser->config && parser->signature_count > parser->section_start)
+        pattern_matches(parser->signatures[parser->signature_count - 1].pattern, line, &matches,
+                        error);
+    return matches || FAIL(error, "the pattern above does not match it");
+}
+
+/* In [signature SOURCE], most keys are a kind of output, and their value a pattern. */
+static bool apply_to_signature(struct parser *parser, const char *source, const char *key,
+                               const char *value, struct error *error)
+{
+    struct signature *section = &parser->section;
+    TEXT_COPY(section->source, source + strspn(source, " \t"));
     int kind = TEXT_FIND(key, output_kind_names);
     if (kind >= 0)
-        return add_signature(parser, (enum output_kind)kind, text_unquote(value), error);
-    if (strcasecmp(key, "advice") != 0) {
-        error_set(error, "a signature's key is advice, or one of");
+        return add_signature(parser, (enum output_kind)kind, value, error);
+    if (strcasecmp(key, "example") == 0)
+        return check_example(parser, value, error);
+    if (strcasecmp(key, "advice") == 0) {
+        TEXT_COPY(section->advice, value);
+    } else if (strcasecmp(key, "context") == 0) {
+        TEXT_COPY(section->context, value);
+    } else {
+        error_set(error, "a signature's key is advice, context, example, or one of");
         for (kind = 0; kind < OUTPUT_KIND_COUNT; kind++)
             TEXT_APPEND(error->text, " %s", output_kind_names[kind]);
         return false;
     }
-    TEXT_COPY(parser->signature.advice, text_unquote(value));
-    for (size_t i = 0; i < parser->signature_count; i++) {
-        struct signature_text *earlier = &parser->config->signature_texts[i];
-        if (strcmp(earlier->source, named.source) == 0)
-            TEXT_COPY(earlier->advice, parser->signature.advice);
+    for (size_t i = parser->section_start; i < parser->signature_count; i++) {
+        TEXT_COPY(parser->signatures[i].advice, section->advice);
+        TEXT_COPY(parser->signatures[i].context, section->context);
     }
     return true;
 }
@@ -204,9 +226,12 @@ static int on_setting(void *context, const char *section, const char *key, const
     section += strspn(section, " \t");
     size_t length = strlen(SIGNATURE_SECTION);
     bool is_signature = strncasecmp(section, SIGNATURE_SECTION, length) == 0;
+    if (!is_signature && !parser->config)
+        return 1;
     cut_comment(copy, is_signature);
-    if (!(is_signature ? apply_to_signature(parser, section + length, key, copy, &error)
-                       : apply(parser, key, copy, &error))) {
+    if (!(is_signature
+              ? apply_to_signature(parser, section + length, key, text_unquote(copy), &error)
+              : apply(parser, key, copy, &error))) {
         error_set(&error, "%s: %s", key, error.text);
         complain_here(parser, error.text);
     }
@@ -242,7 +267,28 @@ static char *read_line(char *line, int size, void *context)
     }
     text_copy(line, (size_t)size, text);
     parser->awaits_setting = text[0] != '[' || !strchr(text, ']');
+    if (!parser->awaits_setting) {
+        parser->section = (struct signature){0};
+        parser->section_start = parser->signature_count;
+    }
     return line;
+}
+
+static void parse_file(struct parser *parser)
+{
+    AUTO_FCLOSE FILE *stream = parser->stream = fopen(parser->path, "re");
+    if (stream)
+        ini_parse_stream(read_line, parser, on_setting, parser);
+    if (stream ? ferror(stream) : errno != ENOENT || strcmp(parser->path, CONFIG_PATH) != 0)
+        complain_here(parser, strerror(errno));
+}
+
+void config_add_signatures(const char *path, struct signature *table, config_complaint complain)
+{
+    struct parser parser = {path, NULL, NULL, table, complain};
+    while (table[parser.signature_count].pattern[0])
+        parser.signature_count++;
+    parse_file(&parser);
 }
 
 const char *config_path(void)
@@ -260,12 +306,8 @@ void config_load(const char *path, struct config *config, config_complaint compl
         .spool = "/var/spool/retryd",
         .retention_ms = 180 * DAY_MS,
     };
-    AUTO_FCLOSE FILE *stream = fopen(path, "re");
-    struct parser parser = {path, stream, config, complain};
-    if (stream)
-        ini_parse_stream(read_line, &parser, on_setting, &parser);
-    if (stream ? ferror(stream) : errno != ENOENT || strcmp(path, CONFIG_PATH) != 0)
-        complain_here(&parser, strerror(errno));
+    struct parser parser = {path, NULL, config, config->signatures, complain};
+    parse_file(&parser);
     /* The mistake may be in the very line that asked for history to be kept longer. */
     if (parser.has_mistakes)
         config->retention_ms = 0;

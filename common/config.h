@@ -10,18 +10,11 @@
 #define HUB_DEFAULT_PORT "6829"
 #define EVENT_USER "nobody"
 
-struct signature_text {
-    char source[48];
-    char pattern[200];
-    char advice[200];
-};
-
 struct hub_address {
     char host[256]; /* "" if there is no hub */
     char port[8];
 };
 
-/* It points into itself, so it cannot be copied. */
 struct config {
     char socket[PATH_MAX];
     char database[PATH_MAX];
@@ -34,7 +27,6 @@ struct config {
     char on_event[PATH_MAX]; /* a program and its arguments; "" for none */
     int64_t drain_suspects;
     struct signature signatures[SITE_SIGNATURES_MAX + 1];
-    struct signature_text signature_texts[SITE_SIGNATURES_MAX];
 };
 
 /* $RETRYD_CONF, or the installed file. */
@@ -48,3 +40,7 @@ typedef void (*config_complaint)(const char *message);
  * means the defaults. complain may be NULL.
  */
 void config_load(const char *path, struct config *config, config_complaint complain);
+
+/* Adds those of such a file to a table with room for SIGNATURES_MAX. They are trusted to compile.
+ */
+void config_add_signatures(const char *path, struct signature *table, config_complaint complain);

@@ -17,6 +17,7 @@ const struct field query_fields[] = {
     NUMBER(before_end_ms),
     NUMBER(before_id),
     NUMBER(as_is),
+    NUMBER(is_clean_success),
     TEXT(account),
     TEXT(partition),
     {NULL},

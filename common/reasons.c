@@ -50,7 +50,7 @@ const struct hint_spec hints[HINT_COUNT] = {
     [HINT_IO_WAIT] = {"io-wait", REASON_TIMEOUT,
                       "Faster or node-local storage would help; more CPUs would not."},
     [HINT_MEMORY_PRESSURE] = {"memory-pressure", REASON_TIMEOUT,
-                              "It needs more memory, not more time."},
+                              "It needs more memory, not more time.", "mem=x2"},
     [HINT_IDLE] = {"idle", REASON_TIMEOUT,
                    "If it hung, more time will not help, and --stall-limit would stop it early."},
     [HINT_GPU_MEMORY] = {"gpu-memory", REASON_ERROR,
@@ -120,6 +120,11 @@ const struct hint_spec hints[HINT_COUNT] = {
                         "Put its files back as they were before the first attempt, and submit it "
                         "again with the size of this one.",
                         "never"},
+    [HINT_OFFLINE] =
+        {"offline", REASON_NETWORK,
+         "This node cannot reach that host. Check its name. Compute nodes often have no "
+         "internet: fetch the data first, or use your site's proxy.",
+         "never", .repeats = true},
 };
 
 enum hint hint_find(const char *name)

@@ -63,6 +63,7 @@ enum hint {
     HINT_IDLE_GPU,
     HINT_MISSING_RESULT,
     HINT_LEFTOVERS,
+    HINT_OFFLINE,
     HINT_COUNT
 };
 

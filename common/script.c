@@ -37,6 +37,16 @@ static void find_exits(const char *text, int64_t codes[SCRIPT_EXITS_MAX])
     }
 }
 
+/* As in "ulimit -v $((SLURM_MEM_PER_CPU * 1024))", or through a variable of the script's own. */
+static bool caps_memory(const char *text)
+{
+    bool reads_memory = strstr(text, "SLURM_MEM_PER_") || strstr(text, "RETRYD_MEM_");
+    for (const char *at = text; reads_memory && (at = strstr(at, "ulimit ")); at++)
+        if (strcspn(at, "vd") < strcspn(at, "$") && strcspn(at, "$") < strcspn(at, ";\n"))
+            return true;
+    return false;
+}
+
 char *script_read(const char *path, struct submission *submission)
 {
     struct stat status;
@@ -52,9 +62,31 @@ char *script_read(const char *path, struct submission *submission)
     submission->script_digest = digest_of(hash_bytes(HASH_START, text, strlen(text)));
     submission->directives_digest = digest_directives(text);
     submission->script_requeues = strstr(text, "scontrol requeue") ? 1 : UNSET;
+    submission->script_caps_memory = caps_memory(text) ? 1 : UNSET;
     find_exits(text, submission->script_exits);
     text_copy(submission->interpreter,
               (size_t)min64(sizeof submission->interpreter, (int64_t)strcspn(text, "\n") + 1),
               text);
     return text;
+}
+
+void script_find_files(const char *text, char *list, size_t size)
+{
+    static const char *const endings[] = {
+        ".py",   ".r",   ".jl",   ".m",    ".sh",  ".pl",   ".nf",  ".smk", ".jar", ".sif",
+        ".yaml", ".yml", ".toml", ".json", ".cfg", ".conf", ".ini", ".in",  ".inp"};
+    static const char gaps[] = " \t\r\n\"'=;&|()<>";
+    for (size_t length; *text; text += length) {
+        size_t gap = strspn(text, gaps);
+        bool is_output = memchr(text, '>', gap);
+        text += gap;
+        length = strcspn(text, *text == '#' ? "\n" : gaps);
+        char word[200];
+        text_copy(word, (size_t)min64(sizeof word, (int64_t)length + 1), text);
+        const char *ending = strrchr(word, '.');
+        bool is_file = text_starts_with(word, "./") || (ending && TEXT_FIND(ending, endings) >= 0);
+        if (is_file && !is_output && !strpbrk(word, "#$:") && !strstr(list, word) &&
+            strlen(list) + length + 1 < size)
+            text_append(list, size, "%s\n", word);
+    }
 }

@@ -8,3 +8,6 @@
 
 /* Sets the submission's facts about the script. The caller frees the text; NULL if unreadable. */
 char *script_read(const char *path, struct submission *submission);
+
+/* Adds the words that name a program, some source or settings to a list, one on each line. */
+void script_find_files(const char *text, char *list, size_t size);

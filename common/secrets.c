@@ -193,6 +193,11 @@ void secrets_learn(struct secrets *secrets, const char *text)
         add_value(secrets, secret);
 }
 
+bool secrets_are_in_variable(const char *entry)
+{
+    return names_secret((struct span){entry, strcspn(entry, "=")}) || next_secret(entry).length > 0;
+}
+
 void secrets_learn_variable(struct secrets *secrets, const char *entry)
 {
     struct span name = {entry, strcspn(entry, "=")};

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define SECRET_MASK "***"
@@ -19,6 +20,9 @@ void secrets_learn(struct secrets *secrets, const char *text);
 
 /* The same for NAME=VALUE from an environment, where a value has no quotes and may have spaces. */
 void secrets_learn_variable(struct secrets *secrets, const char *entry);
+
+/* Does that NAME=VALUE have a secret's name, or a secret in its value? */
+bool secrets_are_in_variable(const char *entry);
 
 /* In place: the text never grows. */
 void secrets_mask(const struct secrets *secrets, char *text);

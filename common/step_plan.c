@@ -76,6 +76,7 @@ const struct field job_files_fields[] = {
     OF_OWNER(uid),
     OF_OWNER(gid),
     OF_OWNER(groups),
+    TEXT_FIELD(struct job_files, named_files),
     OUTPUT(0),
     OUTPUT(1),
     TEXT_FIELD(struct job_files, secrets.values),

@@ -101,6 +101,7 @@ struct job_files {
     char yields[4 * JOB_PATH_SIZE]; /* one on each line */
     int64_t shares_yields;          /* 1 if the other tasks of its array have one of those too */
     char checkpoint[JOB_PATH_SIZE];
+    char named_files[1024]; /* the programs and settings that its script names, one on each line */
     char watched_file[JOB_PATH_SIZE]; /* by --stall-limit */
     int64_t watches_output;
     int64_t tells_failure; /* in the job's stderr, if those cannot be looked at */

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <slurm/slurm.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #define TYPED_SCRIPT_BYTES (64 * KIB)
 
@@ -44,6 +45,9 @@ static void read_script(spank_t spank, struct launch *launch)
     /* Past the lines that anybody typed, a long script holds only data. */
     text[strnlen(text, TYPED_SCRIPT_BYTES)] = '\0';
     secrets_learn(&launch->secrets, text);
+    script_find_files(text, launch->named_files, sizeof launch->named_files);
+    for (int i = 1; i < argc && argv[i]; i++)
+        script_find_files(argv[i], launch->named_files, sizeof launch->named_files);
     secrets_mask(&launch->secrets, launch->submission.interpreter);
 }
 
@@ -103,6 +107,23 @@ void launch_read_text(spank_t spank, const char *name, char *text, size_t size)
     text_copy(text, size, text);
 }
 
+static void describe_setup(spank_t spank, struct job_setup *setup)
+{
+    int argc = 0;
+    char **words = NULL;
+    uint64_t digest = HASH_START;
+    struct utsname system;
+    spank_get_item(spank, S_JOB_ARGV, &argc, &words);
+    for (int i = 1; words && i < argc && words[i]; i++)
+        digest = hash_bytes(digest, words[i], strlen(words[i]) + 1);
+    setup->arguments_digest = (int64_t)(digest % SETUP_HASH_VALUES);
+    words = NULL;
+    for (spank_get_item(spank, S_JOB_ENV, &words); words && *words; words++)
+        setup_add_variable(setup, *words);
+    TEXT_COPY(setup->kernel, uname(&system) == 0 ? system.release : "");
+    setup->node_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+}
+
 void launch_describe(spank_t spank, const struct launch *launch, struct report *report)
 {
     report->job.job_id = launch->job_id;
@@ -125,6 +146,7 @@ void launch_describe(spank_t spank, const struct launch *launch, struct report *
     report->request.node_count = launch->job_node_count;
     report->job.batch = 1;
     report->submission = launch->submission;
+    describe_setup(spank, &report->setup);
     report->job.is_cron = launch->is_cron ? 1 : UNSET;
     launch_read_text(spank, "SLURM_JOB_NODELIST", report->request.nodes,
                      sizeof report->request.nodes);

@@ -14,7 +14,8 @@ struct launch {
     bool is_batch;
     bool is_cron;                 /* the script of a scrontab entry */
     struct submission submission; /* what its script shows */
-    struct secrets secrets;       /* of a step that ends its job */
+    char named_files[1024];
+    struct secrets secrets; /* of a step that ends its job */
     bool is_extern;
     bool is_sole_step; /* a bare srun: the job ends with it */
     bool is_heterogeneous;

@@ -27,6 +27,9 @@ void privacy_filter_attempt(json_t *row, enum audience viewer)
     json_object_set_new(verdict, "evidence",
                         remade.reason == stored.reason ? verdict_evidence_json(&remade)
                                                        : json_array());
+    json_object_set_new(verdict, "quoted",
+                        remade.reason == stored.reason ? verdict_quoted_json(&remade)
+                                                       : json_array());
 }
 
 void privacy_filter_brief(json_t *row, enum audience viewer)

@@ -71,11 +71,9 @@ static bool ask_history(const struct marking *marking, struct job *job)
     for (size_t i = 0; i < json_array_size(rows); i++)
         if (row_report(json_array_get(rows, i), &other, &not_ours) && other.job.job_id != job->id &&
             other.job.batch == 1)
-            mark_for(marking,
-                     (struct neighbour){other.submission.work_dir[0] ? other.submission.work_dir
-                                                                     : other.submission.submit_dir,
-                                        other.request.node_count <= 1 &&
-                                            strcmp(other.job.node, job->node) == 0});
+            mark_for(marking, (struct neighbour){submission_folder(&other.submission),
+                                                 other.request.node_count <= 1 &&
+                                                     strcmp(other.job.node, job->node) == 0});
     bool knows_all_nodes = job->config.hub.host[0] && !job->hub_is_away;
     bool may_lack_sibling = job->report.job.array_job_id != UNSET && !knows_all_nodes;
     return wall_ms() - job->report.job.start_ms < REMEMBERED_MS ||

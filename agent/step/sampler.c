@@ -3,6 +3,7 @@
 #include "agent/step/clues.h"
 #include "agent/step/heap_flag.h"
 #include "agent/step/kernel_file.h"
+#include "agent/step/programs.h"
 #include "agent/step/stall_limit.h"
 #include "agent/step/witness.h"
 #include "common/clock.h"
@@ -138,6 +139,8 @@ int64_t sampler_tick(struct job *job, struct step *step)
     } else if (now_ms >= step->next_clues_ms) {
         AUTO_PID_LIST struct pid_list processes = processes_list(&step->cgroup, &step->tasks);
         clues_collect(&processes, &job->files, step == job->script, &job->live.usage);
+        if (job->live.job.batch == 1)
+            programs_collect(&processes, job->files.owner.uid, &job->live.setup);
         step->next_clues_ms = step == job->script && age_ms < EARLY_CLUES_MS
                                   ? now_ms + max64(FIRST_CLUES_MS, age_ms / 8)
                                   : step->next_sample_ms;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* A program that dies of an error prints little more. Its script's cleanup may. */
+/* A runtime that dies may then flush the lines that its program had printed before. */
 #define LAST_WORDS_LINES 8
 #define LAST_WORDS_OF_KNOWN_PROGRAM 60
 
@@ -33,6 +33,12 @@ const char *const output_kind_names[OUTPUT_KIND_COUNT] = {
     "worker-failed",
     "gpu-fault",
     "collective-timeout",
+    "file-system",
+    "offline",
+    "normal",
+    "fatal",
+    "fatal-at-end",
+    "setup",
 };
 
 #define NUMBER(member, audience) \
@@ -47,11 +53,16 @@ const struct field output_fields[] = {
     TEXT(line, ADMINS),
     TEXT(advice, ANYONE),
     NUMBER(lines_after, ANYONE),
+    NUMBER(repeats, ANYONE),
     NUMBER(asked_kb, ANYONE),
     NUMBER(is_own_host, ANYONE),
     TEXT(culprit, ADMINS),
     TEXT(log, OWNER),
     TEXT(likely_line, ADMINS),
+    TEXT(details[0], ADMINS),
+    TEXT(details[1], ADMINS),
+    TEXT(details[2], ADMINS),
+    TEXT(other_line, ADMINS),
     TEXT(last_lines[0], ADMINS),
     TEXT(last_lines[1], ADMINS),
     TEXT(last_lines[2], ADMINS),
@@ -61,10 +72,21 @@ const struct field output_fields[] = {
     NUMBER(is_fatal, ANYONE),
     TEXT(crash_line, ADMINS),
     TEXT(crash_source, ANYONE),
+    NUMBER(usual, OWNER),
     TEXT(paths[0], OWNER),
     TEXT(paths[1], OWNER),
     {NULL},
 };
+
+bool kind_is_lost_peer(enum output_kind kind)
+{
+    return kind == OUTPUT_NETWORK || kind == OUTPUT_REFUSED || kind == OUTPUT_OFFLINE;
+}
+
+bool kind_is_of_network(enum output_kind kind)
+{
+    return kind_is_lost_peer(kind) || kind == OUTPUT_FILE_SYSTEM;
+}
 
 bool output_is_cause(const struct job_output *output)
 {
@@ -75,10 +97,9 @@ bool output_is_cause(const struct job_output *output)
 
 void output_withhold_lines(struct job_output *output)
 {
-    char *const lines[] = {output->line,          output->likely_line,   output->last_lines[0],
-                           output->last_lines[1], output->last_lines[2], output->launcher_line,
-                           output->setup_line,    output->crash_line};
-    for (size_t i = 0; i < ARRAY_LENGTH(lines); i++)
-        if (lines[i][0])
-            memcpy(lines[i], WITHHELD, sizeof WITHHELD);
+    for (const struct field *field = output_fields; field->name; field++) {
+        char *line = (char *)output + field->offset;
+        if (field->audience == ADMINS && line != output->culprit && line[0])
+            memcpy(line, WITHHELD, sizeof WITHHELD);
+    }
 }

@@ -23,11 +23,13 @@ static const struct {
     {request_fields, offsetof(struct report, request)},
     {policy_fields, offsetof(struct report, policy)},
     {submission_fields, offsetof(struct report, submission)},
+    {setup_fields, offsetof(struct report, setup)},
     {usage_fields, offsetof(struct report, usage)},
     {outcome_fields, offsetof(struct report, outcome)},
     {output_fields, offsetof(struct report, output)},
     {checkpoint_fields, offsetof(struct report, checkpoint)},
     {file_changes_fields, offsetof(struct report, files)},
+    {changes_fields, offsetof(struct report, changes)},
     {action_fields, offsetof(struct report, action)},
     {observation_fields, offsetof(struct report, observed)},
 };

@@ -8,6 +8,7 @@
 #include "common/records/evidence.h"
 #include "common/records/observation.h"
 #include "common/records/policy.h"
+#include "common/records/setup.h"
 #include "common/records/submission.h"
 
 #define REPORT_FORMAT 1
@@ -32,11 +33,13 @@ struct report {
     struct job_request request;
     struct retry_policy policy;
     struct submission submission;
+    struct job_setup setup;
     struct job_usage usage;
     struct outcome outcome;
     struct job_output output;
     struct checkpoint checkpoint;
     struct file_changes files;
+    struct changes changes;
     struct action action;
     struct observation observed;
 };

@@ -15,6 +15,7 @@ const struct field submission_fields[] = {
     NUMBER_FIELD(struct submission, directives_digest, OWNER),
     NUMBER_FIELD(struct submission, script_words, OWNER),
     NUMBER_FIELD(struct submission, script_requeues, ANYONE),
+    NUMBER_FIELD(struct submission, script_caps_memory, ANYONE),
     NUMBER_FIELD(struct submission, has_gpus_per_node, OWNER),
     {NULL},
 };

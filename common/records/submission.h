@@ -16,6 +16,7 @@ struct submission {
     char interpreter[128]; /* its first line */
     int64_t script_is_file;
     int64_t script_requeues;                /* 1 if it has the words "scontrol requeue" */
+    int64_t script_caps_memory;             /* 1 if it sets a ulimit from the job's memory */
     int64_t script_exits[SCRIPT_EXITS_MAX]; /* the codes of its own exit commands */
     int64_t script_digest;
     int64_t directives_digest; /* of its #SBATCH lines alone */
@@ -24,3 +25,8 @@ struct submission {
 };
 
 extern const struct field submission_fields[];
+
+static inline const char *submission_folder(const struct submission *submission)
+{
+    return submission->work_dir[0] ? submission->work_dir : submission->submit_dir;
+}

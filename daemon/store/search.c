@@ -62,6 +62,9 @@ static void add_select(char sql[SQL_SIZE], const char *columns, const char *inde
                                ? "reason = 'OK'"
                                : "reason = :reason AND reason != 'OK'"},
         {query->since_ms != UNSET, "end_ms >= :since_ms"},
+        /* The index of names has all but the last, so a long run of failures is passed quickly. */
+        {query->is_clean_success == 1,
+         "tells_size AND wanted_mb IS NULL AND wanted_s IS NULL AND reason = 'OK'"},
         {query->before_id != UNSET, "(end_ms, id) < (:before_end_ms, :before_id)"},
     };
     text_append(sql, SQL_SIZE, "SELECT id, end_ms%s FROM attempts INDEXED BY %s WHERE 1", columns,

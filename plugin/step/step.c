@@ -159,6 +159,7 @@ static void hand_to_agent(spank_t spank)
     fields_clear(job_files_fields, &files);
     launch_read_owner(spank, &files.owner);
     files.secrets = step.launch.secrets;
+    TEXT_COPY(files.named_files, step.launch.named_files);
     describe(spank, &description);
     complete_plan(spank, &step.plan);
     if (step.launch.is_batch)

@@ -6,7 +6,7 @@
 #include "rules/retry/features.h"
 #include "rules/retry/gres.h"
 #include "rules/slices.h"
-#include "rules/verdict/verdict.h"
+#include "rules/verdict/evidence.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -102,11 +102,14 @@ static bool choose_by_reason(const struct report *report, const struct verdict *
 {
     if (!reasons[verdict->reason].by_default)
         return FAIL(why_not, "it %s", reason_phrases[verdict->reason]);
-    enum option_id option = reasons[verdict->reason].option;
+    bool has_waited = (verdict->reason == REASON_TIMEOUT || verdict->reason == REASON_STALL) &&
+                      waited_for_network(EVIDENCE_OF(report));
+    enum reason reason = has_waited ? REASON_NETWORK : verdict->reason;
+    const struct hint_spec *hint =
+        &hints[has_waited && report->output.kind == OUTPUT_OFFLINE ? HINT_OFFLINE : verdict->hint];
+    enum option_id option = reasons[reason].option;
     struct change defaults;
-    const struct hint_spec *hint = &hints[verdict->hint];
-    change_parse(hint->retry ? hint->retry : reasons[verdict->reason].by_default, &defaults,
-                 why_not);
+    change_parse(hint->retry ? hint->retry : reasons[reason].by_default, &defaults, why_not);
     *change = options->given[option] ? *options_change(options, option) : defaults;
     if (!change->resumes)
         add_defaults(change, &defaults);
@@ -119,9 +122,10 @@ static bool choose_by_reason(const struct report *report, const struct verdict *
                           reason_phrases[verdict->reason])
                    : FAIL(why_not, "--%s is never", option_specs[option].name);
     if (change->never)
-        return FAIL(why_not, "%s (--retry-error=same tries anyway)",
+        return FAIL(why_not, "%s (--%s=same tries anyway)",
                     hint->repeats ? "it would only repeat"
-                                  : "a failure of the program itself is not retried by default");
+                                  : "a failure of the program itself is not retried by default",
+                    option_specs[option].name);
     return !hint->retries_once || options->given[option] ||
            strcmp(report->policy.last_hint, hint->name) != 0 ||
            FAIL(why_not, "it has now failed in this way twice");

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "rules/sizing/estimate.h"
 #include "rules/verdict/advice.h"
+#include "rules/verdict/evidence.h"
 
 #include <string.h>
 
@@ -101,9 +102,9 @@ bool run_from_attempt(const struct evidence *evidence, const struct verdict *ver
     /* It may have exited 0 at its warning, with its work undone. */
     if (reason == REASON_OK && verdict->hint == HINT_NONE && verdict->advice[0])
         run->time.used = run->time.had;
-    /* Two may have done only part of the work. The last needed no more memory than it had. */
-    if (verdict->hint == HINT_LEFTOVERS || verdict->hint == HINT_HIDDEN_FAILURE ||
-        verdict->hint == HINT_RESERVED_MEMORY)
+    /* These did only a part of their work, or needed no more than they had. */
+    if (waited_for_network(evidence) || verdict->hint == HINT_LEFTOVERS ||
+        verdict->hint == HINT_HIDDEN_FAILURE || verdict->hint == HINT_RESERVED_MEMORY)
         return false;
     return reason == REASON_OK || is_slice || run->memory.wanted != UNSET ||
            run->time.wanted != UNSET;

@@ -85,6 +85,13 @@ static bool ended_by_slurm(const struct evidence *evidence, struct verdict *verd
     return false;
 }
 
+static const char *network_advice(const struct evidence *evidence)
+{
+    return last_words(evidence) == OUTPUT_OFFLINE ? hints[HINT_OFFLINE].advice
+                                                  : "It kept trying to connect, so more time will "
+                                                    "not help. Check that the other end is up.";
+}
+
 static bool stalled(const struct evidence *evidence, struct verdict *verdict)
 {
     if (evidence->usage->stalled_s <= 0)
@@ -104,9 +111,10 @@ static bool stalled(const struct evidence *evidence, struct verdict *verdict)
         verdict_cite(verdict, "Busy were: %s.", usage->busy);
     if (usage->waiting_on[0])
         verdict_cite(verdict, "Waiting were: %s.", usage->waiting_on);
-    if (last_words(evidence) == OUTPUT_NETWORK)
+    if (kind_is_of_network(last_words(evidence)))
         cite_output(evidence, verdict);
-    advise(verdict, usage->busy[0]
+    advise(verdict, waited_for_network(evidence) ? network_advice(evidence)
+                    : usage->busy[0]
                         ? "A busy process may have been polling for another, or in an endless loop."
                         : "Check what it was waiting on.");
     return conclude(verdict, REASON_STALL, true);
@@ -195,6 +203,11 @@ static bool timed_out(const struct evidence *evidence, struct verdict *verdict)
     if (evidence->outcome->slurm_state != STATE_TIMEOUT)
         return false;
     cite_limit(evidence->request, evidence->outcome->elapsed_s, verdict);
+    if (waited_for_network(evidence)) {
+        cite_output(evidence, verdict);
+        advise(verdict, network_advice(evidence));
+        return conclude(verdict, REASON_TIMEOUT, true);
+    }
     struct activity activity = activity_of(evidence);
     if (gpu_worked_to_the_end(evidence)) {
         verdict_cite(verdict, "Its GPU was at work until the end.");

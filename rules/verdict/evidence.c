@@ -1,10 +1,14 @@
 #include "rules/verdict/evidence.h"
 
 #include "common/text.h"
+#include "rules/verdict/activity.h"
 
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
+
+#define WAITING_REPEATS 3
+#define BUSY_GPU_PERCENT 10
 
 bool has_failed(const struct evidence *evidence)
 {
@@ -59,25 +63,25 @@ bool may_be_the_guard(const struct evidence *evidence)
 
 const char *without_spool_path(const char *line)
 {
-    static const char name[] = "/slurm_script: ";
+    static const char name[] = "/slurm_script:";
     const char *found = line[0] == '/' ? strstr(line, name) : NULL;
-    return found ? found + strlen(name) : line;
+    return found ? found + strlen(name) + (found[strlen(name)] == ' ') : line;
 }
 
 static void cite_line(const struct job_output *output, const char *source, const char *line,
                       struct verdict *verdict)
 {
-    char where[400] = "";
+    char lead[400] = "";
+    TEXT_APPEND(lead, "%s",
+                source[0]                          ? source
+                : without_spool_path(line) != line ? "Its script"
+                                                   : "Its output");
     if (output->culprit[0])
-        TEXT_APPEND(where, ", in %s,", output->culprit);
+        TEXT_APPEND(lead, ", in %s,", output->culprit);
     if (output->log[0])
-        TEXT_APPEND(where, "%s in %s,", where[0] ? "" : ",", basename(output->log));
-    bool is_shells = without_spool_path(line) != line;
-    verdict_cite(verdict, "%s%s said: %s",
-                 source[0]   ? source
-                 : is_shells ? "Its script"
-                             : "Its output",
-                 where, without_spool_path(line));
+        TEXT_APPEND(lead, "%s in %s,", output->culprit[0] ? "" : ",", basename(output->log));
+    TEXT_APPEND(lead, " said");
+    verdict_quote(verdict, lead, without_spool_path(line));
 }
 
 void cite_output(const struct evidence *evidence, struct verdict *verdict)
@@ -85,14 +89,24 @@ void cite_output(const struct evidence *evidence, struct verdict *verdict)
     cite_line(evidence->output, evidence->output->source, evidence->output->line, verdict);
 }
 
+void cite_death(const struct job_output *output, struct verdict *verdict)
+{
+    if (!output->crash_line[0])
+        return;
+    cite_line(output, "", output->other_line, verdict);
+    cite_line(output, output->crash_source, output->crash_line, verdict);
+    for (size_t i = 0; i < OUTPUT_DETAILS; i++)
+        verdict_quote(verdict, "and then", without_spool_path(output->details[i]));
+}
+
 static void cite_last_lines(const struct job_output *output, struct verdict *verdict)
 {
     const char *lead = output->log[0] ? "Its log ended with" : "Its output ended with";
+    if (output->last_lines[0][0])
+        verdict_cite(verdict, "No line is clearly the cause.");
     for (size_t i = OUTPUT_LAST_LINES; i-- > 0;) {
-        if (!output->last_lines[i][0])
-            continue;
-        verdict_cite(verdict, "%s: %s", lead, output->last_lines[i]);
-        lead = "and then";
+        verdict_quote(verdict, lead, without_spool_path(output->last_lines[i]));
+        lead = output->last_lines[i][0] ? "and then" : lead;
     }
 }
 
@@ -107,24 +121,38 @@ const char *cause_line(const struct job_output *output)
 void cite_cause(const struct evidence *evidence, struct verdict *verdict)
 {
     const struct job_output *output = evidence->output;
-    bool is_cause = output_is_cause(output);
-    if (is_cause && output->kind == OUTPUT_CRASH && output->likely_line[0])
-        cite_line(output, "", output->likely_line, verdict);
-    if (is_cause && (output->kind != OUTPUT_AFTERMATH || !output->likely_line[0]))
-        cite_output(evidence, verdict);
-    else if (output->likely_line[0])
-        cite_line(output, "", output->likely_line, verdict);
-    else
+    if (output->last_lines[0][0] && !output_is_cause(output)) {
         cite_last_lines(output, verdict);
-    if (!is_cause && output->line[0])
-        verdict_cite(verdict, "Well before its end, it said: %s", without_spool_path(output->line));
-    if (!is_cause && !output->likely_line[0] && output->launcher_line[0])
-        verdict_cite(verdict, "Its launcher said: %s", output->launcher_line);
-    bool is_quoted = (output->line[0] &&
-                      strncmp(output->setup_line, output->line, sizeof output->line / 3) == 0) ||
-                     strcmp(output->setup_line, output->likely_line) == 0;
-    if (output->setup_line[0] && !is_quoted)
-        verdict_cite(verdict, "Its first error was: %s", without_spool_path(output->setup_line));
+        verdict_quote(verdict, "Before that, it said",
+                      without_spool_path(output->line[0] ? output->line : output->likely_line));
+        verdict_quote(verdict, "Its launcher said", output->launcher_line);
+    } else {
+        cite_line(output, "", output->likely_line, verdict);
+        if (output->likely_line[0] && !output->source[0])
+            verdict_quote(verdict, "and then", without_spool_path(output->line));
+        cite_output(evidence, verdict);
+        /* Of the five lines, one is kept for each of the next two. */
+        int others = !!output->likely_line[0] + !!output->line[0] + !!output->other_line[0] +
+                     !!output->setup_line[0];
+        for (int i = 0; i < OUTPUT_DETAILS && others + i < QUOTED_MAX; i++)
+            verdict_quote(verdict, "and then", without_spool_path(output->details[i]));
+        if (strcmp(output->other_line, output->setup_line) != 0)
+            verdict_quote(verdict, "It also said", without_spool_path(output->other_line));
+        if (!verdict->quoted[0][0])
+            verdict_quote(verdict, "Its launcher said", output->launcher_line);
+    }
+    verdict_quote(verdict, "Its first error was", without_spool_path(output->setup_line));
+}
+
+bool waited_for_network(const struct evidence *evidence)
+{
+    enum hint activity = activity_of(evidence).kind;
+    bool was_at_work = activity == HINT_CPU_BOUND || activity == HINT_TOO_FEW_CPUS ||
+                       gpu_percent(&evidence->usage->gpu) >= BUSY_GPU_PERCENT;
+    return kind_is_of_network(last_words(evidence)) &&
+           evidence->output->repeats >= WAITING_REPEATS &&
+           (evidence->usage->stalled_s > 0 ||
+            (evidence->outcome->slurm_state == STATE_TIMEOUT && !was_at_work));
 }
 
 void cite_peak(const struct evidence *evidence, struct verdict *verdict)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/records/evidence.h"
-#include "rules/verdict/signatures.h"
+#include "rules/output/signatures.h"
 #include "rules/verdict/verdict.h"
 
 bool has_failed(const struct evidence *evidence);
@@ -16,6 +16,9 @@ bool has_rlimit(const struct evidence *evidence);
 /* Has it failed with nothing to show why, under a guard whose refusals nobody could see? */
 bool may_be_the_guard(const struct evidence *evidence);
 
+/* Was it stopped while its output kept repeating that it had no connection? */
+bool waited_for_network(const struct evidence *evidence);
+
 /* "line 3: ...", for a shell's line that begins with the path of Slurm's copy of the script. */
 const char *without_spool_path(const char *line);
 
@@ -24,8 +27,9 @@ const char *stall_limit_name(const struct evidence *evidence);
 
 void cite_exit(const struct evidence *evidence, struct verdict *verdict);
 void cite_output(const struct evidence *evidence, struct verdict *verdict);
-/* That line if it is the cause, or else the best that the output has; and an earlier error of
- * setup. */
+/* Of a program that died in a job that exited 0. */
+void cite_death(const struct job_output *output, struct verdict *verdict);
+/* The winning block, or the tail if none is clearly the cause; and an earlier error of setup. */
 void cite_cause(const struct evidence *evidence, struct verdict *verdict);
 void cite_peak(const struct evidence *evidence, struct verdict *verdict);
 

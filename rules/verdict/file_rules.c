@@ -45,9 +45,7 @@ bool lacks_its_result(const struct evidence *evidence, struct verdict *verdict)
         return false;
     verdict_cite(verdict, "It exited with code 0, but %s, which --yields names, %s.",
                  short_path(evidence, files->lacking), lacks[files->lack]);
-    if (evidence->output->crash_line[0])
-        verdict_cite(verdict, "Its output said: %s",
-                     without_spool_path(evidence->output->crash_line));
+    cite_death(evidence->output, verdict);
     return conclude_with_hint(verdict, HINT_MISSING_RESULT, true);
 }
 

@@ -3,9 +3,9 @@
 #include "common/exit_status.h"
 #include "common/options/guard.h"
 #include "common/text.h"
+#include "rules/output/signatures.h"
 #include "rules/verdict/activity.h"
 #include "rules/verdict/advice.h"
-#include "rules/verdict/signatures.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -14,6 +14,15 @@
 static bool guard_refuses(const struct evidence *evidence)
 {
     return has_rlimit(evidence) || evidence->request->guard_mode == GUARD_AUTO;
+}
+
+/* Does more memory raise the ulimit that the job has set for itself? */
+static bool own_limit_follows_memory(const struct evidence *evidence)
+{
+    int64_t limit_mb = evidence->usage->own_limit_kb / KIB;
+    return evidence->submission->script_caps_memory == 1 ||
+           (limit_mb > 0 && (limit_mb == evidence->request->mem_mb ||
+                             limit_mb == evidence->request->mem_per_cpu_mb));
 }
 
 static bool reaches(int64_t amount_kb, int64_t percent, int64_t limit_mb)
@@ -211,7 +220,7 @@ static bool output_shows_refusal(const struct evidence *evidence, enum output_ki
     if (kind == OUTPUT_MEMORY_MAYBE && !is_held_by_reserve(evidence))
         return guard_refuses(evidence) &&
                reaches(evidence->usage->process_peak_kb, 40, evidence->request->guard_mb);
-    return guard_refuses(evidence) ||
+    return guard_refuses(evidence) || own_limit_follows_memory(evidence) ||
            reaches(evidence->output->asked_kb, 100, evidence->request->mem_mb);
 }
 
@@ -251,6 +260,8 @@ static void explain_refusal(const struct evidence *evidence, struct verdict *ver
         TEXT_APPEND(under, " on %s", evidence->usage->cause_node);
     if (guard_refuses(evidence))
         TEXT_APPEND(under, " under the %s guard", format_size(evidence->request->guard_mb).text);
+    else if (own_limit_follows_memory(evidence))
+        TEXT_APPEND(under, " under the script's own ulimit, which follows its memory");
     enum output_kind kind = evidence->output->kind;
     bool has_words = is_about_memory(kind);
     if (evidence->usage->refusals > 0)
@@ -350,7 +361,7 @@ bool failed_on_refusal(const struct evidence *evidence, struct verdict *verdict)
     bool has_death = witness_shows_death(evidence) || is_as_kill;
     if (!has_words && !has_death && !is_hidden && (was_ended || !died_at_the_guard(evidence)))
         return false;
-    if (usage->own_limit[0] && !is_as_kill)
+    if (usage->own_limit[0] && !is_as_kill && !own_limit_follows_memory(evidence))
         return blame_own_limit(evidence, verdict);
     explain_refusal(evidence, verdict);
     /*

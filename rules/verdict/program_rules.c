@@ -131,9 +131,9 @@ bool named_its_failure(const struct evidence *evidence, struct verdict *verdict)
 bool lost_a_connection(const struct evidence *evidence, struct verdict *verdict)
 {
     enum output_kind kind = last_words(evidence);
-    /* The others lose their connections when a rank crashes. */
-    if (!has_failed(evidence) || (kind != OUTPUT_NETWORK && kind != OUTPUT_REFUSED) ||
-        evidence->usage->failed_step_signal > 0)
+    int64_t signal = evidence->usage->failed_step_signal;
+    /* The others lose their connections when a rank crashes. A library that gives up aborts. */
+    if (!has_failed(evidence) || !kind_is_of_network(kind) || (signal > 0 && signal != SIGABRT))
         return false;
     cite_failure(evidence, verdict);
     if (evidence->output->is_own_host == 1) {
@@ -141,6 +141,8 @@ bool lost_a_connection(const struct evidence *evidence, struct verdict *verdict)
                         "network. Check that the server has started.");
         return conclude(verdict, REASON_ERROR, false);
     }
+    if (kind == OUTPUT_OFFLINE)
+        return conclude_with_hint(verdict, HINT_OFFLINE, false);
     advise(verdict, evidence->output->advice[0] ? evidence->output->advice
                                                 : "Check that the other end is up.");
     return kind == OUTPUT_REFUSED ? conclude_with_hint(verdict, HINT_CONNECTION_REFUSED, false)
@@ -187,9 +189,7 @@ bool hid_a_failure(const struct evidence *evidence, struct verdict *verdict)
         return false;
     bool is_certain = cite_failed_part(usage, verdict);
     if (has_words)
-        verdict_cite(verdict, "%s said: %s",
-                     output->crash_source[0] ? output->crash_source : "Its output",
-                     without_spool_path(output->crash_line));
+        cite_death(output, verdict);
     verdict_cite(verdict, "The script went on, and exited with code 0.");
     return conclude_with_hint(verdict, HINT_HIDDEN_FAILURE, is_certain);
 }

@@ -61,6 +61,17 @@ void verdict_cite(struct verdict *verdict, const char *format, ...)
     }
 }
 
+void verdict_quote(struct verdict *verdict, const char *lead, const char *line)
+{
+    size_t i = 0;
+    while (i < QUOTED_MAX && verdict->quoted[i][0] && strcmp(verdict->quoted[i], line) != 0)
+        i++;
+    if (i == QUOTED_MAX || verdict->quoted[i][0] || !line[0])
+        return;
+    TEXT_COPY(verdict->quoted[i], line);
+    verdict_cite(verdict, "%s: %s", lead, line);
+}
+
 const char *verdict_phrase(const struct verdict *verdict)
 {
     return verdict->hint == HINT_RESUMED         ? "ended a slice of its run"
@@ -73,12 +84,22 @@ const char *verdict_confidence(const struct verdict *verdict)
     return verdict->certain ? "certain" : "likely";
 }
 
+static json_t *list_of(const char (*sentences)[SENTENCE_SIZE], size_t most)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < most && sentences[i][0]; i++)
+        json_array_append_new(list, json_string(sentences[i]));
+    return list;
+}
+
 json_t *verdict_evidence_json(const struct verdict *verdict)
 {
-    json_t *sentences = json_array();
-    for (size_t i = 0; i < EVIDENCE_MAX && verdict->evidence[i][0]; i++)
-        json_array_append_new(sentences, json_string(verdict->evidence[i]));
-    return sentences;
+    return list_of(verdict->evidence, EVIDENCE_MAX);
+}
+
+json_t *verdict_quoted_json(const struct verdict *verdict)
+{
+    return list_of(verdict->quoted, QUOTED_MAX);
 }
 
 json_t *verdict_to_json(const struct verdict *verdict)
@@ -91,6 +112,8 @@ json_t *verdict_to_json(const struct verdict *verdict)
     json_object_set_new(object, "reason", json_string(reason_names[verdict->reason]));
     json_object_set_new(object, "confidence", json_string(verdict_confidence(verdict)));
     json_object_set_new(object, "evidence", verdict_evidence_json(verdict));
+    if (verdict->quoted[0][0])
+        json_object_set_new(object, "quoted", verdict_quoted_json(verdict));
     return object;
 }
 
@@ -111,4 +134,7 @@ void verdict_from_json(const json_t *object, struct verdict *verdict)
     verdict->certain = strcmp(confidence, "certain") == 0;
     for (size_t i = 0; i < EVIDENCE_MAX; i++)
         TEXT_COPY(verdict->evidence[i], json_string_value(json_array_get(evidence, i)));
+    for (size_t i = 0; i < QUOTED_MAX; i++)
+        TEXT_COPY(verdict->quoted[i],
+                  json_string_value(json_array_get(json_object_get(object, "quoted"), i)));
 }

@@ -30,7 +30,8 @@ struct ask_text ask_format(const struct ask *ask);
 /* Does it ask for that resource, and for nothing else? */
 bool ask_is_only_for(const struct ask *ask, enum resource resource);
 
-#define EVIDENCE_MAX 10
+#define EVIDENCE_MAX 14
+#define QUOTED_MAX 5
 #define SENTENCE_SIZE 400
 
 struct verdict {
@@ -38,6 +39,7 @@ struct verdict {
     bool certain; /* the kernel or Slurm said so */
     enum hint hint;
     char evidence[EVIDENCE_MAX][SENTENCE_SIZE]; /* sentences; "" ends the list */
+    char quoted[QUOTED_MAX][SENTENCE_SIZE];     /* the job's own lines that those cite */
     char advice[SENTENCE_SIZE];
     struct ask ask;
 };
@@ -45,12 +47,17 @@ struct verdict {
 /* Adds a sentence of evidence. */
 void verdict_cite(struct verdict *verdict, const char *format, ...) PRINTF_LIKE(2);
 
+/* Cites a line of the job's as "LEAD: LINE", unless it is empty, is there already, or is too many.
+ */
+void verdict_quote(struct verdict *verdict, const char *lead, const char *line);
+
 /* Follows "Job 4242". */
 const char *verdict_phrase(const struct verdict *verdict);
 const char *verdict_confidence(const struct verdict *verdict);
 
 /* The caller owns the results. */
 json_t *verdict_evidence_json(const struct verdict *verdict);
+json_t *verdict_quoted_json(const struct verdict *verdict);
 json_t *verdict_to_json(const struct verdict *verdict);
 
 /* What it does not recognise reads as UNKNOWN, or as empty. */

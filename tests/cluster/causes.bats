@@ -6,11 +6,20 @@ load ../cluster
 # These need a compiler from conda-forge, or the kernel's witness.
 NOT_HERE='105|106|110|112|126'
 
+declare -gA WAITS=([waits]='db1: Connection refused' [waits-for-nothing]='still waiting')
+
 reports() { printf '%s\n' {101..130} | grep -vxE "$NOT_HERE"; }
 
 setup_file() {
 	submit_scenarios 39 40 41 42 43 44 45 46 47 55 56 57
 	started_apart licensed --retry=1 '[[ $RETRYD_ATTEMPT == 2 ]] || { echo "License checkout failed" >&2; exit 1; }'
+	local name
+	for name in "${!WAITS[@]}"; do
+		started "$name" --stall-limit=5s --retry=1 --retry-stall=never --retry-network=delay=1s \
+			"((RETRYD_ATTEMPT > 1)) || while echo \"try \$SECONDS: ${WAITS[$name]}, retrying\"; do sleep 1; done"
+	done
+	started times-out --time=1 --retry=1 --retry-network=same,delay=1s \
+		'((RETRYD_ATTEMPT > 1)) || while echo "try $SECONDS: db1: Connection timed out"; do sleep 2; done'
 	started_apart threads --mem=400M --mem-guard --retry=1 'ulimit -s 1048576
 		python3 -c "import threading; threading.Thread(target=print).start()"'
 }
@@ -63,6 +72,44 @@ setup_file() {
 		lacks "Next time" user retryd why "$job"
 		run ! user retryd suggest --name "$(user squeue -h -t all -j "$job" -o %j)"
 	done
+}
+
+@test "nor a death that was printed to stdout, to a stdout of its own, or to a log" {
+	dies='python3 -c "import time; time.sleep(2); 1 / 0"'
+	started in-stdout "$dies 2>&1; echo done"
+	started in-own-stdout -e /dev/null "$dies 2>&1; echo done"
+	started in-log "$dies >dies.log 2>&1; echo done"
+	for name in in-stdout in-own-stdout in-log; do
+		collect "$name"
+		check_attempt "$job" '.hint == "hidden-failure" and .quoted == ["ZeroDivisionError: division by zero"]'
+	done
+}
+
+@test "a fault of the fabric or a file system is retried, whatever follows it, and one of no internet is not" {
+	local -A lines=([fabric]='ib_mlx5_log.c:145  Transport retry count exceeded on mlx5_0:1/IB' [files]='cp: in.dat: Input/output error'
+		[offline]='curl: (6) Could not resolve host: data.example'
+		[shm]=$'ncclSystemError: System call failed.\nError while creating shared memory segment /dev/shm/nccl-a1 (size 9)')
+	for name in "${!lines[@]}"; do
+		started "$name" --retry=1 "echo '${lines[$name]}'; seq -f 'Please cite paper %g' 40; exit 1"
+	done
+	for name in fabric files; do
+		job=$(<"$BATS_FILE_TMPDIR/$name")
+		eventually "retryd why $job | grep 'put back'"
+		check_attempt "$job" ".reason == \"NETWORK\" and .quoted == [\"${lines[$name]}\"]"
+		user scancel "$job"
+	done
+	collect offline
+	same "$(attempts "$job" '[.reason, .hint, .retried]')" '["NETWORK","offline",false]'
+	collect shm
+	same "$(attempts "$job" .reason)" ERROR
+	contains "$(advice_of "$job")" /dev/shm
+}
+
+@test "a refusal under a ulimit that follows the job's memory is cured by more" {
+	run_job --mem-per-cpu=50M --retry 'ulimit -v $((SLURM_MEM_PER_CPU * 1024)); /jobs/eat.bin 60'
+	same "$(attempts "$job" .reason)" 'OOM OK'
+	run_job --mem=200M --retry 'ulimit -v 50000; /jobs/eat.bin 60'
+	same "$(attempts "$job" .reason)" ERROR
 }
 
 @test "a grep that finds nothing, a SIGPIPE and a helper that is killed are no failures" {
@@ -126,4 +173,14 @@ except MemoryError: print(\"still guarded\")"'
 	# shellcheck disable=SC2046 # a list of names
 	submit_scenarios $(reports)
 	for name in $(reports); do scenario "$name"; done
+}
+
+@test "a stall or a timeout that kept trying to connect quotes that, and takes --retry-network" {
+	collect waits
+	same "$(attempts "$job" '[.reason, (.quoted | length)]')" '["STALL",1] ["OK",0]'
+	collect waits-for-nothing
+	same "$(attempts "$job" .reason)" STALL
+	collect times-out
+	same "$(attempts "$job" '[.reason, .time_limit_s]')" '["TIMEOUT",60] ["OK",60]'
+	contains "$output" 'db1: Connection timed out'$'\n''retryd: '
 }

@@ -72,7 +72,7 @@ completions() {
 	has_all "$output" RETRYD_{MEM_LIMIT_MB,MEM_BUDGET_MB,MEM_BUDGET_PER_CPU_MB,JITTER_MS,ATTEMPT,LAST_REASON}
 	attempt_keys=(attempt reason confidence hint evidence nodes start end exit_code signal mem_mb guard_mb peak_mem_mb
 		refused_mb cpus time_limit_s elapsed_s jitter_ms action retried cpu_s account partition would_have guard
-		gpus gpu_percent peak_gpu_mem_mb {mem,cpu,time}_percent set_aside left_changed)
+		gpus gpu_percent peak_gpu_mem_mb {mem,cpu,time}_percent set_aside left_changed quoted changed)
 	has_keys "$(user retryd why "$job" --json)" job name user key reason advice ask attempts state slices work_s lost_s
 	has_keys "$(attempt "$job" .)" "${attempt_keys[@]}"
 	has_keys "$(user retryd history --json --limit 1)" job name user key "${attempt_keys[@]}"

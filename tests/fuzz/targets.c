@@ -6,6 +6,7 @@
 #include "cli/jobs.h"
 #include "common/agent_request.h"
 #include "common/plugstack.h"
+#include "common/script.h"
 #include "common/secrets.h"
 #include "common/site.h"
 #include "common/text.h"
@@ -14,10 +15,11 @@
 #include "daemon/server/service.h"
 #include "daemon/store/awaiting.h"
 #include "plugin/submit/command_line.h"
+#include "rules/output/blocks.h"
+#include "rules/output/cause.h"
+#include "rules/output/deaths.h"
+#include "rules/output/signatures.h"
 #include "rules/retry/features.h"
-#include "rules/verdict/cause.h"
-#include "rules/verdict/fatal_refusal.h"
-#include "rules/verdict/signatures.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -110,7 +112,9 @@ static void fuzz_files(char *text, size_t size)
 
 static void fuzz_output(char *text, size_t size)
 {
-    static const struct signature none[1];
+    static struct matcher matcher;
+    if (!matcher.signatures[0].pattern[0])
+        config_add_signatures(SOURCE_FOLDER "/etc/signatures.conf", matcher.signatures, NULL);
     struct report report;
     report_init(&report);
     for (char *end = text; (end = strchr(end, '~'));)
@@ -119,8 +123,17 @@ static void fuzz_output(char *text, size_t size)
     secrets_learn_variable(&secrets, text);
     secrets_learn(&secrets, text);
     secrets_mask(&secrets, text);
-    fatal_refusal_find(text, none, &report.output);
-    cause_find(text, none, (struct cause_clues){size % 2, size % 3, size % 5 == 0}, &report.output);
+    setup_add_variable(&report.setup, text);
+    script_find_files(text, report.setup.programs, sizeof report.setup.programs);
+    if (size % 7 == 0)
+        blocks_sketch(text, report.output.usual);
+    death_find_refusal(text, &matcher, &report.output);
+    death_find_in_setup(text, &matcher, &report.output);
+    cause_find(text, &matcher,
+               (struct cause_clues){report.output.usual, size % 2, size % 3, size % 5 == 0},
+               &report.output);
+    if (!death_ends_log(text, &matcher, &report.output))
+        death_find(text, &matcher, true, &report.output);
 }
 
 /* Reports reach diagnosis, merging, sizing and the store through this. */

@@ -125,3 +125,13 @@ HOPS='echo "on $SLURMD_NODENAME with $RETRYD_MEM_LIMIT_MB after ${RETRYD_LAST_RE
 	wait_for_end "$job"
 	same "$(attempts "$job" .reason)" "OOM OK"
 }
+
+@test "a job that fails only on one node is told so" {
+	script='[ "$SLURMD_NODENAME" = n1 ]'
+	for node in n1 n2 n2; do
+		job=$(submit -J choosy -w $node "$script")
+		wait_for_end "$job"
+		eventually "retryd why $job"
+	done
+	same "$(attempt "$job" '.changed | join(" ")')" 'Of its latest runs, it has failed only on n2: 2 times. Its node is n2, and was n1.'
+}

@@ -62,9 +62,8 @@ bool journal_load_state_file(struct job *job)
     return false;
 }
 
-bool output_scan(const struct job_files *files, const struct signature *site_signatures,
-                 const struct leftovers *leftovers, enum scan_depth depth, struct report *report,
-                 struct error *error)
+bool output_scan(const struct job_files *files, const struct output_search *search,
+                 struct report *report, struct error *error)
 {
     return true;
 }

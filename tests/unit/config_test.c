@@ -71,7 +71,15 @@ TEST(a_site_can_add_signatures_and_a_bad_one_is_named)
     ck_assert_str_eq(config.signatures[1].advice, "Less.");
     ck_assert_int_eq(config.signatures[1].kind, OUTPUT_NETWORK);
     ck_assert_str_eq(config.signatures[2].advice, "");
-    ck_assert_ptr_null(config.signatures[3].pattern);
+    ck_assert_str_eq(config.signatures[3].pattern, "");
+}
+
+TEST(an_example_that_its_pattern_does_not_match_is_named)
+{
+    config_load(temporary_file("[signature]\nerror = ^E[0-9]\nexample = E4\nexample = F4\n"),
+                &config, collect);
+    ck_assert_ptr_null(strstr(complaints, ":3:"));
+    assert_contains(complaints, ":4: example: the pattern above does not match it");
 }
 
 TEST(a_comment_is_no_part_of_a_signature)

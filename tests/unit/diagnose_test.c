@@ -188,8 +188,8 @@ static struct report random_report(void)
     memset(&report, 0, sizeof report);
     json_auto_t *every_number = report_to_json(&report);
     json_auto_t *object =
-        json_pack("{s:s, s:s, s:s}", "slurm_state", RANDOM_OF(states), "output_kind",
-                  RANDOM_OF(kinds), "guard_mode", RANDOM_OF(modes));
+        json_pack("{s:s, s:s, s:s, s:s}", "output_line", "a line", "slurm_state", RANDOM_OF(states),
+                  "output_kind", RANDOM_OF(kinds), "guard_mode", RANDOM_OF(modes));
     const char *key;
     json_t *value;
     json_object_foreach (every_number, key, value)

@@ -86,6 +86,8 @@ static const char *const attempts[] = {
     PRIVATE "'exit_code':1, 'output_kind':'error', 'output_line':'QUOTE', 'output_log':'/PATH'",
     PRIVATE "'exit_code':1, 'output_last_lines[0]':'QUOTE', 'output_setup_line':'QUOTE too'",
     PRIVATE "'exit_code':0, 'output_crash_line':'QUOTE'",
+    PRIVATE "'exit_code':1, 'output_likely_line':'QUOTE', 'output_details[0]':'QUOTE 2', "
+            "'setup.values':'PATH', 'setup.variables':'PATH', 'changes.sentences[0]':'PATH'",
     PRIVATE "'signal':15, 'stalled_s':9, 'still_signs':'PATH', 'waiting_on':'QUOTE'",
 };
 
