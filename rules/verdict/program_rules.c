@@ -28,7 +28,7 @@ bool never_launched(const struct evidence *evidence, struct verdict *verdict)
                             ? "Save the script with Unix line ends."
                             : "Check that this interpreter is on the compute nodes.");
     }
-    return conclude_with_hint(verdict, HINT_LAUNCH, true);
+    return conclude_with_hint(verdict, HINT_LAUNCH, had_no_task);
 }
 
 /* The signal that ended the script, or the command that it ran last; or 0. */
