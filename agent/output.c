@@ -135,8 +135,7 @@ static void scan_log(struct scan *scan, const char *path, char text[PIECE_BYTES 
         TEXT_COPY(scan->fatal.log, path);
     }
     if (scan->search->depth == SCAN_FOR_CAUSE) {
-        if (scan->rank < RANK_OF_CAUSE)
-            seek_cause(scan, text, path);
+        seek_cause(scan, text, path);
     } else if (!scan->early.crash_line[0] && death_ends_log(text, scan->matcher, &scan->early)) {
         TEXT_COPY(scan->early.log, path);
     }
@@ -199,7 +198,9 @@ static bool scan_files(void *data, struct error *error)
     scan->matcher = &matcher;
     scan_output(scan, true, text);
     scan_output(scan, false, text);
-    for (size_t i = 0; i < USAGE_LOGS; i++)
+    for (size_t i = 0; i < USAGE_LOGS && (scan->rank < RANK_OF_CAUSE || scan->seeks_refusal ||
+                                          scan->search->depth != SCAN_FOR_CAUSE);
+         i++)
         if (scan->report->usage.logs[i][0])
             scan_log(scan, scan->report->usage.logs[i], text);
 

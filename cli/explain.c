@@ -108,7 +108,7 @@ static void print_evidence(const struct verdict *verdict, const char *indent)
     }
 }
 
-static void print_changes(const struct report *report)
+void explain_changes(const struct report *report)
 {
     const struct changes *changes = &report->changes;
     if (changes->success_ms == UNSET)
@@ -240,7 +240,7 @@ void explain_job(const json_t *job)
         print_sparklines(&attempt.report, "  ");
         print_gpus(&attempt.report.usage.gpu, "  ");
     }
-    print_changes(&attempt.report);
+    explain_changes(&attempt.report);
     sizes_advise(job, &attempt);
     struct action_text outlook =
         action_sentence(&attempt.report.action, attempt_number(&attempt.report.job));

@@ -2,5 +2,9 @@
 #pragma once
 
 #include "cli/jobs.h"
+#include "common/records/report.h"
 
 void explain_job(const json_t *job);
+
+/* What differs from the last success, after a blank line; or nothing. */
+void explain_changes(const struct report *report);

@@ -156,6 +156,9 @@ static bool print_array(const struct job_name *name, struct tasks *tasks,
     if (tasks->count == 1 && waiting.count == tasks->tasks[0].has_moved_on)
         return false;
     array_print(&(struct array_view){name, latest, tasks, &waiting, is_whole});
+    /* One of its own tasks is no earlier run of the array. */
+    if (strtoll(latest->report.changes.success, NULL, 10) != latest->report.job.array_job_id)
+        explain_changes(&latest->report);
     return true;
 }
 

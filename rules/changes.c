@@ -83,9 +83,8 @@ static void list_missing_modules(const char *modules, const char *others, char n
 static const char *values_of(const struct job_setup *own, const struct job_setup *other)
 {
     const char *program = own->later_program;
-    return program[0] && (strcmp(program, other->later_program) == 0 ||
-                          (!other->later_program[0] &&
-                           setup_find(other->programs, program, strlen(program))))
+    return program[0] && (other->later_program[0] ||
+                          setup_find(other->programs, program, strlen(program)))
                ? own->later_values
                : own->values;
 }

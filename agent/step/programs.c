@@ -26,7 +26,8 @@ static bool look_at(const char *folder, const char *name, char *path, size_t siz
            S_ISREG(status->stx_mode);
 }
 
-static void note_values(const char *folder, const char *program, struct job_setup *setup)
+/* False while the process is still in exec(), and shows no environment. */
+static bool note_values(const char *folder, const char *program, struct job_setup *setup)
 {
     AUTO_FCLOSE FILE *entries = kernel_file_open(folder, "environ");
     AUTO_FREE char *entry = NULL;
@@ -35,10 +36,11 @@ static void note_values(const char *folder, const char *program, struct job_setu
     int count = 0;
     for (; entries && count < VARIABLES_MAX && getdelim(&entry, &size, '\0', entries) > 0; count++)
         setup_add_value(values, entry);
-    if (count == 0 || strcmp(values, setup->values) == 0)
-        return;
-    TEXT_COPY(setup->later_values, values);
-    TEXT_COPY(setup->later_program, program);
+    if (count > 0 && strcmp(values, setup->values) != 0) {
+        TEXT_COPY(setup->later_values, values);
+        TEXT_COPY(setup->later_program, program);
+    }
+    return count > 0;
 }
 
 static void note_program(const char *folder, struct job_setup *setup)
@@ -54,12 +56,12 @@ static void note_program(const char *folder, struct job_setup *setup)
         setup_find(setup->programs, name, strlen(name)) ||
         strlen(setup->programs) + 2 * strlen(path) + sizeof "=ffff \n" > sizeof setup->programs)
         return;
+    if (!setup->later_program[0] && !note_values(folder, name, setup))
+        return;
     TEXT_APPEND(
         setup->programs, "%s=%x %s\n", name,
         (unsigned)((status.stx_size * 31 + (uint64_t)status.stx_mtime.tv_sec) % SETUP_HASH_VALUES),
         path);
-    if (!setup->later_program[0])
-        note_values(folder, name, setup);
 }
 
 static void note_inputs(const char *folder, struct job_setup *setup)

@@ -70,7 +70,7 @@ void setup_add_variable(struct job_setup *setup, const char *entry)
 
 void setup_add_value(char values[SETUP_LIST_SIZE], const char *entry)
 {
-    char line[SETUP_LIST_SIZE / 2];
+    char line[SETUP_LIST_SIZE * 3 / 4];
     for (const struct harmless_variable *known = harmless_variables; known->name; known++) {
         if (!setup_find(entry, known->name, strlen(known->name)) || strchr(entry, '\n') ||
             secrets_are_in_variable(entry))

@@ -11,11 +11,13 @@
 /* A runtime may say that it ends before it says why. */
 #define LINES_AFTER_DEATH 2
 
-/* Lists end with NULL. */
-static const char *const recoveries[] = {"caught", "smaller", "instead", NULL};
+/* Lists end with NULL. These words show, on its line or the next, that a program has recovered. */
+static const char *const recoveries[] = {"caught",    "retrying", "falling back",
+                                         "fall back", "fallback", "recover",
+                                         "smaller",   "instead",  NULL};
 /* Python prints these before a traceback that does not end the process. */
-static const char *const catchers[] = {
-    "ERROR", "WARN", "CRITICAL", "Exception ignored", "etry", "Exception in thread", NULL};
+static const char *const catchers[] = {"ERROR", "WARN", "Exception ignored", "Exception in thread",
+                                       NULL};
 /* One that a program has caught and printed begins below its first line. */
 static const char *const first_frames[] = {", in <module>", "_run_module_as_main",
                                            ", in _bootstrap", NULL};
@@ -25,6 +27,12 @@ static bool has_any(const char *text, const char *const *words)
     while (*words && !strstr(text, *words))
         words++;
     return *words;
+}
+
+static bool has_recovered(const struct line *line)
+{
+    g_autofree char *lower = g_ascii_strdown(line->text, -1);
+    return has_any(lower, recoveries);
 }
 
 struct reader {
@@ -78,9 +86,8 @@ static const char *find_first_death(const char *text, struct matcher *matcher)
                       !text_starts_with(reader.line.text, "KeyboardInterrupt")
                 : is_new_shape(&reader) && matcher_marks(matcher, OUTPUT_FATAL, reader.line.text);
         const char *end = has_died ? line_take_first(reader.rest, &next) : NULL;
-        if (!has_died ||
-            (end && reader.is_exception &&
-             (strstr(next.text, "above exception") || line_words(next.text) & WORDS_RESCUE)))
+        if (!has_died || (end && reader.is_exception &&
+                          (strstr(next.text, "above exception") || has_recovered(&next))))
             continue;
         for (int i = 0; i < LINES_AFTER_DEATH && (end = line_take_first(reader.rest, &next)) &&
                         (next.text[0] == ' ' || g_str_has_suffix(reader.line.text, ":"));
@@ -146,12 +153,24 @@ void death_find_in_setup(const char *text, struct matcher *matcher, struct job_o
     }
 }
 
+/* Most lines are ruled out by these few kinds, at less cost than by all. */
+static const struct signature *find_refusal(struct matcher *matcher, const char *line,
+                                            const char *text)
+{
+    static const enum output_kind kinds[] = {OUTPUT_MEMORY, OUTPUT_MEMORY_MAYBE, OUTPUT_THREAD,
+                                             OUTPUT_MAPPING};
+    for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++) {
+        const struct signature *signature =
+            matcher_marks(matcher, kinds[i], line) ? matcher_find(matcher, line, text) : NULL;
+        if (signature && signature->kind == kinds[i])
+            return signature;
+    }
+    return NULL;
+}
+
 static bool is_last_words(const struct signature *signature, const struct reader *reader)
 {
     const char *line = reader->line.text;
-    if (signature->kind != OUTPUT_MEMORY && signature->kind != OUTPUT_MEMORY_MAYBE &&
-        signature->kind != OUTPUT_THREAD && signature->kind != OUTPUT_MAPPING)
-        return false;
     char found[8];
     if (pattern_capture("^[A-Za-z_.]*(Memory|OS|Import|Runtime)Error", line, found, sizeof found) ||
         text_starts_with(line, "[Errno") || strstr(line, "for an array with shape"))
@@ -177,7 +196,7 @@ bool death_find_refusal(const char *text, struct matcher *matcher, struct job_ou
             (is_in_warnings && (line->text[0] == ' ' ||
                                 (line->rank[0] && strcmp(line->rank, reader.before.rank) != 0)));
         const struct signature *signature =
-            is_new_shape(&reader) ? matcher_find(matcher, line->text, text) : NULL;
+            is_new_shape(&reader) ? find_refusal(matcher, line->text, text) : NULL;
         if (signature)
             memset(reader.known_shapes, 0, sizeof reader.known_shapes);
         if (!signature || !is_last_words(signature, &reader))
@@ -185,8 +204,7 @@ bool death_find_refusal(const char *text, struct matcher *matcher, struct job_ou
         struct line next = {""};
         line_take_first(reader.rest, &next);
         if (is_in_warnings || strcasestr(line->text, "warn") ||
-            (line_words(line->text) | line_words(next.text)) & WORDS_RESCUE ||
-            has_any(line->text, recoveries) || has_any(next.text, recoveries))
+            line_words(line->text) & WORDS_RESCUE || has_recovered(line) || has_recovered(&next))
             continue;
         output->kind = signature->kind;
         output->is_fatal = 1;

@@ -21,7 +21,7 @@ struct matcher {
 /* The first signature that matches, or NULL. The text is the output that the line is from. */
 const struct signature *matcher_find(struct matcher *matcher, const char *line, const char *text);
 
-/* For the kinds from OUTPUT_FATAL on, which a line can have beside its signature. */
+/* Does any of that kind match? Those from OUTPUT_FATAL on are found only in this way. */
 bool matcher_marks(struct matcher *matcher, enum output_kind mark, const char *line);
 
 /* The text of the pattern's first group. False if the line does not match. */

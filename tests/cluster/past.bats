@@ -37,6 +37,9 @@ changed() { attempt "$job" '.changed | join(" | ")'; }
 	job=$(submit -J tasks -a 1-2%1 'echo "ERROR: plugin cannot load"; ((SLURM_ARRAY_TASK_ID == 1)) || { echo "sample is odd"; exit 1; }; seq 9')
 	wait_for_end "$job"
 	check_attempt "${job}_2" '.quoted == ["sample is odd"] and (.changed[0] | test("another task"))'
+	job=$(submit -J tasks -a 1-2 false)
+	wait_for_end "$job"
+	contains "$(user retryd why "$job")" 'Its script has changed.'
 }
 
 @test "the script, its arguments, the files that it names and its sizes are compared" {

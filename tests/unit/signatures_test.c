@@ -197,6 +197,8 @@ static const struct {
      true},
     {"Error: cannot allocate vector of size 7.5 Gb\nExecution halted\n", true},
     {"sort: memory exhausted\ncp: cannot stat 'x': No such file or directory\n", true},
+    {"sort: memory exhausted\nSkipping the plots, and continuing\n", true},
+    {"Loading the geometry\n" TRACEBACK "MemoryError\n", true},
     {"mawk: run time error: out of memory\n", true},
     {"libgomp: Thread creation failed: Resource temporarily unavailable\n", true},
     {"Error : cannot allocate vector of size 7.5 Gb\n[1] 3\n", false},
