@@ -64,8 +64,8 @@ static int score_by_signature(const struct scored_line *line)
         [OUTPUT_WORKER_FAILED] = SCORE_KNOWN + 10,
         [OUTPUT_COLLECTIVE_TIMEOUT] = SCORE_KNOWN - 2,
         [OUTPUT_MEMORY_MAYBE] = SCORE_ERROR + 1,
-        [OUTPUT_CRASH] = SCORE_FAULT + 5,
-        [OUTPUT_AFTERMATH] = SCORE_FAILURE,
+        [OUTPUT_CRASH] = SCORE_FAULT + 9,
+        [OUTPUT_AFTERMATH] = SCORE_FAULT + 6,
         [OUTPUT_LAUNCHER] = SCORE_NOTICE,
     };
     enum output_kind kind = line_kind(line);

@@ -154,6 +154,11 @@ static const struct {
      "  cannot open file 'a.csv': No such file or directory\nExecution halted\n",
      "a.csv", ""},
     {"Parse error near line 1: database is locked\nStopping in step 3.\n", "locked", ""},
+    {"rule a:\n  note that input is missing\nstart\ngzip: a.gz: No such file or directory\nError "
+     "in rule a:\n",
+     "a.gz", "rule a"},
+    {"the mesh is inconsistent\ncleaning up\ncp: cannot stat 'out': No such file or directory\n",
+     "mesh", ""},
     {"index 7 is invalid\njob: line 3: 12 Aborted   ./a.out\n", "index 7", ""},
     {"\033[31mError: no input\033[0m\r\n", "Error: no input", ""},
 };
