@@ -83,6 +83,8 @@ guarded() { run_job --mem=300M --mem-guard "python3 /jobs/real_use.py $1"; }
 
 # bats test_tags=needs-runtimes
 @test "Java runs with its heap full, at the budget that it is given" {
-	run_job --mem=400M --mem-guard 'java -Xmx${RETRYD_MEM_BUDGET_MB}m /jobs/Fill.java'
+	# QEMU 7.2 can go on running old code after another CPU has rewritten it, which crashes a JIT.
+	# So Java runs on one CPU, with the collector and the threads that it has on two.
+	run_job --mem=400M --mem-guard 'taskset -c 0 java -XX:ActiveProcessorCount=2 -Xmx${RETRYD_MEM_BUDGET_MB}m /jobs/Fill.java'
 	same "$output" filled
 }
