@@ -39,7 +39,8 @@ run_job() {
 	output=$(output_of "$job")
 }
 
-output_of() { user cat "slurm-$1.out"; }
+# Without what srun says if it starts before the controller has heard that the last step has ended.
+output_of() { user sed -E '/^srun: (Step created for |Job [0-9]+ step creation (temporarily|still) disabled)/d' "slurm-$1.out"; }
 slurm_state() { user squeue -h -t all -j "$1" -o %T; }
 reason_of() { user retryd why "$1" --reason; }
 

@@ -41,7 +41,7 @@ SHOW='echo $RETRYD_MEM_LIMIT_MB $RETRYD_MEM_BUDGET_MB $RETRYD_MEM_BUDGET_PER_CPU
 }
 
 @test "a step inherits the guard, over its own --mem if it has one" {
-	run_job --mem=1000M --mem-guard "srun bash -c '$SHOW'; srun -Q --mem=200M bash -c '$SHOW'"
+	run_job --mem=1000M --mem-guard "srun bash -c '$SHOW'; srun --mem=200M bash -c '$SHOW'"
 	same "$output" $'900 675 675 921600 unlimited\n180 135 135 184320 unlimited'
 }
 
