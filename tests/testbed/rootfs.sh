@@ -20,8 +20,9 @@ ROOTFS_PACKAGES=(
 # Tools whose tests do not depend on the release of Slurm are in one tree only.
 ROOTFS_TOOLS=(snakemake r-cran-batchtools prometheus valgrind libclang-rt-dev rpm hyperfine)
 
+# Snapshots need Slurm 23.11, so the oldest tree has no CRIU.
 rootfs_packages() {
-	if [[ $1 == 22.05 ]]; then echo "${ROOTFS_PACKAGES[*]} ${ROOTFS_TOOLS[*]}"; else echo "${ROOTFS_PACKAGES[*]}"; fi
+	if [[ $1 == 22.05 ]]; then echo "${ROOTFS_PACKAGES[*]} ${ROOTFS_TOOLS[*]}"; else echo "${ROOTFS_PACKAGES[*]} criu"; fi
 }
 
 debian_suite() {
