@@ -11,6 +11,7 @@ snakemakedir = $(toolsdir)/snakemake
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) \
 	-DAGENT_PATH='"$(agentdir)/retryd-agent"' \
 	-DSIZE_PATH='"$(agentdir)/retryd-size"' \
+	-DRESTORE_PATH='"$(agentdir)/retryd-restore"' \
 	-DWITNESS_PATH='"$(agentdir)/retryd-witness"' \
 	-DPLUGIN_PATH='"$(plugindir)/spank_retryd.so"' \
 	-DCONFIG_PATH='"$(confdir)/retryd.conf"' \
@@ -29,6 +30,7 @@ libcommon_a_SOURCES = \
 	common/cleanup.h \
 	common/clock.c common/clock.h \
 	common/config.c common/config.h \
+	common/criu.c common/criu.h \
 	common/daemon.h \
 	common/data_limit.c common/data_limit.h \
 	common/error.c common/error.h \
@@ -50,6 +52,7 @@ libcommon_a_SOURCES = \
 	common/query.c common/query.h \
 	common/reasons.c common/reasons.h \
 	common/resources.c common/resources.h \
+	common/restore.h \
 	common/run_folder.h \
 	common/safe_file.c common/safe_file.h \
 	common/script.c common/script.h \
@@ -59,6 +62,7 @@ libcommon_a_SOURCES = \
 	common/site.c common/site.h \
 	common/size_request.c common/size_request.h \
 	common/slot_request.c common/slot_request.h \
+	common/snapshot_folder.c common/snapshot_folder.h \
 	common/spelling.c common/spelling.h \
 	common/spool.c common/spool.h \
 	common/stamp.h \
@@ -112,6 +116,7 @@ librules_a_SOURCES = \
 	rules/would_have.c rules/would_have.h \
 	rules/files/fate.c rules/files/fate.h \
 	rules/files/leftovers.c rules/files/leftovers.h \
+	rules/files/likely_checkpoint.c rules/files/likely_checkpoint.h \
 	rules/files/touched.c rules/files/touched.h \
 	rules/array/brief.c rules/array/brief.h \
 	rules/array/groups.c rules/array/groups.h \
@@ -126,6 +131,7 @@ librules_a_SOURCES = \
 	rules/nodes/usual.c rules/nodes/usual.h \
 	rules/output/blocks.c rules/output/blocks.h \
 	rules/output/cause.c rules/output/cause.h \
+	rules/output/counters.c rules/output/counters.h \
 	rules/output/deaths.c rules/output/deaths.h \
 	rules/output/lines.c rules/output/lines.h \
 	rules/output/signatures.c rules/output/signatures.h \
@@ -135,6 +141,7 @@ librules_a_SOURCES = \
 	rules/retry/count.c rules/retry/count.h \
 	rules/retry/decide.c rules/retry/decide.h \
 	rules/retry/driver.c rules/retry/driver.h \
+	rules/retry/extension.c rules/retry/extension.h \
 	rules/retry/features.c rules/retry/features.h \
 	rules/retry/gres.c rules/retry/gres.h \
 	rules/retry/job_limits.c rules/retry/job_limits.h \
@@ -164,18 +171,19 @@ libadapter_a_SOURCES = \
 	slurm/accounting.c slurm/accounting.h \
 	slurm/alloc_nodes.c slurm/alloc_nodes.h \
 	slurm/call.c slurm/call.h \
+	slurm/claims.c slurm/claims.h \
 	slurm/cluster.c slurm/cluster.h \
 	slurm/controller.c slurm/controller.h \
 	slurm/hostlist.c slurm/hostlist.h \
 	slurm/job_facts.c slurm/job_facts.h \
 	slurm/job_fields.c slurm/job_fields.h \
+	slurm/job_list.c slurm/job_list.h \
 	slurm/job_paths.c slurm/job_paths.h \
 	slurm/queue.c slurm/queue.h \
 	slurm/releases.h \
 	slurm/requeue.c slurm/requeue.h \
 	slurm/rows.c slurm/rows.h \
 	slurm/setup.c slurm/setup.h \
-	slurm/snapshot.c slurm/snapshot.h \
 	slurm/timeout.h
 
 libdaemon_a_SOURCES = \
@@ -252,7 +260,8 @@ libcli_a_SOURCES = \
 	cli/check/daemons.c cli/check/daemons.h \
 	cli/check/findings.c cli/check/findings.h \
 	cli/check/plugin.c cli/check/plugin.h \
-	cli/check/site.c cli/check/site.h
+	cli/check/site.c cli/check/site.h \
+	cli/check/snapshots.c cli/check/snapshots.h
 
 libagent_a_SOURCES = \
 	agent/attempt.c agent/attempt.h \
@@ -262,6 +271,7 @@ libagent_a_SOURCES = \
 	agent/earlier_attempts.c agent/earlier_attempts.h \
 	agent/ending.c agent/ending.h \
 	agent/evidence.c agent/evidence.h \
+	agent/extension.c agent/extension.h \
 	agent/first_read.c agent/first_read.h \
 	agent/history.c agent/history.h \
 	agent/job.c agent/job.h \
@@ -271,6 +281,7 @@ libagent_a_SOURCES = \
 	agent/output.c agent/output.h \
 	agent/past.c agent/past.h \
 	agent/peers.c agent/peers.h \
+	agent/progress.c agent/progress.h \
 	agent/prompt_start.c agent/prompt_start.h \
 	agent/retry.c agent/retry.h \
 	agent/slot_file.c agent/slot_file.h \
@@ -290,6 +301,10 @@ libagent_a_SOURCES = \
 	agent/gpu/nvml.c agent/gpu/nvml.h \
 	agent/gpu/nvml_types.h \
 	agent/gpu/sampler.c agent/gpu/sampler.h \
+	agent/snapshot/dump.c agent/snapshot/dump.h \
+	agent/snapshot/hold.c agent/snapshot/hold.h \
+	agent/snapshot/inventory.c agent/snapshot/inventory.h \
+	agent/snapshot/snapshot.c agent/snapshot/snapshot.h \
 	agent/step/accumulate.c agent/step/accumulate.h \
 	agent/step/cgroup.c agent/step/cgroup.h \
 	agent/step/clues.c agent/step/clues.h \
@@ -341,6 +356,7 @@ spank_retryd_so_SOURCES = \
 	plugin/submit/wait.c plugin/submit/wait.h \
 	plugin/task/jitter.c plugin/task/jitter.h \
 	plugin/task/output_files.c plugin/task/output_files.h \
+	plugin/task/restore.c plugin/task/restore.h \
 	plugin/task/rlimit.c plugin/task/rlimit.h \
 	plugin/task/task_page.c plugin/task/task_page.h
 
@@ -358,6 +374,10 @@ agent_PROGRAMS += retryd-size
 retryd_size_SOURCES = cli/size_main.c
 retryd_size_LDADD = libcli.a librules.a libadapter.a libcommon.a \
 	$(SLURM_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) $(MUNGE_LIBS) $(GLIB_LIBS)
+
+agent_PROGRAMS += retryd-restore
+retryd_restore_SOURCES = restore/init.c restore/main.c restore/roles.h restore/task.c
+retryd_restore_LDADD = libcommon.a $(JANSSON_LIBS) $(GLIB_LIBS)
 
 agent_PROGRAMS += retryd-mail
 retryd_mail_SOURCES = mail/letter.c mail/letter.h mail/main.c

@@ -20,6 +20,7 @@ BuildRequires:  pkgconfig(libsystemd) pkgconfig(munge) pkgconfig(smartcols) pkgc
 # SchedMD's and EPEL's packages both keep the commands in slurm, the headers in slurm-devel, and
 # the plugins in lib64/slurm. EPEL's slurm-libs is required through its library's name.
 Requires:       (slurm >= %{slurm_release} with slurm < %{slurm_release}.999)
+Suggests:       criu
 %{?systemd_requires}
 
 %description

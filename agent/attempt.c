@@ -8,7 +8,9 @@
 #include "agent/history.h"
 #include "agent/journal.h"
 #include "agent/peers.h"
+#include "agent/progress.h"
 #include "agent/prompt_start.h"
+#include "agent/snapshot/snapshot.h"
 #include "agent/step/witness.h"
 #include "agent/steps.h"
 #include "agent/time_limit.h"
@@ -315,7 +317,7 @@ static int64_t leave(struct job *job)
         job->phase = PHASE_LEFT;
         call_answer(&job->epilog, NULL);
     }
-    int64_t due_ms = prompt_start(job);
+    int64_t due_ms = min64(prompt_start(job), snapshot_await_end(job));
     if (job->phase == PHASE_LEFT && due_ms == NEVER_MS)
         job->phase = PHASE_DONE;
     return due_ms;
@@ -323,8 +325,8 @@ static int64_t leave(struct job *job)
 
 /* In this order. Each does what is due, and returns the steady time at which more is. */
 static int64_t (*const duties[])(struct job *job) = {
-    steps_tick,   gpu_sampler_tick, checkpoint_tick, time_limit_tick, peers_tick,
-    keep_journal, go_on_ending,     await_epilog,    leave,
+    steps_tick, gpu_sampler_tick, checkpoint_tick, snapshot_tick, time_limit_tick, progress_tick,
+    peers_tick, keep_journal,     go_on_ending,    await_epilog,  leave,
 };
 
 int64_t attempt_tick(struct job *job)

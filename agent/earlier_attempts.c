@@ -15,7 +15,8 @@ static void count_slice(const struct report *report, const struct verdict *verdi
                         enum restart_cost cost, struct earlier_slices *slices)
 {
     bool was_resumed = is_resumed(EVIDENCE_OF(report));
-    slices->count += was_resumed || verdict->hint == HINT_SELF_REQUEUED;
+    slices->count +=
+        (was_resumed && !is_saved(EVIDENCE_OF(report))) || verdict->hint == HINT_SELF_REQUEUED;
     slices->resumes += was_resumed;
     slices->retries += restart_uses_retry(cost);
 }
@@ -68,6 +69,7 @@ static void learn_from(const json_t *row, struct job *job, int64_t submission,
             max64(answer->last_time_limit_s, report.action.next.amounts[RESOURCE_TIME]);
     if (restarts > answer->last_restart_count) {
         answer->last_used_retry = is_ours;
+        answer->last_was_saved = is_saved(EVIDENCE_OF(&report));
         note_last_slice(&report, &answer->slices);
         TEXT_COPY(answer->last_reason, reason_names[verdict.reason]);
         TEXT_COPY(answer->last_hint, hints[verdict.hint].name);

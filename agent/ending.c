@@ -8,6 +8,7 @@
 #include "agent/notice.h"
 #include "agent/output.h"
 #include "agent/retry.h"
+#include "agent/snapshot/snapshot.h"
 #include "common/clock.h"
 #include "common/text.h"
 #include "rules/controller_facts.h"
@@ -32,9 +33,10 @@ static bool has_stdout_of_its_own(struct job *job)
 {
     const struct report *report = &job->report;
     const struct output_file *out = &job->files.outputs[1];
-    bool goes_on = is_resumed(EVIDENCE_OF(report)) || report->checkpoint.earlier.count > 0 ||
-                   report->checkpoint.last.files > 0;
-    if (report->policy.may_keep_stdout != 1 || !out->path[0] || out->start != 0 || goes_on)
+    bool holds_one_run = out->start == 0 || report->checkpoint.snapshot.was_restored != UNSET;
+    bool goes_on = is_resumed(EVIDENCE_OF(report)) || is_saved(EVIDENCE_OF(report)) ||
+                   report->checkpoint.earlier.count > 0 || report->checkpoint.last.files > 0;
+    if (report->policy.may_keep_stdout != 1 || !out->path[0] || !holds_one_run || goes_on)
         return false;
     struct rows outputs = {0};
     bool is_own = job_try(job, job_outputs_read(report->job.uid, &outputs, &job->error)) &&
@@ -272,6 +274,7 @@ bool ending_complete(struct job *job)
     } else {
         return false;
     }
+    snapshot_end(job);
     job->phase = PHASE_ENDED;
     job->is_at_close = false;
     job->due.give_up_ms = 0;

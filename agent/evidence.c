@@ -7,6 +7,7 @@
 #include "agent/output.h"
 #include "agent/past.h"
 #include "agent/peers.h"
+#include "agent/progress.h"
 #include "common/clock.h"
 #include "common/isolate.h"
 #include "common/text.h"
@@ -100,6 +101,9 @@ static void read_output(struct job *job, enum scan_depth depth)
     job->has_scanned_output = !job->is_at_time_limit;
     if (depth == SCAN_FOR_CAUSE && !job->is_at_time_limit)
         past_read(job);
+    if (report->outcome.slurm_state == STATE_TIMEOUT && !report->checkpoint.path[0] &&
+        !job->is_at_time_limit)
+        progress_find_checkpoint(job);
     struct output_search search = {depth, job->config.signatures, &job->leftovers,
                                    job->past ? job->past->success.output.usual : NULL};
     job_try(job, output_scan(&job->files, &search, report, &job->error));
@@ -136,6 +140,9 @@ static void scan_output(struct job *job)
 
 void evidence_gather(struct job *job)
 {
+    if (job->is_at_time_limit ||
+        (job->is_at_close && job->facts.outcome.slurm_state == STATE_TIMEOUT))
+        progress_look(job);
     job->report.usage = job->live.usage;
     if (job->report.usage.refusals == 0 && job->notes.has_unwitnessed_step == 1)
         job->report.usage.refusals = job->report.usage.bad_exits = UNSET;

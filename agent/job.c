@@ -17,7 +17,8 @@ void job_init(struct job *job, const struct agent_request *first)
     report_init(&job->live);
     report_init(&job->report);
     facts_init(&job->facts);
-    job->due = (struct duties){NEVER_MS, NEVER_MS, NEVER_MS, NEVER_MS, NEVER_MS, NEVER_MS};
+    job->due = (struct duties){NEVER_MS, NEVER_MS, NEVER_MS, NEVER_MS,
+                               NEVER_MS, NEVER_MS, NEVER_MS, NEVER_MS};
 }
 
 void job_read_config(struct job *job)

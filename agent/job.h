@@ -33,6 +33,7 @@ struct progress_notes {
     int64_t has_failed_step;
     int64_t has_unwitnessed_step;
     int64_t has_undone;
+    int64_t has_snapshot_folder;
 };
 
 /* The steady times at which the duties that belong to no step are next due. */
@@ -40,9 +41,11 @@ struct duties {
     int64_t journal_ms;
     int64_t announcement_ms;
     int64_t warning_ms;
+    int64_t rescue_ms;
     int64_t time_limit_ms;
     int64_t slurms_notice_ms;
     int64_t prompt_start_ms;
+    int64_t snapshot_ms;   /* of a job that waits in the queue with one */
     int64_t peers_ms;      /* before which they are not asked about a stall again */
     int64_t controller_ms; /* after its silence */
     int64_t give_up_ms;    /* on an epilog that does not come */
@@ -63,6 +66,8 @@ struct checkpoint_watch;
 struct gpu_sampler;
 struct tracker;
 struct past;
+struct progress_watch;
+struct snapshot_watch;
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, grouped by subject */
 struct job {
@@ -96,6 +101,10 @@ struct job {
     int64_t stepd_writes;
     struct checkpoint_watch *checkpoint;
     struct gpu_sampler *gpus;
+    struct progress_watch *progress;
+    struct snapshot_watch *snapshot;
+    bool is_being_saved;
+    int64_t snapshot_looks;
     struct tracker *tracker;
     bool is_tracked_by_kernel;
     GTree *undo; /* its files with their fates, once a retry is planned. The journal holds these */
@@ -108,6 +117,7 @@ struct job {
     struct agent_answer answer;
 
     bool has_looked_at_limit;
+    int64_t known_limit_s; /* as agent/time_limit.c last saw it, or 0 */
     bool is_at_time_limit; /* it is being judged while it still runs */
     bool is_at_close;      /* or as its last step ends, while its files are still this attempt's */
     bool has_had_epilog;

@@ -21,6 +21,7 @@ static const struct field note_fields[] = {
     NOTE(has_failed_step),
     NOTE(has_unwitnessed_step),
     NOTE(has_undone),
+    NOTE(has_snapshot_folder),
     {NULL},
 };
 

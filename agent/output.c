@@ -19,6 +19,8 @@
 /* Pieces overlap by this much, so that a traceback is whole in one of them. */
 #define OVERLAP_BYTES (8 * KIB)
 #define REFUSAL_SEARCH_MS SECOND_MS
+/* Of what a job has written between two looks, only so much is searched for its progress. */
+#define FOLLOWED_BYTES MIB
 /* A log that was last written earlier than this before the end is of a process that did not fail.
  */
 #define STALE_LOG_MS (5 * MINUTE_MS)
@@ -244,6 +246,48 @@ bool output_scan(const struct job_files *files, const struct output_search *sear
     if (files->secrets.is_incomplete == 1)
         output_withhold_lines(&report->output);
     return scanned;
+}
+
+struct following {
+    const struct job_files *files;
+    int64_t age_ms;
+    struct output_follower follower;
+};
+
+static bool follow_files(void *data, struct error *error)
+{
+    (void)error;
+    static char text[FOLLOWED_BYTES + 1];
+    struct following *following = data;
+    for (size_t i = 0; i < ARRAY_LENGTH(following->files->outputs); i++) {
+        const struct output_file *file = &following->files->outputs[i];
+        int64_t *offset = &following->follower.offsets[i];
+        struct stat status;
+        AUTO_CLOSE int fd = open_output(file, O_RDONLY, &status);
+        if (fd < 0)
+            continue;
+        int64_t from = max64(*offset, file->start);
+        *offset = max64(from, status.st_size - FOLLOWED_BYTES);
+        bool begins_in_line = *offset > from;
+        ssize_t length = pread(fd, text, FOLLOWED_BYTES, *offset);
+        /* A line that is still being written is left for the next look. */
+        while (length > 0 && !strchr("\r\n\b", text[length - 1]))
+            length--;
+        text[max64(0, length)] = '\0';
+        *offset += max64(0, length);
+        counters_read(&following->follower.counters,
+                      text + (begins_in_line ? strcspn(text, "\r\n") : 0), following->age_ms);
+    }
+    return true;
+}
+
+bool output_follow(const struct job_files *files, int64_t age_ms, struct output_follower *follower,
+                   struct error *error)
+{
+    struct following following = {files, age_ms, *follower};
+    bool is_read = isolate(with_output(files), follow_files, &following, sizeof following, error);
+    *follower = following.follower;
+    return is_read;
 }
 
 static bool write_notice(void *data, struct error *error)

@@ -6,6 +6,7 @@
 #include "common/records/report.h"
 #include "common/step_plan.h"
 #include "rules/files/leftovers.h"
+#include "rules/output/counters.h"
 
 enum scan_depth {
     SCAN_FOR_CRASH,  /* of a job that succeeded */
@@ -23,6 +24,16 @@ struct output_search {
 /* Reads the beginning and the end of what this attempt wrote, and sets the report's output. */
 bool output_scan(const struct job_files *files, const struct output_search *search,
                  struct report *report, struct error *error);
+
+/* All zeros at first. */
+struct output_follower {
+    int64_t offsets[2];
+    struct counters counters;
+};
+
+/* Gives the counters what has been written since the last call. age_ms is the attempt's. */
+bool output_follow(const struct job_files *files, int64_t age_ms, struct output_follower *follower,
+                   struct error *error);
 
 #define NOTICE_SIZE ((size_t)8192)
 

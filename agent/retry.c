@@ -75,13 +75,22 @@ static struct step_result retry_plan(struct job *job, struct action *plan)
     return result;
 }
 
+struct step_result retry_rehearse(struct job *job, struct action *plan)
+{
+    const struct report *report = &job->report;
+    return plan_with(job,
+                     report->observed.is_observed == 1 ? report->observed.retry_options
+                                                       : report->policy.retry_options,
+                     plan);
+}
+
 void retry_observe(struct job *job)
 {
     struct observation *observed = &job->report.observed;
     struct action plan;
     bool could_requeue = job->facts.may_requeue || job->report.policy.retry_is_default != 1;
     if (observed->retry_options[0] && could_requeue && job->report.action.state == ACTION_NONE &&
-        plan_with(job, observed->retry_options, &plan).outcome == STEP_DONE)
+        retry_rehearse(job, &plan).outcome == STEP_DONE)
         TEXT_COPY(observed->retry, plan.text);
 }
 
@@ -154,6 +163,15 @@ static struct step_result look(struct job *job)
         job->report.outcome.slurm_state = STATE_TIMEOUT;
     evidence_judge(job);
     return result;
+}
+
+void retry_judge_at_limit(struct job *job)
+{
+    job_load(job);
+    retry_take_up(job);
+    job->is_at_time_limit = true;
+    look(job);
+    job->is_at_time_limit = job->has_listed_checkpoint = false;
 }
 
 bool retry_awaits_preemption(const struct job *job)

@@ -16,6 +16,12 @@ bool retry_go_on(struct job *job);
 /* For one that is at its time limit, with job->facts just read: goes as far as the requeue. */
 void retry_requeue_now(struct job *job);
 
+/* For one that still runs, with job->facts just read: judges job->report as at its time limit. */
+void retry_judge_at_limit(struct job *job);
+
+/* The retry that job->report and job->verdict would get, by the options that it has or would. */
+struct step_result retry_rehearse(struct job *job, struct action *plan);
+
 /* Under mode=observe, for an attempt that has been judged: notes the retry that it would get. */
 void retry_observe(struct job *job);
 

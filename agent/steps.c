@@ -7,6 +7,7 @@
 #include "agent/gpu/sampler.h"
 #include "agent/notice.h"
 #include "agent/peers.h"
+#include "agent/snapshot/snapshot.h"
 #include "agent/step/guard.h"
 #include "agent/step/sampler.h"
 #include "agent/time_limit.h"
@@ -107,6 +108,7 @@ static bool describe_job(struct job *job, const struct step *step, const struct 
 void step_begin(struct job *job, const struct call *call)
 {
     job->answer.checkpoint_files = job->live.checkpoint.first.files;
+    job->answer.has_snapshot = job->live.checkpoint.snapshot.was_restored != UNSET;
     if (find_step(job, call->request.stepd_pid))
         return;
     struct step *step = g_new(struct step, 1);
@@ -145,6 +147,7 @@ void step_begin(struct job *job, const struct call *call)
     if (step != job->script)
         return;
     checkpoint_begin(job, step->plan.still_ms, is_first);
+    job->answer.has_snapshot = snapshot_begin(job, is_first);
     tracker_begin(job, step->plan.has_witness == 1, is_first && !step->is_taken_over);
     time_limit_arm(job);
     job->answer.checkpoint_files = job->live.checkpoint.first.files;
@@ -197,6 +200,8 @@ static void take_last_sample(struct job *job, struct step *step)
     pid_list_free(&step->tasks);
     step->has_lost_tasks = true;
     read_page(job, step);
+    if (step == job->script)
+        snapshot_stop(job);
     if (!step->is_running)
         return;
     guard_check(job, step, true);

@@ -1,8 +1,10 @@
 #include "agent/time_limit.h"
 
+#include "agent/extension.h"
 #include "agent/journal.h"
 #include "agent/output.h"
 #include "agent/retry.h"
+#include "agent/snapshot/snapshot.h"
 #include "agent/step/sampler.h"
 #include "common/clock.h"
 #include "slurm/cluster.h"
@@ -17,11 +19,18 @@
 /* Slurm counts in whole seconds, so a job that ends within this long of its limit is in time. */
 #define LAG_MS SECOND_MS
 #define NOTICE_POLL_MS 500
+/* A rescue begins this long before the limit, which leaves time for a slow controller. */
+#define RESCUE_LEAD_MS (12 * SECOND_MS)
+#define FIRST_RESCUE_MS (MINUTE_MS - RESCUE_LEAD_MS - 2 * SECOND_MS)
+/* Slurm may send the warning of --signal this much early. */
+#define EARLY_WARNING_MS MINUTE_MS
 
 void time_limit_arm(struct job *job)
 {
     if (job->script->plan.warning.is_ours == 1 && job->live.outcome.was_warned != 1)
         job->due.warning_ms = steady_ms() + SETUP_MS;
+    if (job->live.policy.retry_options[0] || job->live.observed.retry_options[0])
+        job->due.rescue_ms = steady_ms() + (job->snapshot ? FIRST_RESCUE_MS / 2 : FIRST_RESCUE_MS);
     if (job->live.policy.retry_options[0]) {
         job->due.time_limit_ms = steady_ms() + FIRST_LOOK_MS;
         job->due.slurms_notice_ms = steady_ms() + NOTICE_POLL_MS;
@@ -64,6 +73,41 @@ static int64_t warn_if_due(struct job *job)
                                           warning->is_for_script == 1, &job->error))
                ? UNSET
                : WARN_AGAIN_MS;
+}
+
+/* A warning that is not yet sent moves with the limit, so the rescue comes before that. */
+static int64_t rescue_lead_ms(const struct job *job)
+{
+    const struct warning *warning = &job->script->plan.warning;
+    int64_t dump_ms =
+        min64(max64(0, snapshot_lead_ms(job)), job->facts.request.time_limit_s * SECOND_MS / 3);
+    return RESCUE_LEAD_MS + dump_ms + max64(0, warning->lead_s) * SECOND_MS +
+           (warning->signal > 0 && warning->is_ours != 1 ? EARLY_WARNING_MS : 0);
+}
+
+static int64_t rescue_if_due(struct job *job)
+{
+    const struct job_facts *facts = &job->facts;
+    bool may_save = snapshot_lead_ms(job) != UNSET;
+    if (!(may_save || extension_is_offered(job)) || !script_is_running(job) ||
+        job->live.usage.stopped_by[0])
+        return UNSET;
+    if (!job_ask_controller(job) || facts->outcome.slurm_state == STATE_SUSPENDED)
+        return min64(ASK_AGAIN_MS, RESCUE_LEAD_MS / 3);
+    /* Whoever has lowered its limit wants it to end then. */
+    bool was_lowered = facts->request.time_limit_s < job->known_limit_s;
+    if (facts->outcome.slurm_state != STATE_RUNNING || facts->request.time_limit_s <= 0 ||
+        was_lowered)
+        return UNSET;
+    job->known_limit_s = facts->request.time_limit_s;
+    int64_t left_ms = facts->limit_ms - rescue_lead_ms(job) - controller_now_ms(facts);
+    /* A snapshot takes longer as the job grows. */
+    if (left_ms > 3 * SECOND_MS)
+        return may_save && left_ms > 2 * MINUTE_MS ? left_ms / 2 : left_ms;
+    if (extension_try(job))
+        return 0;
+    snapshot_start(job, SNAPSHOT_TIME);
+    return UNSET;
 }
 
 static int64_t requeue_if_due(struct job *job)
@@ -125,7 +169,8 @@ int64_t time_limit_tick(struct job *job)
 {
     if (!job->script || job->script->has_lost_tasks || job->phase != PHASE_RUNNING)
         return NEVER_MS;
-    int64_t due_ms = run_if_due(job, &job->due.warning_ms, warn_if_due);
+    int64_t due_ms = run_if_due(job, &job->due.rescue_ms, rescue_if_due);
+    due_ms = min64(due_ms, run_if_due(job, &job->due.warning_ms, warn_if_due));
     due_ms = min64(due_ms, run_if_due(job, &job->due.slurms_notice_ms, look_for_slurms_notice));
     return min64(due_ms, run_if_due(job, &job->due.time_limit_ms, requeue_if_due));
 }

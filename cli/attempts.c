@@ -146,6 +146,7 @@ json_t *attempt_json(const struct attempt *attempt)
         {"refused_mb", number_or_null(refused_kb == UNSET ? UNSET : max64(1, refused_kb / KIB))},
         {"cpus", number_or_null(report->request.cpus)},
         {"time_limit_s", number_or_null(attempt_time_limit_s(report))},
+        {"extended_s", json_integer(max64(0, report->outcome.extended_s))},
         {"elapsed_s", number_or_null(report->outcome.elapsed_s)},
         {"jitter_ms", number_or_null(report->request.jitter_ms)},
         {"action", text_or_null(action_summary(&report->action).text)},

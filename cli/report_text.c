@@ -125,6 +125,10 @@ static void print_observed(const json_t *observed)
     printf("  %.0f would have been retried.\n", number(observed, "would_retry"));
     printf("  %.0f would have been stopped early, which saves %.2f core-hours.\n",
            number(observed, "would_stop"), number(observed, "would_save_core_hours"));
+    if (number(observed, "would_extend") > 0)
+        printf("  %.0f would have been given more time in place, which saves up to %.2f "
+               "core-hours.\n",
+               number(observed, "would_extend"), number(observed, "would_keep_core_hours"));
     printf("  %.0f would have been refused memory by the guard.\n",
            number(observed, "would_refuse"));
     printf("  %.0f of those stopped or refused did succeed, so we might have broken them.\n",

@@ -58,8 +58,19 @@ static void print_use(const struct report *report, const struct job_facts *facts
     table_print(&table, "  ");
 }
 
-static void print_signs_of_life(struct report *report)
+static void print_signs_of_life(struct report *report, const struct job_facts *facts)
 {
+    int64_t limit_s = facts->request.time_limit_s;
+    if (report->usage.progress_line[0])
+        printf("It has got %s: %s\n", report->usage.is_stuck == 1 ? "no further than" : "to",
+               text_defang(report->usage.progress_line));
+    if (report->usage.needed_s > facts->outcome.elapsed_s)
+        printf("At that rate it needs about %s in all%s.\n",
+               format_clock(report->usage.needed_s).text,
+               limit_s > 0 && report->usage.needed_s > limit_s ? ", which is over its limit" : "");
+    if (report->outcome.extended_s > 0)
+        printf("It has been given %s more time in place.\n",
+               format_duration(report->outcome.extended_s * SECOND_MS).text);
     if (report->usage.checkpoint_ms != UNSET)
         printf("Its last checkpoint is %s old.\n", age_of(report->usage.checkpoint_ms).text);
     else if (report->checkpoint.path[0])
@@ -81,7 +92,7 @@ void running_print(const struct job_facts *facts)
            age_of(measured_ms).text);
     print_use(&report, facts, limit_mb);
     putchar('\n');
-    print_signs_of_life(&report);
+    print_signs_of_life(&report, facts);
     int64_t full_in_ms = forecast_full_in_ms(&report.usage.timeline, limit_mb * KIB);
     if (full_in_ms != UNSET && measured_ms + full_in_ms < facts->limit_ms)
         printf("Warning: its memory is rising, and is on course to pass %s in about %s.\n",

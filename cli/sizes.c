@@ -114,6 +114,8 @@ void sizes_advise(const json_t *job, struct attempt *attempt)
     if (is_memory || is_time)
         verdict->ask.amounts[is_memory ? RESOURCE_TIME : RESOURCE_MEM] = 0;
     /* The limit of a job that runs in slices is its owner's choice, and any would be too short. */
-    if (attempt->report.checkpoint.earlier.count > 0 && !is_time)
+    if ((attempt->report.checkpoint.earlier.count > 0 ||
+         attempt->report.checkpoint.snapshot.was_restored == 1) &&
+        !is_time)
         verdict->ask.amounts[RESOURCE_TIME] = 0;
 }

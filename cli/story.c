@@ -12,7 +12,7 @@ bool story_has_slice(const struct attempt *attempt)
 int64_t story_lost_s(const struct attempt *attempt)
 {
     const struct evidence *evidence = EVIDENCE_OF(&attempt->report);
-    if (!attempt->report.checkpoint.path[0] && !is_resumed(evidence))
+    if (!attempt->report.checkpoint.path[0] && !is_resumed(evidence) && !is_saved(evidence))
         return UNSET;
     return attempt->verdict.reason == REASON_OK
                ? 0
@@ -42,7 +42,7 @@ void story_print(const struct story *story)
         return;
     printf("It has run in %" PRId64 " slices, for %s in all.", story->slices,
            format_clock(story->work_s).text);
-    if (story->lost_s != UNSET)
+    if (story->lost_s > 0)
         printf(" Of that, %s came after a slice's last\ncheckpoint, and was lost.",
                format_clock(story->lost_s).text);
     printf("\n\n");

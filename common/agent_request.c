@@ -39,6 +39,8 @@ const struct field agent_answer_fields[] = {
     ANSWER(start_ms),
     ANSWER(needs_step),
     ANSWER(checkpoint_files),
+    ANSWER(has_snapshot),
+    ANSWER(last_was_saved),
     ANSWER(time_limit_s),
     ANSWER(mem_mb),
     ANSWER(mem_per_cpu_mb),

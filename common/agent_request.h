@@ -60,7 +60,8 @@ struct agent_answer {
     int64_t needs_step; /* 1 from an agent that is new, and has not heard AGENT_STEP_BEGINS */
     char cgroup[CGROUP_PATH_SIZE]; /* of the task, which nobody can find once that has ended */
     int64_t checkpoint_files;
-    char failure[200]; /* why the checkpoint could not be looked at */
+    int64_t has_snapshot; /* 1 if that is to be restored in place of the script */
+    char failure[200];    /* why the checkpoint could not be looked at */
 
     int64_t time_limit_s; /* 0 for none */
     int64_t mem_mb;       /* on each node; 0 if it asked for none */
@@ -80,6 +81,7 @@ struct agent_answer {
     int64_t last_used_retry;   /* 0 if that restart was not ours */
     int64_t last_time_limit_s; /* that a retry asked for */
     int64_t last_restart_count;
+    int64_t last_was_saved; /* 1 if that attempt was requeued with a snapshot */
     char last_reason[16];
     char last_hint[32];
     int64_t watches; /* 1 if a retry has changed the guard to watch */

@@ -19,7 +19,7 @@ struct child_outcome {
     max_align_t data[];
 };
 
-static bool become(const struct owner *owner, struct error *error)
+bool become_owner(const struct owner *owner, struct error *error)
 {
     gid_t groups[ARRAY_LENGTH(owner->groups)];
     size_t count = 0;
@@ -68,7 +68,7 @@ static _Noreturn void run_child(struct isolation how, isolated_work work, int en
         dup2(null_fd, fd);
     end_self_after(how.timeout_ms + 2 * SECOND_MS);
     outcome->succeeded = (!how.owner || (close_all_but(how.kept_fd, end_of_life, &outcome->error) &&
-                                         become(how.owner, &outcome->error))) &&
+                                         become_owner(how.owner, &outcome->error))) &&
                          work(outcome->data, &outcome->error);
     _exit(0);
 }

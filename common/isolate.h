@@ -14,6 +14,9 @@ struct isolation {
     int kept_fd;               /* the one descriptor that an owner's child inherits; 0 for none */
 };
 
+/* For good. */
+bool become_owner(const struct owner *owner, struct error *error);
+
 typedef bool (*isolated_work)(void *data, struct error *error);
 
 /* The work's changes to the size bytes at data come back only if it succeeds. */

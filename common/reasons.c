@@ -126,6 +126,8 @@ const struct hint_spec hints[HINT_COUNT] = {
          "This node cannot reach that host. Check its name. Compute nodes often have no "
          "internet: fetch the data first, or use your site's proxy.",
          "never", .repeats = true},
+    [HINT_NOT_RESTORED] = {"not-restored", REASON_ERROR, "It must run again from its start.",
+                           "same"},
 };
 
 enum hint hint_find(const char *name)

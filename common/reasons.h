@@ -64,6 +64,7 @@ enum hint {
     HINT_MISSING_RESULT,
     HINT_LEFTOVERS,
     HINT_OFFLINE,
+    HINT_NOT_RESTORED,
     HINT_COUNT
 };
 

@@ -11,6 +11,7 @@
 
 #define SPACES " \t\r\n"
 #define MODE_KEY "mode"
+#define EXTENSION_PERCENT_MAX 10000
 
 const char *const site_mode_names[MODE_COUNT] = {"on", "observe", "off"};
 
@@ -86,6 +87,25 @@ static bool parse_retry_rate(const char *value, void *per_minute, size_t size, s
             FAIL(error, "it must be above 0; max-retry=0 forbids retries"));
 }
 
+/* A bare number is minutes, as in --time. */
+static bool parse_extension(const char *value, void *member, size_t size, struct error *error)
+{
+    (void)size;
+    struct extension_limit *limit = member;
+    double number;
+    const char *rest = scan_decimal(value, &number);
+    *limit = (struct extension_limit){0};
+    if (rest && strcmp(rest, "%") == 0) {
+        limit->percent = number;
+        return number <= EXTENSION_PERCENT_MAX ||
+               FAIL(error, "it can be %d%% at most", EXTENSION_PERCENT_MAX);
+    }
+    return strcasecmp(value, "off") == 0 ||
+           parse_duration_ms(value, MINUTE_MS, &limit->most_ms, error) ||
+           FAIL(error, "%s. Write it as max-extend=2h, max-extend=50%% or max-extend=off",
+                error->text);
+}
+
 /* Each option is a setting too, and so is a ceiling for each resource. */
 static const struct setting settings[] = {
     SETTING(MODE_KEY, parse_mode, struct site, mode),
@@ -95,8 +115,10 @@ static const struct setting settings[] = {
     SETTING("max-start-rate", parse_start_rate, struct site, min_start_interval_us),
     SETTING("max-stall-limit", parse_stall_limit, struct site, max_stall_limit_ms),
     SETTING("witness", setting_switch, struct site, witness),
+    SETTING("snapshots", setting_switch, struct site, snapshots),
     SETTING("max-retry", parse_retries, struct site, max_retries),
     SETTING("max-resume", parse_retries, struct site, max_resumes),
+    SETTING("max-extend", parse_extension, struct site, max_extend),
     SETTING("retries-per-minute", parse_retry_rate, struct site, retries_per_minute),
     {NULL},
 };
@@ -133,6 +155,9 @@ static bool apply(struct site *site, const char *key, const char *value, struct 
                     "--auto-size changes what a job asks for, so only its owner can choose it");
     if (id == OPTION_YIELDS)
         return FAIL(error, "--yields names one job's results, so only its owner can give it");
+    if (id == OPTION_RETRY_SNAPSHOT)
+        return FAIL(error, "--retry-snapshot writes a job's memory to its owner's disk, so only "
+                           "they can choose it. You probably mean snapshots=on");
     if (id >= 0)
         return options_set(&site->defaults, (enum option_id)id, value, error);
     size_t length = strlen(RETRY_CEILING_PREFIX);

@@ -15,6 +15,12 @@ enum site_mode {
 
 extern const char *const site_mode_names[MODE_COUNT];
 
+/* One of the two, or neither if it is off. */
+struct extension_limit {
+    int64_t most_ms;
+    double percent; /* of the job's own limit */
+};
+
 struct site {
     enum site_mode mode;
     bool notices; /* whether a job that asked for nothing gets our lines in its stderr */
@@ -25,10 +31,12 @@ struct site {
     bool rate_is_partitions;       /* the default rate is this partition's own */
     int64_t max_stall_limit_ms;    /* 0 if there is none */
     bool witness;
+    bool snapshots;
     int64_t max_retries;
     int64_t max_resumes;
     int64_t max_retry_amounts[RESOURCE_COUNT]; /* 0 where there is none */
     int64_t retries_per_minute;
+    struct extension_limit max_extend;
 };
 
 void site_init(struct site *site);

@@ -67,6 +67,8 @@ struct step_plan {
     int64_t still_ms;     /* the job's on its own signs of life */
     char still_signs[80];
     struct warning warning;
+    int64_t takes_snapshots;
+    int64_t expects_snapshot; /* the history says that the attempt before was saved */
 
     int64_t is_off; /* the site has mode=off, and only the warning is left to us */
     char
@@ -101,6 +103,7 @@ struct job_files {
     char yields[4 * JOB_PATH_SIZE]; /* one on each line */
     int64_t shares_yields;          /* 1 if the other tasks of its array have one of those too */
     char checkpoint[JOB_PATH_SIZE];
+    char snapshot[JOB_PATH_SIZE + 64]; /* its folder */
     char named_files[1024]; /* the programs and settings that its script names, one on each line */
     char watched_file[JOB_PATH_SIZE]; /* by --stall-limit */
     int64_t watches_output;
@@ -115,6 +118,7 @@ extern const struct field job_files_fields[];
  */
 struct task_page {
     _Atomic int64_t cancellable_tasks;
+    _Atomic bool is_adopted;      /* Slurm and the agent have taken the first task in */
     _Atomic bool is_switched_off; /* the one word from the agent to the tasks */
     int64_t jitter_ms;
     _Atomic int64_t restart_count;
@@ -122,6 +126,9 @@ struct task_page {
     struct output_file outputs[2];
     _Atomic bool has_outputs; /* for good */
     int64_t inherited_restart_count;
+    /* From retryd-restore. */
+    _Atomic bool is_restored;
+    char restore_failure[300];
 };
 
 /* A task has this name while it waits out its delay. */

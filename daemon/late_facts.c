@@ -6,8 +6,8 @@
 #include "common/wire.h"
 #include "rules/controller_facts.h"
 #include "slurm/controller.h"
+#include "slurm/job_list.h"
 #include "slurm/setup.h"
-#include "slurm/snapshot.h"
 
 #include <string.h>
 
@@ -120,7 +120,7 @@ bool late_facts_round(struct late_facts *late, struct error *error)
 
     struct rows facts = {0};
     int64_t began_ms = steady_ms();
-    bool is_read = count == 0 || (keys && snapshot_of_facts(keys, count, &facts, error));
+    bool is_read = count == 0 || (keys && job_list_read_facts(keys, count, &facts, error));
     late->cost_ms = steady_ms() - began_ms;
     bool is_done = is_read && (count == 0 || complete(late, rows, facts.data, error));
     rows_free(&facts);

@@ -37,6 +37,7 @@ static void merge_request(struct job_request *request, const struct job_request 
     TEXT_COPY(request->reservation, known->reservation);
     request->gres = known->gres;
     request->association_id = known->association_id;
+    request->has_licenses = known->has_licenses;
     request->tasks = max64(known->tasks, request->node_count);
     request->mem_per_gpu = known->mem_per_gpu;
     request->mem_per_gpu_mb = known->mem_per_gpu_mb;

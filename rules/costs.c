@@ -12,6 +12,7 @@ const char *const cost_names[COST_COUNT] = {
     "asked_time_s", "unused_time_s",       "observed",   "would_retry",
     "would_stop",   "would_refuse",        "would_harm", "would_save_core_s",
     "resumed",      "checkpointed_core_s", "gpu_s",      "idle_gpu_s",
+    "would_extend", "would_keep_core_s",
 };
 
 /* An amount on each node, over all of its nodes and that long. */
@@ -71,6 +72,8 @@ struct costs costs_of(const struct report *report, enum reason reason)
             reason == REASON_OK
                 ? 0
                 : over_job(report, (double)max64(1, report->request.cpus), would.saved_s),
+        [COST_WOULD_EXTEND] = would.extended,
+        [COST_WOULD_KEEP_CORE_S] = would.extended ? core_seconds(report) : 0,
         [COST_RESUMED] = is_resumed(EVIDENCE_OF(report)),
         [COST_CHECKPOINTED_CORE_S] = over_job(report, (double)max64(1, report->request.cpus),
                                               saved_seconds(EVIDENCE_OF(report))),

@@ -28,6 +28,9 @@ enum cost {
     /* Of the GPUs that were sampled, whether or not the job failed. */
     COST_GPU_S,
     COST_IDLE_GPU_S,
+    /* Under mode=observe: timeouts that max-extend would have let run on, and their work. */
+    COST_WOULD_EXTEND,
+    COST_WOULD_KEEP_CORE_S,
     COST_COUNT
 };
 

@@ -74,12 +74,17 @@ bool is_resumed(const struct evidence *attempt)
     return attempt->action->next.resumes == 1 && attempt->action->state != ACTION_STOPPED;
 }
 
+bool is_saved(const struct evidence *attempt)
+{
+    return attempt->action->next.restores == 1 && attempt->action->state != ACTION_STOPPED;
+}
+
 int64_t saved_seconds(const struct evidence *attempt)
 {
     int64_t ran_s = max64(0, attempt->outcome->elapsed_s);
     /* Its exit code is the job's word that it has saved. */
     if (progress_of(attempt) == PROGRESS_NOT_ASKED)
-        return is_resumed(attempt) ? ran_s : 0;
+        return is_resumed(attempt) || is_saved(attempt) ? ran_s : 0;
     if (progress_of(attempt) != PROGRESS_MADE)
         return 0;
     return max64(0, ran_s - max64(0, attempt->outcome->end_ms - checkpoint_time_ms(attempt)) /

@@ -31,3 +31,6 @@ int64_t checkpoint_time_ms(const struct evidence *attempt);
 
 /* Of an attempt that did not finish: the part of its run that the next need not do again. */
 int64_t saved_seconds(const struct evidence *attempt);
+
+/* Was it ended for a snapshot, from which the next attempt is to go on? */
+bool is_saved(const struct evidence *attempt);

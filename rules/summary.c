@@ -146,6 +146,8 @@ static const struct public_cost observed_costs[] = {
     {"would_refuse", COST_WOULD_REFUSE},
     {"would_harm", COST_WOULD_HARM},
     {"would_save_core_hours", COST_WOULD_SAVE_CORE_S, 3600},
+    {"would_extend", COST_WOULD_EXTEND},
+    {"would_keep_core_hours", COST_WOULD_KEEP_CORE_S, 3600},
     {NULL},
 };
 

@@ -31,6 +31,8 @@ struct would_have would_have(const struct report *report)
                           counted_kb(report) / KIB > observed->guard_mb,
         .stopped = stops,
         .retried = observed->retry[0],
+        .extended = observed->extension_s > 0 && report->outcome.slurm_state == STATE_TIMEOUT &&
+                    report->usage.needed_s <= report->request.time_limit_s + observed->extension_s,
         .saved_s =
             stops && stop_ms > 0 ? max64(0, report->outcome.end_ms - stop_ms) / SECOND_MS : 0,
     };
@@ -53,6 +55,10 @@ json_t *would_have_sentences(const struct report *report)
                 format_duration(min64(done.saved_s, MAX_DURATION_MS / SECOND_MS) * SECOND_MS).text,
                 memory_stop_ms(report) <= stall_stop_ms(report) ? "at a kill for memory"
                                                                 : "for a stall"));
+    if (done.extended)
+        json_array_append_new(sentences,
+                              json_sprintf("It would have been given up to %s more time in place.",
+                                           format_clock(report->observed.extension_s).text));
     if (done.retried)
         json_array_append_new(
             sentences, json_sprintf("It would have been retried: %s.", report->observed.retry));

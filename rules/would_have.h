@@ -7,6 +7,7 @@ struct would_have {
     bool refused_memory; /* it went over the guard's cap */
     bool stopped;        /* at a kill for memory, or at the stall limit */
     bool retried;
+    bool extended;   /* at its time limit, and nothing shows that this would not have been enough */
     int64_t saved_s; /* how long it ran on after it would have been stopped */
 };
 

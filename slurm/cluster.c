@@ -177,7 +177,8 @@ bool cluster_read(int64_t uid, int64_t max_age_ms, struct cluster *cluster, stru
                                 holders.count,
                                 max64(nodes.age_ms, partitions.age_ms),
                                 position_in_hostlist,
-                                hostlist_shorten};
+                                hostlist_shorten,
+                                hostlists_overlap};
     return true;
 }
 

@@ -52,3 +52,21 @@ void hostlist_visit(const char *list, void (*visit)(const char *host, void *cont
         visit(host, context);
     slurm_hostlist_destroy(hosts);
 }
+
+struct overlap {
+    const char *other;
+    bool is_found;
+};
+
+static void look_for_host(const char *host, void *context)
+{
+    struct overlap *overlap = context;
+    overlap->is_found = overlap->is_found || position_in_hostlist(host, overlap->other) >= 0;
+}
+
+bool hostlists_overlap(const char *list, const char *other)
+{
+    struct overlap overlap = {other, strcmp(other, "ALL") == 0};
+    hostlist_visit(list, look_for_host, &overlap);
+    return overlap.is_found;
+}

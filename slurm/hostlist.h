@@ -10,5 +10,8 @@ int position_in_hostlist(const char *host, const char *list);
 bool hostlist_shorten(const char *list, char *text, size_t size);
 int hostlist_count(const char *list);
 
+/* The other list may be "ALL". */
+bool hostlists_overlap(const char *list, const char *other);
+
 void hostlist_visit(const char *list, void (*visit)(const char *host, void *context),
                     void *context);

@@ -52,6 +52,7 @@ static void copy_request(const slurm_job_info_t *job, struct job_request *reques
     TEXT_COPY(request->gres.lists[GRES_PER_JOB], job->tres_per_job);
     TEXT_COPY(request->gres.lists[GRES_PER_TASK], job->tres_per_task);
     request->association_id = job->assoc_id;
+    request->has_licenses = job->licenses && *job->licenses ? 1 : UNSET;
     request->time_min_s =
         job->time_min && job->time_min < NO_VAL ? (int64_t)job->time_min * 60 : UNSET;
     request->deadline_ms = job->deadline > 0 ? job->deadline * SECOND_MS : UNSET;

@@ -21,6 +21,9 @@ struct step_result requeue_take_step(const struct retry *retry, const struct rep
 /* Changes one job. An empty change has the controller run its scheduler. */
 struct step_result requeue_change(int64_t job_id, const struct job_change *change);
 
+/* Raises a running job's time limit. The caller has checked that its owner could have had it. */
+struct step_result requeue_extend(const struct job_identity *job, int64_t from_s, int64_t to_s);
+
 /* Changes the tasks, such as "3,5-9", in one request. True only if it changed them all. */
 bool requeue_change_tasks(int64_t array_job_id, const char *tasks, const struct job_change *change);
 

@@ -18,7 +18,7 @@ shell_files() {
 
 # Prints "FILE HEADER" for each include of one of the product's own headers.
 list_includes() {
-	project_files '^(agent|bpf|cli|common|daemon|mail|plugin|rules|slurm)/.*\.[ch]$' |
+	project_files '^(agent|bpf|cli|common|daemon|mail|plugin|restore|rules|slurm)/.*\.[ch]$' |
 		xargs grep -oP '^#include "\K[^"]+' | tr : ' '
 }
 
@@ -27,7 +27,7 @@ check_include_direction() {
 	awk 'BEGIN {
 		may["cli"] = may["daemon"] = "rules slurm common"
 		may["agent"] = "rules slurm bpf common"
-		may["plugin"] = may["mail"] = may["slurm"] = may["bpf"] = may["rules"] = "common"
+		may["plugin"] = may["restore"] = may["mail"] = may["slurm"] = may["bpf"] = may["rules"] = "common"
 	}
 	{ split($1, from, "/"); split($2, to, "/") }
 	from[1] != to[1] && !index(" " may[from[1]] " ", " " to[1] " ") { print $1 " may not include " $2; bad = 1 }

@@ -100,7 +100,7 @@ static void add_entry(const struct tracked_job *job, const struct tracked_file *
     file->closed_bytes = entry->open_count > 0 ? UNSET : (int64_t)entry->closed_bytes;
 }
 
-void kernel_record_read(int64_t job_id, GTree *files)
+void kernel_record_read(int64_t job_id, bool adds_shared_memory, GTree *files)
 {
     g_autofree struct tracked_job *job = look_up_job(job_id);
     AUTO_CLOSE int fd = witness_open_map(FILES_PATH);
@@ -108,7 +108,9 @@ void kernel_record_read(int64_t job_id, GTree *files)
     for (struct file_number key = {(__u32)job_id, 0};
          job && witness_call(BPF_MAP_LOOKUP_ELEM, fd, &key, &entry, 0); key.number++) {
         g_autofree char *path = path_of(&entry);
-        if (!(entry.flags & FILE_IS_INTERNAL) && file_kind_of(path) != KIND_NO_RESULT)
+        if (!(entry.flags & FILE_IS_INTERNAL) &&
+            (file_kind_of(path) != KIND_NO_RESULT ||
+             (adds_shared_memory && path_is_within(path, "/dev/shm"))))
             add_entry(job, &entry, touched_get(files, path));
     }
 }

@@ -132,10 +132,7 @@ GHashTable *open_files_of_others(const struct pid_list *own)
     g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
     for (const char *name; processes && (name = g_dir_read_name(processes));) {
         pid_t pid = (pid_t)strtol(name, NULL, 10);
-        size_t i = 0;
-        while (i < own->count && own->pids[i] != pid)
-            i++;
-        if (pid > 0 && i == own->count)
+        if (pid > 0 && !pid_list_has(own, pid))
             each_open_file(pid, add_path, paths);
     }
     return paths;

@@ -14,6 +14,7 @@
 #include "common/agent_socket.h"
 #include "common/clock.h"
 #include "common/nested_sbatch.h"
+#include "common/snapshot_folder.h"
 #include "rules/files/fate.h"
 
 #include <string.h>
@@ -24,6 +25,7 @@
 
 struct tracker {
     struct sightings sampled;
+    GTree *earlier; /* what the attempts that it goes on from have touched, or NULL */
     int sbatch_fd;
     bool has_submitted;
     enum blind_spot blind_spot;
@@ -37,12 +39,21 @@ static GTree *list_folder(struct job *job, void *unused)
     return folder_list(job->files.folder);
 }
 
+static GTree *read_earlier(struct job *job, void *unused)
+{
+    (void)unused;
+    json_auto_t *list = snapshot_folder_enter(job->files.snapshot, &job->error)
+                            ? json_load_file(SNAPSHOT_FILES, 0, NULL)
+                            : NULL;
+    return touched_from_json(list);
+}
+
 void tracker_begin(struct job *job, bool has_witness, bool is_first_agent)
 {
     if (job->tracker || (!job->live.policy.retry_options[0] && !job->files.yields[0]))
         return;
     struct tracker *tracker = job->tracker = g_new(struct tracker, 1);
-    *tracker = (struct tracker){{touched_new(), -1, .stop_ms = NEVER_MS}, -1};
+    *tracker = (struct tracker){{touched_new(), -1, .stop_ms = NEVER_MS}, NULL, -1};
     if (is_first_agent)
         yields_begin(job);
     if (!job->live.policy.retry_options[0])
@@ -55,7 +66,11 @@ void tracker_begin(struct job *job, bool has_witness, bool is_first_agent)
     bool needs_listing = !job->is_tracked_by_kernel || job->spans_nodes;
     if (is_first_agent && needs_listing)
         tracker->sampled.before_fd = list_file_make(job, LISTING_DEADLINE_MS, list_folder, NULL);
-    if (!is_first_agent || tracker->sbatch_fd < 0 ||
+    bool is_restored = job->live.checkpoint.snapshot.was_restored != UNSET;
+    AUTO_CLOSE int earlier_fd =
+        is_restored ? list_file_make(job, LISTING_DEADLINE_MS, read_earlier, NULL) : -1;
+    tracker->earlier = list_file_read(earlier_fd);
+    if (!is_first_agent || tracker->sbatch_fd < 0 || (is_restored && !tracker->earlier) ||
         (needs_listing && tracker->sampled.before_fd < 0))
         tracker->blind_spot = BLIND_UNWATCHED;
 }
@@ -93,13 +108,24 @@ static gboolean add_sampled(void *path, void *sampled, void *files)
     return FALSE;
 }
 
-static GTree *files_seen(const struct job *job)
+static GTree *files_seen(const struct job *job, bool adds_shared_memory)
 {
     GTree *files = touched_new();
     if (job->is_tracked_by_kernel)
-        kernel_record_read(job->id, files);
+        kernel_record_read(job->id, adds_shared_memory, files);
     g_tree_foreach(job->tracker->sampled.files, add_sampled, files);
+    if (job->tracker->earlier)
+        touched_add_earlier(files, job->tracker->earlier);
     return files;
+}
+
+GTree *tracker_list_for_snapshot(struct job *job, GTree **folder_before)
+{
+    tracker_sample(job, false);
+    *folder_before = list_file_read(job->tracker->sampled.before_fd);
+    bool has_overflowed = job->is_tracked_by_kernel && kernel_record_has_overflowed(job->id);
+    return job->tracker->blind_spot != BLIND_NOWHERE || has_overflowed ? NULL
+                                                                       : files_seen(job, true);
 }
 
 /* Does it go on from work that is saved, which its other files must match? */
@@ -134,9 +160,10 @@ void tracker_check(struct job *job)
     if (report->outcome.exit_code == 0)
         yields_check(job);
     if (report->job.restart_count <= 0 || report->files.sign != SIGN_NONE ||
-        report->checkpoint.first.files > 0 || report->checkpoint.earlier.count > 0)
+        report->checkpoint.first.files > 0 || report->checkpoint.earlier.count > 0 ||
+        report->checkpoint.snapshot.was_restored != UNSET)
         return;
-    g_autoptr(GTree) seen = job->leftovers.expectations[0] ? files_seen(job) : NULL;
+    g_autoptr(GTree) seen = job->leftovers.expectations[0] ? files_seen(job, false) : NULL;
     if (seen && report->outcome.exit_code == 0)
         expectations_check(job, seen, LISTING_DEADLINE_MS);
     if (report->files.sign == SIGN_NONE)
@@ -165,7 +192,7 @@ static void take_survey(struct job *job)
 {
     struct tracker *tracker = job->tracker;
     struct file_changes *changes = &job->report.files;
-    g_autoptr(GTree) seen = files_seen(job);
+    g_autoptr(GTree) seen = files_seen(job, false);
     struct sightings sightings = tracker->sampled;
     sightings.files = seen;
     g_clear_pointer(&job->undo, g_tree_unref);
@@ -197,7 +224,7 @@ static bool may_rerun(struct job *job, bool keeps_files, bool is_undone, struct 
 
 static bool leaves_files_alone(const struct job *job, const struct next_attempt *next)
 {
-    return next->resumes == 1 || goes_on(&job->report) ||
+    return next->resumes == 1 || next->restores == 1 || goes_on(&job->report) ||
            (next->keeps_files == 1 && !must_be_sure(job));
 }
 

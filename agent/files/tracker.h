@@ -18,6 +18,12 @@ void tracker_note_stop(struct job *job);
 /* As the script's step closes: looks at --yields, and at what earlier attempts had left. */
 void tracker_check(struct job *job);
 
+/*
+ * What it is known to have touched since its clean start; NULL if track of that was lost. Where the
+ * kernel keeps no record, *folder_before is the working folder as the attempt began, or else NULL.
+ */
+GTree *tracker_list_for_snapshot(struct job *job, GTree **folder_before);
+
 /* For a retry that is planned. False if it is the site's, and its results could differ. */
 bool tracker_plan(struct job *job, const struct next_attempt *next, struct error *why_not);
 

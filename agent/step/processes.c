@@ -23,6 +23,14 @@ void pid_list_add(struct pid_list *list, pid_t pid)
     list->pids[list->count++] = pid;
 }
 
+bool pid_list_has(const struct pid_list *list, pid_t pid)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->pids[i] == pid)
+            return true;
+    return false;
+}
+
 void pid_list_remove(struct pid_list *list, pid_t pid)
 {
     for (size_t i = 0; i < list->count; i++)

@@ -16,6 +16,7 @@ struct pid_list {
 };
 
 void pid_list_add(struct pid_list *list, pid_t pid);
+bool pid_list_has(const struct pid_list *list, pid_t pid);
 void pid_list_remove(struct pid_list *list, pid_t pid);
 void pid_list_free(struct pid_list *list);
 #define AUTO_PID_LIST __attribute__((cleanup(pid_list_free)))

@@ -92,6 +92,7 @@ void sampler_sample(struct job *job, struct step *step, bool is_last)
         look_up_heap(job, step, &usage);
     }
     usage.gpu_busy_ms = max64(0, live->usage.gpu.busy_ms);
+    usage.is_paused |= job->is_being_saved || live->checkpoint.snapshot.was_restored == 0;
     if (is_last) {
         /* Its processes are gone now, but until a moment ago they were as before. */
         usage.need_kb = max64(usage.need_kb, last->need_kb);

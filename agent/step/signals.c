@@ -20,14 +20,6 @@
 /* In place of a pid or its pidfd. That pid may be another process's by now. */
 #define PROCESS_IS_GONE (-2)
 
-static bool is_listed(const struct pid_list *list, pid_t pid)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (list->pids[i] == pid)
-            return true;
-    return false;
-}
-
 /* Linux 5.14 has cgroup.kill, which also catches a process that is just being forked. */
 static void kill_cgroup(const struct cgroup *cgroup)
 {
@@ -54,7 +46,7 @@ static size_t send_signal(const struct cgroup *cgroup, const struct pid_list *ta
     AUTO_PID_LIST struct pid_list later = processes_list(cgroup, tasks);
 
     for (size_t i = 0; i < processes.count; i++) {
-        if (is_listed(&later, processes.pids[i]))
+        if (pid_list_has(&later, processes.pids[i]))
             continue;
         processes.pids[i] = PROCESS_IS_GONE;
         if (i < held) {

@@ -1,6 +1,7 @@
 #include "cli/check/site.h"
 
 #include "cli/check/findings.h"
+#include "cli/check/snapshots.h"
 #include "common/name_table.h"
 #include "common/spelling.h"
 #include "common/text.h"
@@ -168,6 +169,8 @@ void check_site(const struct config *config, const struct slurm_setup *setup,
     survey.knows_partitions = survey.partitions.count > 0;
     site_read(line->arguments, NULL, &site, check_word, &survey);
     check_defaults(&site);
+    if (site.snapshots || strstr(line->arguments, "snapshots@"))
+        check_snapshots();
     check_slurm_settings(config, setup, &survey, nodes.count);
     rows_free(&survey.partitions);
     rows_free(&nodes);

@@ -70,9 +70,8 @@ static bool parse_rules(enum option_id id, const char *text, struct options *opt
 static bool parse_path(enum option_id id, const char *text, struct options *options,
                        struct error *error)
 {
-    (void)id;
     (void)options;
-    return job_path_check(text, error);
+    return (!*text && option_specs[id].value_optional) || job_path_check(text, error);
 }
 
 static bool parse_yields(enum option_id id, const char *text, struct options *options,
@@ -196,6 +195,17 @@ const struct option_spec option_specs[OPTION_COUNT] = {
             .parse = parse_path,
             .has_path = true,
         },
+    [OPTION_RETRY_SNAPSHOT] =
+        {
+            .name = "retry-snapshot",
+            .argument = "DIR",
+            .help = "At its time or memory limit, save the job's processes, and let its retry go "
+                    "on from there. One node, no srun. Implies --retry.",
+            .examples = "--retry-snapshot or --retry-snapshot=/scratch/%u",
+            .parse = parse_path,
+            .value_optional = true,
+            .has_path = true,
+        },
     [OPTION_YIELDS] =
         {
             .name = "yields",
@@ -296,14 +306,14 @@ const struct change *options_change(const struct options *options, enum option_i
 
 void options_unset_retries(struct options *options)
 {
-    for (enum option_id id = OPTION_RETRY; id <= OPTION_RETRY_FROM; id++)
+    for (enum option_id id = OPTION_RETRY; id <= OPTION_RETRY_SNAPSHOT; id++)
         options_unset(options, id);
 }
 
 bool options_want_retries(const struct options *options)
 {
     bool is_implied = false;
-    for (enum option_id id = OPTION_RETRY_OOM; id <= OPTION_RETRY_FROM; id++)
+    for (enum option_id id = OPTION_RETRY_OOM; id <= OPTION_RETRY_SNAPSHOT; id++)
         is_implied |= options->given[id];
     bool may_resume = (options->given[OPTION_RETRY_FROM] || options->given[OPTION_RETRY_ON]) &&
                       strcasecmp(options->text[OPTION_RETRY], "off") != 0;

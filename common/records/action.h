@@ -14,6 +14,7 @@ struct next_attempt {
     int64_t suspects_offset;  /* where those begin in place.excluded */
     int64_t watches;          /* 1 if the guard is to be watch */
     int64_t resumes;          /* 1 if it is the next slice of one run, and so uses no retry */
+    int64_t restores;         /* 1 if it is to go on from a snapshot */
     int64_t keeps_files;      /* 1 if nothing is to be set aside before it */
     int64_t delay_ms;
     int64_t time_min_s;      /* above 0 if that is to rise */
@@ -30,7 +31,7 @@ struct next_attempt {
         NUMBER_FIELD(owner, at.suspects_offset, ANYONE), GRES_FIELDS(#at ".", owner, at.gres), \
         NUMBER_FIELD(owner, at.watches, ANYONE), NUMBER_FIELD(owner, at.delay_ms, ANYONE),     \
         NUMBER_FIELD(owner, at.time_min_s, ANYONE), NUMBER_FIELD(owner, at.resumes, ANYONE),   \
-        NUMBER_FIELD(owner, at.keeps_files, ANYONE),                                           \
+        NUMBER_FIELD(owner, at.keeps_files, ANYONE), NUMBER_FIELD(owner, at.restores, ANYONE), \
         NUMBER_FIELD(owner, at.latest_start_ms, ANYONE), TEXT_FIELD(owner, at.hurried_by, ANYONE)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

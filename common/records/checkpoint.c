@@ -5,6 +5,8 @@ struct prefixed {
     struct checkpoint checkpoint;
 };
 
+static const char *const cause_names[] = {"", "time", "memory"};
+
 const struct field checkpoint_fields[] = {
     TEXT_FIELD(struct prefixed, checkpoint.path, OWNER),
     NUMBER_FIELD(struct prefixed, checkpoint.site_max_resumes, ANYONE),
@@ -13,5 +15,11 @@ const struct field checkpoint_fields[] = {
     LISTING_FIELDS(struct prefixed, checkpoint.last),
     NUMBER_FIELD(struct prefixed, checkpoint.was_unread, ANYONE),
     TEXT_FIELD(struct prefixed, checkpoint.failure, OWNER),
+    TEXT_FIELD(struct prefixed, checkpoint.likely_path, OWNER),
+    NUMBER_FIELD(struct prefixed, checkpoint.snapshot.was_restored, ANYONE),
+    WORD_FIELD(struct prefixed, checkpoint.snapshot.saved_for, cause_names, ANYONE),
+    NUMBER_FIELD(struct prefixed, checkpoint.snapshot.bytes, ANYONE),
+    NUMBER_FIELD(struct prefixed, checkpoint.snapshot.took_ms, ANYONE),
+    TEXT_FIELD(struct prefixed, checkpoint.snapshot.failure, OWNER),
     {NULL},
 };

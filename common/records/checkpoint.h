@@ -26,6 +26,21 @@ struct earlier_slices {
     int64_t last_digest; /* as the attempt before ended, if that is known */
 };
 
+enum snapshot_cause {
+    SNAPSHOT_NONE,
+    SNAPSHOT_TIME,
+    SNAPSHOT_MEMORY
+};
+
+/* Of --retry-snapshot. */
+struct snapshot {
+    int64_t was_restored;          /* 1 if it went on from one, 0 if it should have */
+    enum snapshot_cause saved_for; /* if it was ended for a new one */
+    int64_t bytes;
+    int64_t took_ms;
+    char failure[300]; /* why it was not restored, or else why none was taken */
+};
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a path of members */
 #define LISTING_FIELDS(owner, at)                                                      \
     NUMBER_FIELD(owner, at.digest, ANYONE), NUMBER_FIELD(owner, at.files, ANYONE),     \
@@ -44,8 +59,10 @@ struct checkpoint {
     struct listing first;
 
     struct listing last;
-    int64_t was_unread; /* 1 if the script's node never read what was there at first */
-    char failure[200];  /* why the last look failed */
+    int64_t was_unread;    /* 1 if the script's node never read what was there at first */
+    char failure[200];     /* why the last look failed */
+    char likely_path[256]; /* without --retry-from: where it seems to save */
+    struct snapshot snapshot;
 };
 
 extern const struct field checkpoint_fields[];

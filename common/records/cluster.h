@@ -57,10 +57,24 @@ struct limit_holder {
     char name[PLACE_NAME_SIZE]; /* of the QOS, or of the association's account */
     int64_t tres[LIMIT_COUNT][TRES_COUNT];
     int64_t wall_s;
+    /* Of its budgets in minutes, the least that is neither spent nor promised to a running job. */
+    int64_t minutes_left[TRES_COUNT]; /* every TRES but memory counts as CPUs */
     bool is_qos;
     bool overrides_partition_qos;  /* the flag OverPartQOS */
     bool overrides_partition_time; /* the flag PartitionTimeLimit */
     char allowed_qos[512];         /* ",1,5," for those ids; "" if any may be */
+};
+
+/* A reservation, or a pending job that could start. */
+struct claim {
+    char label[64];        /* "job 12", as far as PrivateData lets others know */
+    char reservation[128]; /* its name; "" for a job */
+    char nodes[1024];      /* "ALL" if they are too many; "" if a job may take any of: */
+    char partitions[256];  /* ",a,b,"; "" if they are too many */
+    int64_t start_ms;      /* of a job, its --begin */
+    int64_t end_ms;
+    bool is_planned;
+    bool wants_licenses;
 };
 
 struct cluster {
@@ -75,6 +89,8 @@ struct cluster {
     int (*position_in_hostlist)(const char *host, const char *list);
     /* Writes "n1,n2,n3" as "n[1-3]". False if that does not fit. */
     bool (*shorten_hostlist)(const char *list, char *text, size_t size);
+    /* "ALL" overlaps any list. */
+    bool (*hostlists_overlap)(const char *list, const char *other);
 };
 
 /* What it points to lasts until the next call. */

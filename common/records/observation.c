@@ -16,6 +16,7 @@ const struct field observation_fields[] = {
     NUMBER(capped_kb, ANYONE),
     NUMBER(stall_limit_ms, ANYONE),
     NUMBER(stalled_ms, ANYONE),
+    NUMBER(extension_s, ANYONE),
     TEXT(retry_options, OWNER),
     TEXT(retry, ANYONE),
     {NULL},

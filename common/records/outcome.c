@@ -21,5 +21,7 @@ const struct field outcome_fields[] = {
     NUMBER(has_heard_nodes, ANYONE),
     NUMBER(was_warned, ANYONE),
     TEXT_FIELD(struct outcome, failed_node, ANYONE),
+    NUMBER(extended_s, ANYONE),
+    TEXT_FIELD(struct outcome, not_extended, ANYONE),
     {NULL},
 };

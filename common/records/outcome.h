@@ -41,6 +41,8 @@ struct outcome {
     int64_t has_heard_nodes; /* 1 if the hub has given what the job's other nodes saw */
     int64_t was_warned;      /* 0 or 1, where it is we who send the warning of --signal */
     char failed_node[NODE_NAME_SIZE]; /* that died under it */
+    int64_t extended_s;               /* the part of its time limit that it was given in place */
+    char not_extended[200];           /* why it got no more */
 };
 
 extern const struct field outcome_fields[];

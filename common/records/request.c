@@ -13,6 +13,7 @@ const struct field request_fields[] = {
     TEXT(reservation, ANYONE),
     GRES_FIELDS("", struct job_request, gres),
     NUMBER(association_id, ANYONE),
+    NUMBER(has_licenses, ANYONE),
     NUMBER(tasks, ANYONE),
     NUMBER(mem_per_gpu, ANYONE),
     NUMBER(mem_per_gpu_mb, ANYONE),

@@ -52,6 +52,7 @@ struct job_request {
     char reservation[128];
     struct gres_request gres;
     int64_t association_id;
+    int64_t has_licenses; /* 1 if it holds any */
     int64_t tasks;
     int64_t mem_per_gpu; /* 1 if that is how it asked for memory */
     int64_t mem_per_gpu_mb;

@@ -27,6 +27,9 @@ struct job_usage {
     int64_t step_end_ms;             /* on the wall clock: when an srun step last ended */
     int64_t written_ms;              /* and when any process last wrote anything */
     int64_t checkpoint_ms;           /* and when the path of --retry-from last changed */
+    char progress_line[160];         /* of its output, the last that counts its work */
+    int64_t needed_s;                /* the run time that this count is on course for */
+    int64_t is_stuck;                /* 1 if the count has stopped, and its output with it */
     char being_saved[LOG_PATH_SIZE]; /* a file there that was half written at the last sample */
     char still_signs[80];            /* what --stall-limit went by, unless that was CPU and I/O */
     char waiting_on[PROCESS_NOTES_SIZE];

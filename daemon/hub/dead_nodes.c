@@ -25,7 +25,7 @@ struct round {
 
 static bool know_jobs(struct round *round)
 {
-    round->knows_jobs = round->knows_jobs || snapshot_of_jobs(&round->jobs, &round->failure.error);
+    round->knows_jobs = round->knows_jobs || job_list_read(&round->jobs, &round->failure.error);
     return round->knows_jobs;
 }
 
@@ -36,7 +36,7 @@ static bool look_at_attempt(struct round *round, const json_t *row)
         return true;
     if (!know_jobs(round))
         return false;
-    const struct job_summary *job = snapshot_find_job(&round->jobs, started.job.job_id);
+    const struct job_summary *job = job_list_find(&round->jobs, started.job.job_id);
     return (job && job->is_running && job->restart_count == started.job.restart_count) ||
            node_failure_announced(&round->failure, &started);
 }

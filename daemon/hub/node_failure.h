@@ -4,7 +4,7 @@
 
 #include "common/config.h"
 #include "common/records/report.h"
-#include "slurm/snapshot.h"
+#include "slurm/job_list.h"
 
 struct node_failure {
     const struct config *config;

@@ -6,6 +6,7 @@
 #include "plugin/notice.h"
 #include "plugin/stepd_conf.h"
 #include "plugin/task/output_files.h"
+#include "plugin/task/restore.h"
 #include "plugin/variables.h"
 
 #include <inttypes.h>
@@ -90,7 +91,15 @@ void attempt_prepare(spank_t spank, const struct launch *launch, struct request 
     bool has_retries = options_want_retries(&request->job);
     start->submission = job_env_number(spank, NOTE_SUBMISSION);
     scale_guard(launch, start->history.first_mem_mb, request);
-    if (start->history.watches == 1 && request->job.guard.mode != GUARD_OFF)
+    bool wants_snapshots = has_retries && request->job.given[OPTION_RETRY_SNAPSHOT];
+    start->takes_snapshots = wants_snapshots && request->site.snapshots && restore_is_possible();
+    if (wants_snapshots && !start->takes_snapshots)
+        notice("--retry-snapshot is ignored, so a retry starts over: %s",
+               request->site.snapshots ? "it needs Slurm 23.11" : "the site has snapshots=off");
+    /* Such a job is saved at its cap, so it must be neither refused memory nor killed there. */
+    enum guard_mode mode = request->job.guard.mode;
+    if ((start->history.watches == 1 && mode != GUARD_OFF) ||
+        (start->takes_snapshots && (mode == GUARD_AUTO || mode == GUARD_CGROUP)))
         only_watch(request);
     if (request->job.retries > request->site.max_retries &&
         !request_is_default(request, OPTION_RETRY))
@@ -202,7 +211,7 @@ static void renew_output(int64_t job_id, const struct task_page *page, bool rene
 static bool resumes(const struct request *request, const struct attempt_start *start, bool is_known)
 {
     bool has_rule = strcasestr(request->job.text[OPTION_RETRY_ON], "resume");
-    if (start->has_checkpoint)
+    if (start->has_checkpoint || start->has_snapshot)
         return true;
     /* With nothing at the path of --retry-from, even a resumed job starts over. */
     if (!request->asks_for_retries || (request->job.given[OPTION_RETRY_FROM] && !has_rule))
@@ -221,7 +230,7 @@ void attempt_begin(spank_t spank, const struct launch *launch, const struct requ
     job_env_set_number(spank, VAR_ATTEMPT, restarts + 1);
     if (restarts > 0)
         spank_setenv(spank, VAR_LAST_REASON, reason, 1);
-    if (restarts <= max64(0, history->failed_launches)) {
+    if (restarts <= max64(0, history->failed_launches) && !start->has_snapshot) {
         if (start->made_output_append)
             output_files_truncate();
         return;
@@ -236,6 +245,9 @@ void attempt_begin(spank_t spank, const struct launch *launch, const struct requ
         renew_output(launch->job_id, page, is_slurms_alone);
     if (!request->has_options && !request->site.notices)
         notice_discard();
+    else if (start->has_snapshot)
+        dprintf(STDERR_FILENO, "\nretryd: Attempt %" PRId64 " begins, from a snapshot.\n",
+                restarts + 1);
     else if (is_known && strcmp(history->last_hint, hints[HINT_RESUMED].name) == 0)
         dprintf(STDERR_FILENO, "\nretryd: Attempt %" PRId64 " begins, as the next slice.\n",
                 restarts + 1);

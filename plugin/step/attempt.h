@@ -8,7 +8,9 @@ struct attempt_start {
     int64_t submission;
     struct agent_answer history;
     struct warning warning;
-    bool has_checkpoint;     /* or it could not be looked at */
+    bool has_checkpoint; /* or it could not be looked at */
+    bool takes_snapshots;
+    bool has_snapshot;       /* which is restored in place of the script */
     bool site_appends;       /* JobFileAppend */
     bool made_output_append; /* where Slurm would have truncated it */
 };

@@ -1,10 +1,12 @@
 #include "plugin/step/job_letters.h"
 
 #include "common/options/retry_on.h"
+#include "common/snapshot_folder.h"
 #include "common/text.h"
 #include "plugin/notice.h"
 #include "plugin/variables.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 struct job_letters {
@@ -70,6 +72,17 @@ static void plan_yields(spank_t spank, const struct launch *launch, const char *
     }
 }
 
+/* Slurm reuses job ids, so the folder is named for the submission too. */
+static void plan_snapshot(spank_t spank, const struct launch *launch, const char *pattern,
+                          struct job_files *files)
+{
+    char parent[JOB_PATH_SIZE];
+    TEXT_COPY(parent, files->folder);
+    if (!*pattern || expand(spank, launch, OPTION_RETRY_SNAPSHOT, pattern, parent))
+        TEXT_APPEND(files->snapshot, "%s/" SNAPSHOT_PREFIX "%" PRId64 "-%" PRIx64, parent,
+                    launch->job_id, max64(0, job_env_number(spank, NOTE_SUBMISSION)));
+}
+
 void job_letters_plan_files(spank_t spank, const struct launch *launch,
                             const struct request *request, struct job_files *files,
                             struct step_plan *plan)
@@ -84,6 +97,8 @@ void job_letters_plan_files(spank_t spank, const struct launch *launch,
     if (options->given[OPTION_RETRY_FROM] && options_want_retries(options))
         expand(spank, launch, OPTION_RETRY_FROM, options->text[OPTION_RETRY_FROM],
                files->checkpoint);
+    if (options->given[OPTION_RETRY_SNAPSHOT] && options_want_retries(options))
+        plan_snapshot(spank, launch, options->text[OPTION_RETRY_SNAPSHOT], files);
     if (stall->file[0] &&
         !expand(spank, launch, OPTION_STALL_LIMIT, stall->file, files->watched_file)) {
         plan->still_ms = 0;

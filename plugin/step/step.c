@@ -18,6 +18,7 @@
 #include "plugin/step/reconcile.h"
 #include "plugin/stepd_conf.h"
 #include "plugin/task/jitter.h"
+#include "plugin/task/restore.h"
 #include "plugin/task/task_page.h"
 
 #include <string.h>
@@ -38,6 +39,8 @@ static struct {
     int64_t time_limit_s;
     int64_t slot_ms;
     struct task_page *page;
+    int page_fd;
+    struct job_files files;
     int64_t adopted_tasks;
     int64_t ended_tasks;
     int worst_status;
@@ -146,6 +149,8 @@ static void complete_plan(spank_t spank, struct step_plan *plan)
     plan->step_idle_ms = step.request.step.stall.idle_ms;
     plan->still_ms = step.request.job.stall.still_ms;
     plan->warning = step.attempt.warning;
+    plan->takes_snapshots = step.attempt.takes_snapshots;
+    plan->expects_snapshot = step.attempt.history.last_was_saved;
     if (is_guarded() || step.jitters || plan->job_idle_ms > 0 || plan->step_idle_ms > 0 ||
         plan->still_ms > 0)
         TEXT_COPY(plan->plugstack, plugstack_path());
@@ -154,23 +159,24 @@ static void complete_plan(spank_t spank, struct step_plan *plan)
 static void hand_to_agent(spank_t spank)
 {
     static struct report description;
-    static struct job_files files;
-    int page_fd = -1;
-    fields_clear(job_files_fields, &files);
-    launch_read_owner(spank, &files.owner);
-    files.secrets = step.launch.secrets;
-    TEXT_COPY(files.named_files, step.launch.named_files);
+    struct job_files *files = &step.files;
+    step.page_fd = -1;
+    fields_clear(job_files_fields, files);
+    launch_read_owner(spank, &files->owner);
+    files->secrets = step.launch.secrets;
+    TEXT_COPY(files->named_files, step.launch.named_files);
     describe(spank, &description);
     complete_plan(spank, &step.plan);
     if (step.launch.is_batch)
-        job_letters_plan_files(spank, &step.launch, &step.request, &files, &step.plan);
-    if (strcmp(files.folder, description.submission.submit_dir) != 0)
-        TEXT_COPY(description.submission.work_dir, files.folder);
+        job_letters_plan_files(spank, &step.launch, &step.request, files, &step.plan);
+    if (strcmp(files->folder, description.submission.submit_dir) != 0)
+        TEXT_COPY(description.submission.work_dir, files->folder);
     if (step.active && (step.launch.is_batch || step.jitters))
-        step.page = task_page_create(spank, step.launch.is_batch, &page_fd);
+        step.page = task_page_create(spank, step.launch.is_batch, &step.page_fd);
     step.has_agent = true;
-    struct agent_answer answer = agent_begin_step(&step.plan, &files, &description, page_fd);
-    step.attempt.has_checkpoint = files.checkpoint[0] && answer.checkpoint_files != 0;
+    struct agent_answer answer = agent_begin_step(&step.plan, files, &description, step.page_fd);
+    step.attempt.has_checkpoint = files->checkpoint[0] && answer.checkpoint_files != 0;
+    step.attempt.has_snapshot = files->snapshot[0] && answer.has_snapshot == 1;
     if (answer.failure[0])
         notice("--retry-from cannot look at %s.", answer.failure);
 }
@@ -230,11 +236,12 @@ void step_task_forked(spank_t spank)
     /* One task speaks for the step. */
     if (step.launch.node_index > 0 || launch_item(spank, S_TASK_ID) > 0)
         notice_discard();
-    if (!step.jitters)
-        return;
-    jitter_become_cancellable();
-    if (step.page)
+    if (step.jitters)
+        jitter_become_cancellable();
+    if (step.jitters && step.page)
         step.page->cancellable_tasks++;
+    if (step.attempt.has_snapshot && step.page)
+        restore_start_init(&step.files.owner, step.page);
 }
 
 static pid_t task_pid(spank_t spank)
@@ -249,6 +256,8 @@ void step_adopt_task(spank_t spank)
     if (!step.active)
         return;
     agent_begin_task(task_pid(spank));
+    if (step.page)
+        step.page->is_adopted = true;
     /* Slurm delivers a waiting cancel as soon as the last of these callbacks returns. */
     if (++step.adopted_tasks < step.launch.task_count || !step.jitters || !step.page)
         return;
@@ -290,6 +299,8 @@ void step_start_task(spank_t spank)
     }
     if (!step.page || !step.page->is_switched_off)
         guard_limit_task(spank, &step.plan.guard);
+    if (step.attempt.has_snapshot)
+        restore_replace_script(spank, step.page_fd, step.files.snapshot);
 }
 
 void step_task_ended(spank_t spank)

@@ -46,6 +46,9 @@ static bool check_options(const struct options *options, struct error *error)
         return FAIL(error, "--auto-size: it sizes only a batch job. Submit it with sbatch");
     if (!is_switched_off && options->given[OPTION_YIELDS] && !is_sbatch())
         return FAIL(error, "--yields: it is for a whole batch job. Give it to sbatch");
+    if (options->given[OPTION_RETRY_SNAPSHOT] && options->given[OPTION_RETRY_FROM])
+        return FAIL(error, "--retry-snapshot: a job with --retry-from goes on from its own "
+                           "checkpoint. Drop one of the two");
     if (is_switched_off || !options_want_retries(options))
         return true;
     if (!is_sbatch())

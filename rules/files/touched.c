@@ -1,6 +1,7 @@
 #include "rules/files/touched.h"
 
 #include "common/cleanup.h"
+#include "common/snapshot_folder.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -10,12 +11,12 @@
 /* The first row that matches counts. A pattern with no slash is for the last name alone. */
 static const struct {
     enum file_kind kind;
-    const char *patterns[16];
+    const char *patterns[18];
 } kinds[] = {
     {KIND_NO_RESULT,
      {"/dev/*", "/proc/*", "/sys/*", "/run/*", "*/.cache", "*/.cache/*", "__pycache__",
       "*/__pycache__/*", "*/hsperfdata_*", "*/.nv/*", ".nfs*", "*.attempt[0-9]*",
-      "*.attempt[0-9]*/*", "slurm-[0-9]*.out", ".*history"}},
+      "*.attempt[0-9]*/*", "*/" SNAPSHOT_PREFIX "*", "slurm-[0-9]*.out", ".*history"}},
     {KIND_LOCK,
      {"lock", "*[._-]lock", "lock[._-]*", "*lockfile", "*.lck", "*.pid", "pid", "*pidfile",
       "running", "*[._-]running"}},
@@ -83,6 +84,33 @@ GPtrArray *touched_in_order(GTree *files)
     GPtrArray *array = g_ptr_array_new();
     g_tree_foreach(files, add_to_array, array);
     return array;
+}
+
+void touched_add_earlier(GTree *files, GTree *earlier)
+{
+    g_autoptr(GPtrArray) later = touched_in_order(files);
+    g_autoptr(GPtrArray) before = touched_in_order(earlier);
+    /* What those attempts had only read is not on record. */
+    for (guint i = 0; i < later->len; i++) {
+        struct touched_file *file = later->pdata[i];
+        if (!file_has(file, FILE_MADE) && file_has(file, FILE_REPLACED | FILE_REMOVED) &&
+            !g_tree_lookup(earlier, file->path))
+            file->flags |= FILE_WAS_READ;
+    }
+    for (guint i = 0; i < before->len; i++) {
+        const struct touched_file *old = before->pdata[i];
+        bool is_touched_again = g_tree_lookup(files, old->path);
+        struct touched_file *file = touched_get(files, old->path);
+        file->flags = (file->flags & ~(unsigned)FILE_MADE) | old->flags | FILE_REOPENED;
+        file->found_bytes = old->found_bytes;
+        file->found_written_ns = old->found_written_ns;
+        file->opened_ms = UNSET;
+        if (is_touched_again)
+            continue;
+        file->inode = old->inode;
+        file->closed_ms = 0;
+        file->closed_bytes = file_has(old, FILE_IS_FOLDER) ? UNSET : old->bytes;
+    }
 }
 
 json_t *touched_to_json(GTree *files)

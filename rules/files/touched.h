@@ -44,6 +44,9 @@ struct touched_file *touched_parent(GTree *files, const struct touched_file *fil
 /* A folder comes before what it holds. The tree still owns the files. */
 GPtrArray *touched_in_order(GTree *files);
 
+/* Makes one run of an attempt and the ones whose snapshot it went on from. */
+void touched_add_earlier(GTree *files, GTree *earlier);
+
 /* For the journal: those that have a fate. The caller owns the results. */
 json_t *touched_to_json(GTree *files);
 GTree *touched_from_json(const json_t *steps); /* NULL for NULL */

@@ -106,3 +106,32 @@ bool may_use_qos(const struct cluster *cluster, int64_t association_id, const ch
     snprintf(id, sizeof id, ",%" PRId64 ",", wanted->id);
     return !association->allowed_qos[0] || strstr(association->allowed_qos, id);
 }
+
+static bool has_minutes(const struct limit_holder *holder, const struct job_request *request,
+                        int64_t more_s, struct error *why_not)
+{
+    const int64_t amounts[TRES_COUNT] = {request->cpus, request->mem_mb};
+    for (enum tres tres = 0; holder && tres < TRES_COUNT; tres++)
+        if (holder->minutes_left[tres] != UNSET &&
+            holder->minutes_left[tres] / max64(1, request->node_count) / max64(1, amounts[tres]) <
+                more_s / 60)
+            return FAIL(why_not, "%s %s has too few minutes left",
+                        holder->is_qos ? "QOS" : "account", holder->name);
+    return true;
+}
+
+bool budgets_allow(const struct cluster *cluster, const struct job_request *request, int64_t more_s,
+                   struct error *why_not)
+{
+    bool allows = has_minutes(find_qos(cluster, request->place.qos), request, more_s, why_not);
+    for (size_t i = 0; i < cluster->partition_count; i++)
+        if (strcmp(cluster->partitions[i].name, request->place.partition) == 0)
+            allows &= has_minutes(find_qos(cluster, cluster->partitions[i].qos), request, more_s,
+                                  why_not);
+    const struct limit_holder *association = find_association(cluster, request->association_id);
+    for (int level = 0; association && level < ANCESTORS_MAX; level++) {
+        allows &= has_minutes(association, request, more_s, why_not);
+        association = find_association(cluster, association->parent_id);
+    }
+    return allows;
+}

@@ -11,3 +11,7 @@ void add_accounting_limits(const struct cluster *cluster, const struct job_reque
 
 /* True also where that is not known. */
 bool may_use_qos(const struct cluster *cluster, int64_t association_id, const char *qos);
+
+/* Have its QOS and its accounts the minutes left for that much more of a running job? */
+bool budgets_allow(const struct cluster *cluster, const struct job_request *request, int64_t more_s,
+                   struct error *why_not);

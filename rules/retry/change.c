@@ -73,8 +73,8 @@ void describe_change(const struct evidence *before, const struct next_attempt *n
 {
     const struct place *place = &before->request->place;
     char parts[1024] = "";
-    if (next->resumes == 1)
-        TEXT_APPEND(parts, ", resumed");
+    if (next->resumes == 1 || next->restores == 1)
+        TEXT_APPEND(parts, ", %s", next->restores == 1 ? "from its snapshot" : "resumed");
     for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
         const struct resource_spec *spec = &resources[resource];
         int64_t had = request_amount(before->request, resource);

@@ -189,8 +189,9 @@ static bool grow(const struct situation *now, enum resource resource, struct nex
         return FAIL(why_not, "its %s is not set in a way that can be raised",
                     resources[resource].noun);
 
-    int64_t wanted = wanted_amount(now, resource, current,
-                                   resource == RESOURCE_MEM ? memory_needed_mb(now->attempt) : 0);
+    const int64_t needs[RESOURCE_COUNT] = {[RESOURCE_MEM] = memory_needed_mb(now->attempt),
+                                           [RESOURCE_TIME] = time_needed_s(now->attempt)};
+    int64_t wanted = wanted_amount(now, resource, current, needs[resource]);
     struct ceiling by_cpus =
         resource == RESOURCE_MEM ? add_cpus_for_memory(now, wanted, next) : (struct ceiling){0};
     int64_t cpus = max64(1, next_node_cpus(request, next));
@@ -229,7 +230,9 @@ static bool grow_all(const struct situation *now, struct next_attempt *next, str
         next->amounts[RESOURCE_MEM] =
             max64(next->amounts[RESOURCE_MEM], next->mem_per_cpu_mb * cpus);
     }
-    return has_grown || !change_grows(now->change) || has_moved(now->request, next);
+    bool goes_on_in_slices = now->policy->restores && now->change->resumes;
+    return has_grown || !change_grows(now->change) || has_moved(now->request, next) ||
+           goes_on_in_slices;
 }
 
 /* A new place may not take even what the job had. */

@@ -193,6 +193,10 @@ bool policy_for(const struct report *report, const struct verdict *verdict,
         return false;
     if (verdict->hint == HINT_GPU_MEMORY && has_its_gres(&report->request, &policy->change))
         return FAIL(why_not, "it ran out of GPU memory on %s too", policy->change.gres);
+    /* At a time limit, a snapshot loses no work and repeats no failure, so it uses no retry. */
+    enum snapshot_cause cause = report->checkpoint.snapshot.saved_for;
+    policy->restores = cause != SNAPSHOT_NONE;
+    policy->change.resumes |= cause == SNAPSHOT_TIME;
     bool resumes = policy->change.resumes;
     policy->used = resumes || gives_retries_back(EVIDENCE_OF(report)) ? 0 : retries_used;
     policy->change.has_delay |= resumes;
@@ -208,6 +212,7 @@ bool policy_place(const struct job_request *request, const struct policy *policy
     *next = next_attempt_unchanged(request);
     next->watches = change->watches && request->guard_mb > 0 && request->guard_mode != GUARD_WATCH;
     next->resumes = change->resumes ? 1 : UNSET;
+    next->restores = policy->restores ? 1 : UNSET;
     next->keeps_files = change->keeps_files ? 1 : UNSET;
     if (change->partition[0])
         TEXT_COPY(next->place.partition, change->partition);

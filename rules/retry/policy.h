@@ -8,6 +8,7 @@
 struct policy {
     struct change change; /* the user's, completed with the reason's defaults */
     int64_t used;         /* retries before this one */
+    bool restores;        /* from a snapshot */
     int64_t site_max[RESOURCE_COUNT];
 };
 

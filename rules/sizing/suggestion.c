@@ -97,7 +97,8 @@ bool run_from_attempt(const struct evidence *evidence, const struct verdict *ver
      */
     bool is_slice = verdict->hint == HINT_RESUMED || verdict->hint == HINT_SELF_REQUEUED ||
                     (reason == REASON_TIMEOUT && evidence->checkpoint->path[0]);
-    if (is_slice || evidence->checkpoint->earlier.count > 0)
+    if (is_slice || evidence->checkpoint->earlier.count > 0 ||
+        evidence->checkpoint->snapshot.was_restored != UNSET)
         run->time = (struct reading){run->time.had, run->time.had, UNSET};
     /* It may have exited 0 at its warning, with its work undone. */
     if (reason == REASON_OK && verdict->hint == HINT_NONE && verdict->advice[0])

@@ -1,6 +1,40 @@
 #include "rules/verdict/activity.h"
 
+#include "rules/verdict/evidence.h"
+#include "rules/verdict/gpu_rules.h"
+
 #define SHORTEST_LIFE_MS (10 * SECOND_MS)
+#define IDLE_CPUS 0.05
+#define IDLE_KB_PER_S 64
+/* A job's last moments are this share of its life, within these bounds. */
+#define MOMENTS_IN_A_LIFE 8
+#define SHORTEST_MOMENT_MS (15 * SECOND_MS)
+#define LONGEST_MOMENT_MS (15 * MINUTE_MS)
+
+static int64_t last_moments_ms(const struct evidence *evidence)
+{
+    return max64(SHORTEST_MOMENT_MS,
+                 min64(LONGEST_MOMENT_MS, evidence->usage->timeline.length_ms / MOMENTS_IN_A_LIFE));
+}
+
+static bool wrote_to_the_end(const struct evidence *evidence)
+{
+    return evidence->outcome->end_ms - evidence->usage->written_ms < last_moments_ms(evidence) &&
+           evidence->usage->written_ms != UNSET;
+}
+
+bool is_at_work(const struct evidence *evidence)
+{
+    const struct timeline *timeline = &evidence->usage->timeline;
+    int last = timeline_slot_count(timeline) - 1;
+    if (last < 0 || evidence->usage->is_stuck == 1 || waited_for_network(evidence))
+        return false;
+    int first = (int)max64(0, last - last_moments_ms(evidence) / max64(1, timeline->slot_ms));
+    return wrote_to_the_end(evidence) || gpu_worked_to_the_end(evidence) ||
+           timeline_rate(timeline, SERIES_CPU_MS, first, last) >= IDLE_CPUS ||
+           timeline_rate(timeline, SERIES_RUNNABLE_MS, first, last) >= 10 * IDLE_CPUS ||
+           timeline_rate(timeline, SERIES_IO_KB, first, last) * 1000 >= IDLE_KB_PER_S;
+}
 
 static bool is_short_of_memory(const struct activity *activity, const struct evidence *evidence)
 {
@@ -27,11 +61,13 @@ static enum hint classify(const struct activity *activity, const struct evidence
         return HINT_TOO_FEW_CPUS;
     if (wanted_cpus >= 0.5)
         return HINT_CPU_BOUND;
-    if (activity->io_kb_per_s >= 64)
+    if (activity->io_kb_per_s >= IDLE_KB_PER_S)
         return activity->busy_cpus < 0.25 ? HINT_IO_WAIT : HINT_NONE;
     /* This node may have been waiting for the job's others. */
     bool is_whole_job = evidence->request->node_count <= 1 && evidence->job->het_job_id == UNSET;
-    return activity->busy_cpus < 0.05 && is_whole_job ? HINT_IDLE : HINT_NONE;
+    return activity->busy_cpus < IDLE_CPUS && is_whole_job && !wrote_to_the_end(evidence)
+               ? HINT_IDLE
+               : HINT_NONE;
 }
 
 struct activity activity_of(const struct evidence *evidence)

@@ -92,6 +92,13 @@ void advise_memory(const struct evidence *evidence, enum memory_limit limit, int
     }
 }
 
+/* With a quarter to spare. */
+int64_t time_needed_s(const struct evidence *evidence)
+{
+    int64_t needed_s = min64(max64(0, evidence->usage->needed_s), MAX_DURATION_MS / SECOND_MS);
+    return divide_up(needed_s + needed_s / 4, 60) * 60;
+}
+
 void advise_time(const struct evidence *evidence, struct verdict *verdict)
 {
     const struct job_request *request = evidence->request;
@@ -101,7 +108,8 @@ void advise_time(const struct evidence *evidence, struct verdict *verdict)
     if (request->time_min_s > 0 && request->asked_time_s > request->time_limit_s)
         return;
     if (request->time_limit_s > 0)
-        verdict->ask.amounts[RESOURCE_TIME] = 2 * request->time_limit_s;
+        verdict->ask.amounts[RESOURCE_TIME] =
+            max64(2 * request->time_limit_s, time_needed_s(evidence));
     else
         advise(verdict, "Next time ask for more time with --time.");
 }

@@ -21,3 +21,6 @@ void advise_other_node(const struct evidence *evidence, struct verdict *verdict)
 
 /* The allocation under which a refused request of known size would have fitted, or 0. */
 int64_t memory_needed_mb(const struct evidence *evidence);
+
+/* The limit in which it would have finished, by its own count of its work, or 0. */
+int64_t time_needed_s(const struct evidence *evidence);

@@ -198,11 +198,34 @@ static void cite_stillness(const struct evidence *evidence, struct verdict *verd
                         "first add --stall-limit=TIME,output to stop it early.");
 }
 
-static bool timed_out(const struct evidence *evidence, struct verdict *verdict)
+static void cite_count(const struct evidence *evidence, struct verdict *verdict)
 {
-    if (evidence->outcome->slurm_state != STATE_TIMEOUT)
-        return false;
-    cite_limit(evidence->request, evidence->outcome->elapsed_s, verdict);
+    const struct job_usage *usage = evidence->usage;
+    verdict_quote(verdict, usage->is_stuck == 1 ? "It got no further than" : "It had got to",
+                  usage->progress_line);
+    if (usage->needed_s > evidence->outcome->elapsed_s)
+        verdict_cite(verdict, "At that rate it needs about %s in all.",
+                     format_clock(usage->needed_s).text);
+    if (evidence->checkpoint->likely_path[0])
+        verdict_cite(verdict,
+                     "It seems to save checkpoints. If it loads them as it starts, it can go on "
+                     "from there with --retry-from=%s",
+                     evidence->checkpoint->likely_path);
+}
+
+static void cite_extension(const struct evidence *evidence, struct verdict *verdict)
+{
+    const struct outcome *outcome = evidence->outcome;
+    if (outcome->extended_s > 0)
+        verdict_cite(verdict, "As nobody was waiting, its limit of %s was raised to %s in place.",
+                     format_clock(evidence->request->time_limit_s - outcome->extended_s).text,
+                     format_clock(evidence->request->time_limit_s).text);
+    if (outcome->not_extended[0] && verdict->reason == REASON_TIMEOUT)
+        verdict_cite(verdict, "It got no more time in place: %s.", outcome->not_extended);
+}
+
+static bool explain_timeout(const struct evidence *evidence, struct verdict *verdict)
+{
     if (waited_for_network(evidence)) {
         cite_output(evidence, verdict);
         advise(verdict, network_advice(evidence));
@@ -218,8 +241,64 @@ static bool timed_out(const struct evidence *evidence, struct verdict *verdict)
     else
         conclude_with_hint(verdict, activity.kind, true);
     explain_slowness(evidence, activity, verdict);
+    cite_count(evidence, verdict);
     cite_stillness(evidence, verdict);
     return true;
+}
+
+static bool timed_out(const struct evidence *evidence, struct verdict *verdict)
+{
+    if (evidence->outcome->slurm_state != STATE_TIMEOUT)
+        return false;
+    cite_limit(evidence->request, evidence->outcome->elapsed_s, verdict);
+    return explain_timeout(evidence, verdict);
+}
+
+static bool was_taken_away(const struct evidence *evidence)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(slurm_endings); i++)
+        if (evidence->outcome->slurm_state == slurm_endings[i].state)
+            return true;
+    return false;
+}
+
+static bool ended_for_snapshot(const struct evidence *evidence, struct verdict *verdict)
+{
+    const struct snapshot *snapshot = &evidence->checkpoint->snapshot;
+    const struct job_request *request = evidence->request;
+    bool is_for_time = snapshot->saved_for == SNAPSHOT_TIME;
+    if (snapshot->saved_for == SNAPSHOT_NONE || was_taken_away(evidence))
+        return false;
+    verdict_cite(verdict, "As it neared its %s of %s, its processes were saved: %s in %s.",
+                 is_for_time ? "time limit" : "memory limit",
+                 is_for_time ? format_clock(request->time_limit_s).text
+                             : format_size(request->mem_mb).text,
+                 format_size(divide_up(max64(0, snapshot->bytes), MIB)).text,
+                 format_duration(snapshot->took_ms).text);
+    if (is_for_time)
+        return explain_timeout(evidence, verdict);
+    cite_peak(evidence, verdict);
+    advise_memory(evidence, LIMIT_ALLOCATION, UNSET, verdict);
+    return conclude(verdict, REASON_OOM, true);
+}
+
+static bool was_not_restored(const struct evidence *evidence, struct verdict *verdict)
+{
+    const struct snapshot *snapshot = &evidence->checkpoint->snapshot;
+    if (snapshot->was_restored != 0 || was_taken_away(evidence))
+        return false;
+    verdict_cite(verdict, "Its snapshot could not be restored%s%s.",
+                 snapshot->failure[0] ? ": " : "", snapshot->failure);
+    return conclude_with_hint(verdict, HINT_NOT_RESTORED, true);
+}
+
+static void cite_snapshot(const struct snapshot *snapshot, struct verdict *verdict)
+{
+    if (snapshot->was_restored == 1)
+        verdict_cite(verdict, "It went on from the snapshot of the attempt before.");
+    if (snapshot->was_restored != 0 && snapshot->failure[0] &&
+        (verdict->reason == REASON_TIMEOUT || verdict->reason == REASON_OOM))
+        verdict_cite(verdict, "No snapshot was taken: %s.", snapshot->failure);
 }
 
 /* Slurm sends these signals for a time limit and for scancel alike. */
@@ -244,6 +323,8 @@ static bool succeeded(const struct evidence *evidence, struct verdict *verdict)
 
 /* In order of cause: the first that holds is the verdict. */
 static bool (*const rules[])(const struct evidence *evidence, struct verdict *verdict) = {
+    ended_for_snapshot,
+    was_not_restored,
     killed_by_kernel,
     killed_by_polling,
     killed_on_other_node,
@@ -280,6 +361,8 @@ void diagnose(const struct evidence *evidence, struct verdict *verdict)
         i++;
     if (i == ARRAY_LENGTH(rules))
         verdict_cite(verdict, "No node saw how the job ended.");
+    cite_extension(evidence, verdict);
+    cite_snapshot(&evidence->checkpoint->snapshot, verdict);
     add_slice_to_verdict(evidence, verdict);
     add_files_to_verdict(evidence, verdict);
     add_gpus_to_verdict(evidence, verdict);

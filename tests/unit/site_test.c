@@ -36,6 +36,9 @@ static const struct {
     {"witness=on retry@main,gpu=3", MODE_ON, "", "2 retry@main,gpu=3 is ignored"},
     {"retyr=3", MODE_ON, "", "You probably mean retry"},
     {"mem_guard=80%", MODE_ON, "", "You probably mean mem-guard"},
+    {"max-extend=50% max-extend@gpu=1:30:00 max-extend=OFF snapshots=Yes", MODE_ON, "", NULL},
+    {"max-extend=half", MODE_ON, "", "Write it as max-extend=2h"},
+    {"retry-snapshot", MODE_ON, "", "You probably mean snapshots=on"},
     {"colour=blue", MODE_ON, "", "there are mode notices"},
 };
 

@@ -13,10 +13,10 @@ struct job_summary {
 };
 
 /* Rows of struct job_summary, for every job. */
-bool snapshot_of_jobs(struct rows *jobs, struct error *error);
+bool job_list_read(struct rows *jobs, struct error *error);
 
 /* NULL if the controller has forgotten it. */
-const struct job_summary *snapshot_find_job(const struct rows *jobs, int64_t job_id);
+const struct job_summary *job_list_find(const struct rows *jobs, int64_t job_id);
 
 struct job_key {
     int64_t job_id;
@@ -24,5 +24,5 @@ struct job_key {
 };
 
 /* Rows of struct job_facts, one for each key and in their order. There is at least one key. */
-bool snapshot_of_facts(const struct job_key *keys, size_t count, struct rows *facts,
-                       struct error *error);
+bool job_list_read_facts(const struct job_key *keys, size_t count, struct rows *facts,
+                         struct error *error);

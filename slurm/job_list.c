@@ -1,4 +1,4 @@
-#include "slurm/snapshot.h"
+#include "slurm/job_list.h"
 
 #include "slurm/job_facts.h"
 
@@ -42,13 +42,13 @@ static bool list_summaries(const void *unused, FILE *stream, struct error *error
     return true;
 }
 
-bool snapshot_of_jobs(struct rows *jobs, struct error *error)
+bool job_list_read(struct rows *jobs, struct error *error)
 {
     return rows_read(&(struct rows_source){list_summaries, NULL, sizeof(struct job_summary)}, jobs,
                      error);
 }
 
-const struct job_summary *snapshot_find_job(const struct rows *jobs, int64_t job_id)
+const struct job_summary *job_list_find(const struct rows *jobs, int64_t job_id)
 {
     struct job_summary key = {(uint32_t)job_id};
     return jobs->count ? bsearch(&key, jobs->data, jobs->count, sizeof key, compare_summaries)
@@ -92,8 +92,8 @@ static bool list_facts(const void *argument, FILE *stream, struct error *error)
     return true;
 }
 
-bool snapshot_of_facts(const struct job_key *keys, size_t count, struct rows *facts,
-                       struct error *error)
+bool job_list_read_facts(const struct job_key *keys, size_t count, struct rows *facts,
+                         struct error *error)
 {
     return rows_read(
         &(struct rows_source){list_facts, &(struct wanted){keys, count}, sizeof(struct job_facts)},

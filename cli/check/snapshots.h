@@ -1,0 +1,4 @@
+/* Whether this node can take and restore the snapshots of --retry-snapshot. */
+#pragma once
+
+void check_snapshots(void);
