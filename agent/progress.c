@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "rules/files/likely_checkpoint.h"
+#include "slurm/job_paths.h"
 
 /* A job that ends sooner is not worth a process. */
 #define FIRST_LOOK_MS (5 * SECOND_MS)
@@ -60,12 +61,34 @@ static GTree *list_folder(struct job *job, void *unused)
     return folder_list(job->files.folder);
 }
 
+/* A job that is submitted from the home folder has the folders of its owner's other jobs in it. */
+static void leave_out_other_jobs(struct job *job, GTree *listing)
+{
+    struct rows jobs = {0};
+    g_autoptr(GPtrArray) files = touched_in_order(listing);
+    job_try(job, job_outputs_read(job->files.owner.uid, &jobs, &job->error));
+    const struct job_output_row *rows = jobs.data;
+    for (const struct job_output_row *row = rows; row < rows + jobs.count; row++) {
+        for (guint i = 0; i < files->len && !path_is_within(job->files.folder, row->folder); i++) {
+            struct touched_file *file = files->pdata[i];
+            if (row->job_id != job->id && path_is_within(file->path, row->folder))
+                file->found_written_ns = UNSET;
+        }
+    }
+    rows_free(&jobs);
+}
+
 void progress_find_checkpoint(struct job *job)
 {
-    struct report *report = &job->report;
+    struct checkpoint *checkpoint = &job->report.checkpoint;
+    const struct evidence *attempt = EVIDENCE_OF(&job->report);
     AUTO_CLOSE int fd = list_file_make(job, LISTING_DEADLINE_MS, list_folder, NULL);
     g_autoptr(GTree) listing = list_file_read(fd);
     if (listing)
-        likely_checkpoint(listing, EVIDENCE_OF(report), report->checkpoint.likely_path,
-                          sizeof report->checkpoint.likely_path);
+        likely_checkpoint(listing, attempt, checkpoint->likely_path,
+                          sizeof checkpoint->likely_path);
+    if (!listing || !checkpoint->likely_path[0])
+        return;
+    leave_out_other_jobs(job, listing);
+    likely_checkpoint(listing, attempt, checkpoint->likely_path, sizeof checkpoint->likely_path);
 }

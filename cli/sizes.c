@@ -2,6 +2,7 @@
 
 #include "cli/ask.h"
 #include "common/text.h"
+#include "rules/verdict/advice.h"
 
 #include <string.h>
 
@@ -104,7 +105,8 @@ void sizes_advise(const json_t *job, struct attempt *attempt)
         sizes_fetch(query, &suggestion);
     /* The history may have moved on since an old failure, but the advice must still cure that. */
     if ((is_memory && suggestion.mem_mb <= attempt->report.request.mem_mb) ||
-        (is_time && suggestion.time_limit_s <= attempt->report.request.time_limit_s))
+        (is_time && suggestion.time_limit_s <= max64(attempt->report.request.time_limit_s,
+                                                     time_needed_s(EVIDENCE_OF(&attempt->report)))))
         return;
     verdict->ask = suggestion_ask(&suggestion);
     if (!is_memory && !is_time)

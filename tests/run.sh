@@ -109,10 +109,6 @@ run_last_machines() {
 	stage run_suite vm-nodes-24.11 '--vm --slurm 24.11 --nodes 2' "$TOP/tests/vm-nodes"
 }
 
-run_snapshots() {
-	stage run_suite snapshots-24.11 '--vm --slurm 24.11 --nodes 2' "${@:-$TOP/tests/snapshots}"
-}
-
 run_everything() {
 	local release lanes=()
 	# Before the lanes start, as apt takes one caller at a time.
@@ -171,9 +167,8 @@ run_files() {
 		return
 	fi
 	case $(readlink -f "$1") in
-	"$TOP"/tests/vm-nodes*) stage run_suite vm-nodes-22.05 '--vm --nodes 2' "$@" ;;
+	"$TOP"/tests/vm-nodes*) stage run_suite vm-nodes-24.11 '--vm --slurm 24.11 --nodes 2' "$@" ;;
 	"$TOP"/tests/gpus*) stage run_suite gpus-24.11 '--slurm 24.11 --nodes 3' "$@" ;;
-	"$TOP"/tests/snapshots*) run_snapshots "$@" ;;
 	"$TOP"/tests/sites*) run_sites "$@" ;;
 	"$TOP"/tests/vm*) stage run_suite vm-22.05 --vm "$@" ;;
 	"$TOP"/tests/nodes* | "$TOP"/tests/long* | "$TOP"/tests/tools*) stage run_suite nodes-22.05 '--nodes 2' "$@" ;;

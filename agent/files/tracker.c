@@ -160,8 +160,7 @@ void tracker_check(struct job *job)
     if (report->outcome.exit_code == 0)
         yields_check(job);
     if (report->job.restart_count <= 0 || report->files.sign != SIGN_NONE ||
-        report->checkpoint.first.files > 0 || report->checkpoint.earlier.count > 0 ||
-        report->checkpoint.snapshot.was_restored != UNSET)
+        report->checkpoint.first.files > 0 || report->checkpoint.earlier.count > 0)
         return;
     g_autoptr(GTree) seen = job->leftovers.expectations[0] ? files_seen(job, false) : NULL;
     if (seen && report->outcome.exit_code == 0)

@@ -105,7 +105,8 @@ void sampler_sample(struct job *job, struct step *step, bool is_last)
         stall_limit_finish(job, step);
     } else {
         stall_limit_enforce(job, step, &usage);
-        if (usage.written_bytes > last->written_bytes || live->usage.written_ms == UNSET)
+        if (usage.written_bytes > last->written_bytes || usage.sent_bytes > last->sent_bytes ||
+            live->usage.written_ms == UNSET)
             live->usage.written_ms = wall_ms();
     }
     accumulate_usage(&step->accumulated, &usage, live);

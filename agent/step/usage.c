@@ -27,6 +27,7 @@ static void add_io(const char *folder, int64_t sign, struct usage *usage)
     /* Mapped files move bytes without read() or write(). */
     usage->read_bytes += sign * max64(amount(&io, "rchar"), amount(&io, "read_bytes"));
     usage->written_bytes += sign * max64(amount(&io, "wchar"), amount(&io, "write_bytes"));
+    usage->sent_bytes += sign * amount(&io, "wchar");
 }
 
 static void count_state(char state, struct usage *usage)

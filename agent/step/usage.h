@@ -37,6 +37,7 @@ struct usage {
     int64_t cpu_ms;
     int64_t read_bytes;
     int64_t written_bytes;
+    int64_t sent_bytes; /* by write() alone: a short line moves this, but dirties no new page */
     int64_t major_faults;
     int64_t memory_stall_ms;
 

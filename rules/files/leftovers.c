@@ -96,14 +96,16 @@ void leftovers_add(struct leftovers *leftovers, const struct report *earlier, en
 {
     const struct file_changes *changes = &earlier->files;
     lower(&leftovers->first_start_ms, earlier->job.start_ms);
-    if (earlier->action.next.resumes == 1 || earlier->action.next.keeps_files == 1)
+    const struct next_attempt *next = &earlier->action.next;
+    if (next->resumes == 1 || next->restores == 1 || next->keeps_files == 1)
         return;
     TEXT_APPEND(leftovers->expectations, "%s", changes->expectations);
     leftovers->has_submitted |= changes->has_submitted == 1;
-    leftovers->was_blind |=
-        changes->blind_spot == BLIND_TOO_MANY || changes->blind_spot == BLIND_LARGE_FOLDER;
+    /* After a node's death, a rerun on what is left is what Slurm does without us. */
+    leftovers->was_blind |= changes->blind_spot != BLIND_NOWHERE &&
+                            (changes->blind_spot != BLIND_UNWATCHED || reason != REASON_NODE_FAIL);
     /* Its peak may be small, if it was refused all at once. */
-    if (reason == REASON_OOM && earlier->action.next.watches != 1)
+    if (reason == REASON_OOM && next->watches != 1)
         lower(&leftovers->need_mb,
               earlier->request.guard_mb > 0 ? earlier->request.guard_mb : earlier->request.mem_mb);
     if (reason == REASON_TIMEOUT && changes->expectations[0])
@@ -175,12 +177,13 @@ void leftovers_judge(const struct leftovers *leftovers, struct report *report)
     }
     if (!has_succeeded)
         return;
-    if (report->usage.peak_kb > 0 &&
+    bool is_whole_run = report->checkpoint.snapshot.was_restored != 1;
+    if (is_whole_run && report->usage.peak_kb > 0 &&
         report->usage.peak_kb / KIB * CHEAP_MEMORY_PARTS < leftovers->need_mb &&
         report->request.node_count <= 1) {
         changes->sign = SIGN_CHEAP;
         changes->earlier_need_mb = leftovers->need_mb;
-    } else if (elapsed_s * CHEAP_TIME_PARTS < leftovers->elapsed_s) {
+    } else if (is_whole_run && elapsed_s * CHEAP_TIME_PARTS < leftovers->elapsed_s) {
         changes->sign = SIGN_CHEAP;
         changes->earlier_elapsed_s = leftovers->elapsed_s;
     } else if (leftovers->has_submitted || leftovers->was_blind) {

@@ -65,6 +65,7 @@ first_evidence() { user retryd why "$job" --json | jq -r '.attempts[0].evidence 
 	[[ $(advice_of "$job") =~ --time=([0-9]+):00 ]]
 	between "${BASH_REMATCH[1]}" 8 20
 	output_lacks hung
+	output_lacks retry-from
 }
 
 @test "a job that kept rewriting a checkpoint is told the option for it" {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016 # scripts expand their variables in the job
 # bats file_tags=once
-# --retry-snapshot where the kernel guards a job and records its files. tests/snapshots/ has the rest.
+# --retry-snapshot where the kernel guards a job and records its files. tests/vm-nodes/ has the rest.
 load ../cluster
 export POLL_SECONDS=1
 

@@ -65,12 +65,12 @@ setup_file() {
 	root scontrol create partition=short nodes=ALL maxtime=1
 	job_in slices -p short --time=1 'for i in {1..50}; do echo "step $i/50" | tee -a log; sleep 1; done; exit 3'
 	job_in moves -x n2 "$WAITS" 'trap "echo warned" USR1; tmp=$(mktemp -d); sleep 25 &
-		'"$GROWS"'; wait; touch "$tmp/works"; grep ^Cap[PE] /proc/$$/status >capabilities
+		'"$GROWS"'; wait; test -d "$tmp" || exit; grep ^Cap[PE] /proc/$$/status >capabilities
 		touch ready; until test -e go; do sleep 1; done'
 	job_in twice --mem=20M "$GROWS"
 	job_in queued "$WAITS" "$GROWS"
 	job_in changed "$WAITS" "test -e input || echo 1 >input; exec 3<input; $GROWS"
-	job_in local-file -x n2 "$WAITS" 'echo 1 >"$(mktemp)"; '"$GROWS"
+	job_in local-file -x n2 "$WAITS" --export=ALL,TMPDIR=/small 'echo 1 >"$(mktemp)"; '"$GROWS"
 	job_in denied "$WAITS" "exec 3>>theirs; $GROWS"
 }
 
@@ -124,7 +124,7 @@ setup_file() {
 	same "$(story)" "OOM/ ERROR/not-restored OK/"
 	contains "$(user cat changed/err)" "could not be restored: /home/user1/changed/input has changed"
 	ends_as_a_clean_run local-file
-	[[ $(all_evidence) =~ /tmp/tmp\..*\ is\ not\ there ]]
+	[[ $(all_evidence) =~ /small/tmp\..*\ is\ not\ there ]]
 }
 
 @test "a restore opens no file that its owner cannot" {
@@ -159,7 +159,7 @@ setup_file() {
 	done
 }
 
-@test "a job ends right if its agent is killed before a dump, during one, or during a restore" {
+@test "a job whose agent is killed is not left stopped, and ends right or with a warning" {
 	job_in kill-early -w n2 "touch at-gate; until test -e go; do sleep 1; done; $GROWS"
 	for stage in dump restore; do gated_job_in "kill-$stage" "$stage" -w n2 "$GROWS"; done
 	await_gate kill-early
@@ -170,5 +170,12 @@ setup_file() {
 		kill_agent
 		open_gate "kill-$stage"
 	done
-	for stage in early dump restore; do ends_as_a_clean_run "kill-$stage"; done
+	ends_as_a_clean_run kill-restore
+	# With the agent went what it had seen of the log.
+	for stage in early dump; do
+		same "$(files_of "kill-$stage" "kill-$stage/out")" "begun ended |"
+		job=$(id_of "kill-$stage")
+		same "$(story)" "OOM/ OK/leftovers"
+		leaves_no_snapshot "kill-$stage"
+	done
 }
