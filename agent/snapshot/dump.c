@@ -4,14 +4,12 @@
 #include "agent/files/tracker.h"
 #include "agent/snapshot/hold.h"
 #include "agent/snapshot/inventory.h"
-#include "agent/step/kernel_file.h"
 #include "common/clock.h"
 #include "common/criu.h"
 #include "common/isolate.h"
 #include "common/snapshot_folder.h"
 #include "common/text.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -29,7 +27,6 @@ struct saving {
     struct inventory inventory;
     GTree *touched;
     GTree *folder_before;
-    int64_t need_bytes;
     int64_t bytes;
 };
 
@@ -74,7 +71,8 @@ static bool write_images(struct saving *saving, struct error *error)
     TEXT_APPEND(external, "--external=%s", inventory->script);
     const char *arguments[] = {tree, "--leave-stopped", inventory->script[0] ? external : NULL,
                                NULL};
-    if (!has_room(saving->need_bytes, error) || !criu_run("dump", arguments, 0, error))
+    if (!has_room(inventory->memory_kb * KIB + SPARE_BYTES, error) ||
+        !criu_run("dump", arguments, 0, error))
         return false;
     state = (struct snapshot_state){steady_ms(), uptime_ms()};
     TEXT_COPY(state.script, inventory->script);
@@ -138,7 +136,6 @@ bool dump_job(void *data, struct error *error)
     static struct saving saving;
     struct dump *dump = data;
     struct job *job = dump->job;
-    struct kernel_file memory;
     AUTO_PID_LIST struct pid_list processes = {0};
     /* It outlives an agent that is killed: CRIU must not die with a job half taken apart. */
     prctl(PR_SET_NAME, "retryd-dump");
@@ -149,10 +146,6 @@ bool dump_job(void *data, struct error *error)
     saving.touched = tracker_list_for_snapshot(job, &saving.folder_before);
     if (!saving.touched)
         return FAIL(error, "we have lost track of the files that it has written");
-    kernel_file_read(&memory, job->script->cgroup.step, "memory.stat");
-    saving.need_bytes =
-        kernel_file_value(&memory, "anon") + kernel_file_value(&memory, "shmem") +
-        max64(0, kernel_file_number(job->script->cgroup.step, "memory.swap.current")) + SPARE_BYTES;
     criu_keep_capability();
     bool is_saved = join_namespaces(saving.inventory.outer_root_pid, error) &&
                     isolate((struct isolation){"its disk", dump->timeout_ms, &job->files.owner},

@@ -44,12 +44,17 @@ static bool find_root(const struct pid_list *processes, struct inventory *invent
     return inventory->root_pid > 0 || FAIL(error, "its script has ended");
 }
 
-/* What is connected to something outside the job cannot be brought back. */
-static bool is_network_socket(const char *link)
+/* CRIU refuses most of these too, but in words that are meant for its developers. NULL if none. */
+static const char *bar_in_file(const char *link, const char *path, const struct kernel_file *info)
 {
     char protocol[16] = "";
-    return getxattr(link, "system.sockprotoname", protocol, sizeof protocol - 1) > 0 &&
-           !text_starts_with(protocol, "UNIX");
+    if (text_starts_with(path, "socket:") &&
+        getxattr(link, "system.sockprotoname", protocol, sizeof protocol - 1) > 0 &&
+        !text_starts_with(protocol, "UNIX"))
+        return "it has a network socket open";
+    if (strcmp(path, "anon_inode:[io_uring]") == 0)
+        return "it uses io_uring, as Node does";
+    return strstr(info->text, "\nlock:") ? "it holds a lock on a file, and would lose that" : NULL;
 }
 
 static bool add_open_file(const struct job *job, pid_t pid, const char *number,
@@ -60,8 +65,10 @@ static bool add_open_file(const struct job *job, pid_t pid, const char *number,
     g_autofree char *script = g_strdup_printf("*/job*%" PRId64 "/slurm_script", job->id);
     g_autofree char *info_name = g_strdup_printf("fdinfo/%s", number);
     struct kernel_file info;
-    if (path && text_starts_with(path, "socket:") && is_network_socket(link))
-        return FAIL(error, "it has a network socket open");
+    kernel_file_read(&info, process_folder(pid).path, info_name);
+    const char *bar = path ? bar_in_file(link, path, &info) : NULL;
+    if (bar)
+        return FAIL(error, "%s", bar);
     if (!path || path[0] != '/' || strcmp(path, job->files.outputs[0].path) == 0 ||
         strcmp(path, job->files.outputs[1].path) == 0)
         return true;
@@ -70,7 +77,6 @@ static bool add_open_file(const struct job *job, pid_t pid, const char *number,
         return true;
     }
     struct stat status;
-    kernel_file_read(&info, process_folder(pid).path, info_name);
     if (stat(link, &status) == 0)
         snprintf(inventory->script, sizeof inventory->script, "file[%" PRIx64 ":%" PRIx64 "]",
                  kernel_file_value(&info, "mnt_id"), (uint64_t)status.st_ino);
@@ -84,6 +90,11 @@ bool inventory_take(const struct job *job, const struct pid_list *processes,
     if (!find_root(processes, inventory, error))
         return false;
     for (size_t i = 0; i < processes->count; i++) {
+        struct kernel_file status;
+        kernel_file_read(&status, process_folder(processes->pids[i]).path, "status");
+        inventory->memory_kb += max64(0, kernel_file_value(&status, "RssAnon")) +
+                                max64(0, kernel_file_value(&status, "RssShmem")) +
+                                max64(0, kernel_file_value(&status, "VmSwap"));
         g_autofree char *folder = g_strdup_printf("/proc/%d/fd", processes->pids[i]);
         g_autoptr(GDir) numbers = g_dir_open(folder, 0, NULL);
         for (const char *number; numbers && (number = g_dir_read_name(numbers));)

@@ -9,6 +9,7 @@ struct inventory {
     pid_t root_pid;       /* the same, as it is known in its own namespace */
     char script[64];      /* CRIU's name for Slurm's copy of the script; "" if that is not open */
     GTree *open_files;
+    int64_t memory_kb; /* a page that forked processes share is saved for each */
 };
 
 /* As root. It asks nothing of a file server. */

@@ -255,6 +255,8 @@ static void read_page(struct job *job)
     snprintf(failure, sizeof failure, "%.*s", (int)sizeof failure - 1, page->restore_failure);
     if (snapshot->was_restored == 0)
         TEXT_COPY(snapshot->failure, failure);
+    if (snapshot->was_restored == 1)
+        job->due.journal_ms = 0;
 }
 
 int64_t snapshot_tick(struct job *job)

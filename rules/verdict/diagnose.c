@@ -285,7 +285,8 @@ static bool ended_for_snapshot(const struct evidence *evidence, struct verdict *
 static bool was_not_restored(const struct evidence *evidence, struct verdict *verdict)
 {
     const struct snapshot *snapshot = &evidence->checkpoint->snapshot;
-    if (snapshot->was_restored != 0 || was_taken_away(evidence))
+    if (snapshot->was_restored != 0 || evidence->outcome->exit_code == 0 ||
+        was_taken_away(evidence))
         return false;
     verdict_cite(verdict, "Its snapshot could not be restored%s%s.",
                  snapshot->failure[0] ? ": " : "", snapshot->failure);
@@ -324,10 +325,10 @@ static bool succeeded(const struct evidence *evidence, struct verdict *verdict)
 /* In order of cause: the first that holds is the verdict. */
 static bool (*const rules[])(const struct evidence *evidence, struct verdict *verdict) = {
     ended_for_snapshot,
-    was_not_restored,
     killed_by_kernel,
     killed_by_polling,
     killed_on_other_node,
+    was_not_restored,
     lost_its_node,
     left_no_trace,
     made_way,

@@ -9,7 +9,7 @@ declare -A ids
 # start NAME PROGRAM 'STEPS MIB' SBATCH_OPTION...
 start() {
 	user mkdir "$1-$2"
-	ids[$1-$2]=$(submit -D "/home/user1/$1-$2" -o out -e err "${@:4}" "${PROGRAMS[$2]} $3")
+	ids[$1-$2]=$(submit -D "/home/user1/$1-$2" -o out -e err --mem=200M "${@:4}" "${PROGRAMS[$2]} $3")
 }
 
 # row TITLE NAME PROGRAM UNBROKEN_NAME STEPS
@@ -66,9 +66,9 @@ measure_snapshots() {
 	on_all_hosts set_site snapshots=on
 	heading
 	for program in "${!PROGRAMS[@]}"; do
-		start unbroken "$program" '180 0' --mem=200M
-		start saved "$program" '180 0' --mem=200M --time=1 --retry-snapshot
-		start plain "$program" '180 0' --mem=200M --time=1 --retry
+		start unbroken "$program" '180 0'
+		start saved "$program" '180 0' --time=1 --retry-snapshot
+		start plain "$program" '180 0' --time=1 --retry
 		start unbroken-large "$program" '120 240' --mem=600M
 		start saved-large "$program" '120 240' --mem=128M --time=30 --retry-snapshot
 		start plain-large "$program" '120 240' --mem=128M --time=30 --retry

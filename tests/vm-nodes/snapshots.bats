@@ -139,9 +139,10 @@ setup_file() {
 @test "what cannot be saved whole runs again from a clean start, and is told why" {
 	job_in srun "srun sleep 600 & sleep 3; $GROWS; kill %1"
 	job_in socket "exec 3<>/dev/udp/127.0.0.1/9; $GROWS"
+	job_in lock "exec 3<.; flock 3; $GROWS"
 	job_in orphan "(sleep 600 &); $GROWS"
 	job_in full --retry-snapshot=/small/%u "$GROWS"
-	for case in 'srun:running srun' 'socket:a network socket' 'orphan:sleep has left the script' 'full:its disk has'; do
+	for case in 'srun:running srun' 'socket:a network socket' 'lock:holds a lock' 'orphan:sleep has left the script' 'full:its disk has'; do
 		ends_as_a_clean_run "${case%:*}"
 		contains "$(user grep 'No snapshot was taken' "${case%:*}/err")" "${case#*:}"
 	done
