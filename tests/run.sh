@@ -68,7 +68,7 @@ run_other_namespaces() {
 }
 
 run_long_jobs() {
-	stage run_suite long-22.05 '--nodes 2' "$TOP/tests/long"
+	stage run_suite long-22.05 '--nodes 2' --filter-tags '!once' "$TOP/tests/long"
 	stage run_suite long-24.11 '--slurm 24.11 --nodes 2' "$TOP/tests/long"
 }
 

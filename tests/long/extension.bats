@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016 # scripts expand their variables in the job
+# bats file_tags=once
 # The site's max-extend. Nobody waits for n1. A job waits for n2, and a reservation comes after it.
 load ../cluster
 
@@ -18,7 +19,7 @@ setup_file() {
 	started far "${options[@]}" --retry "$FIRST_ONLY; $(counts 3000)"
 	started deadline "${options[@]}" --retry --deadline=now+100 "$(counts 72)"
 	started warned "${options[@]}" --retry --signal=B:USR1@0 "$(counts 72)"
-	started lowered "${options[@]}" --retry-timeout=max-time=1 "$(counts 200)"
+	started capped "${options[@]}" --retry-timeout=max-time=1 "$(counts 200)"
 	started short "${options[@]}" -p short --retry "$(counts 200)"
 	started observed "${options[@]}" -p watched "$(counts 100)"
 	started_apart saves "${options[@]}" 'mkdir ckpt; while sleep 1; do date >ckpt/last.pt; date >notes.txt; done'
@@ -86,7 +87,7 @@ first_evidence() { user retryd why "$job" --json | jq -r '.attempts[0].evidence 
 }
 
 @test "no limit is given that the owner could not have had" {
-	for name in short lowered deadline; do
+	for name in short capped deadline; do
 		collect "$name"
 		check_attempt "$job" '.attempt == 1 and .extended_s == 0 and .time_limit_s == 60'
 	done
