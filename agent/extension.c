@@ -4,7 +4,6 @@
 #include "agent/retry.h"
 #include "common/text.h"
 #include "rules/retry/extension.h"
-#include "rules/verdict/activity.h"
 #include "slurm/claims.h"
 #include "slurm/cluster.h"
 #include "slurm/requeue.h"

@@ -12,7 +12,7 @@
 #include "common/snapshot_folder.h"
 #include "common/text.h"
 #include "rules/back_off.h"
-#include "rules/verdict/activity.h"
+#include "rules/retry/extension.h"
 
 #include <errno.h>
 #include <signal.h>

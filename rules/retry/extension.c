@@ -3,6 +3,9 @@
 #include "common/text.h"
 #include "rules/retry/accounting_limits.h"
 #include "rules/retry/job_limits.h"
+#include "rules/verdict/activity.h"
+#include "rules/verdict/evidence.h"
+#include "rules/verdict/gpu_rules.h"
 
 #include <string.h>
 
@@ -11,6 +14,12 @@
 #define LONGEST_STEP_S (15 * 60)
 /* From a job's limit until its nodes are free: Slurm's next look at it, and KillWait. */
 #define LEAVING_MS MINUTE_MS
+
+bool is_at_work(const struct evidence *attempt)
+{
+    return attempt->usage->is_stuck != 1 && !waited_for_network(attempt) &&
+           (was_active_at_end(attempt) || gpu_worked_to_the_end(attempt));
+}
 
 static int64_t whole_minutes(int64_t seconds)
 {

@@ -9,6 +9,9 @@
 #include "common/site.h"
 #include "rules/retry/limits.h"
 
+/* Would more time get it any further? */
+bool is_at_work(const struct evidence *attempt);
+
 struct extension_input {
     const struct evidence *attempt;
     struct extension_limit site_limit;

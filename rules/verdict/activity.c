@@ -1,8 +1,5 @@
 #include "rules/verdict/activity.h"
 
-#include "rules/verdict/evidence.h"
-#include "rules/verdict/gpu_rules.h"
-
 #define SHORTEST_LIFE_MS (10 * SECOND_MS)
 #define IDLE_CPUS 0.05
 #define IDLE_KB_PER_S 64
@@ -23,14 +20,14 @@ static bool wrote_to_the_end(const struct evidence *evidence)
            evidence->usage->written_ms != UNSET;
 }
 
-bool is_at_work(const struct evidence *evidence)
+bool was_active_at_end(const struct evidence *evidence)
 {
     const struct timeline *timeline = &evidence->usage->timeline;
     int last = timeline_slot_count(timeline) - 1;
-    if (last < 0 || evidence->usage->is_stuck == 1 || waited_for_network(evidence))
+    if (last < 0)
         return false;
     int first = (int)max64(0, last - last_moments_ms(evidence) / max64(1, timeline->slot_ms));
-    return wrote_to_the_end(evidence) || gpu_worked_to_the_end(evidence) ||
+    return wrote_to_the_end(evidence) ||
            timeline_rate(timeline, SERIES_CPU_MS, first, last) >= IDLE_CPUS ||
            timeline_rate(timeline, SERIES_RUNNABLE_MS, first, last) >= 10 * IDLE_CPUS ||
            timeline_rate(timeline, SERIES_IO_KB, first, last) * 1000 >= IDLE_KB_PER_S;

@@ -18,5 +18,5 @@ struct activity {
 
 struct activity activity_of(const struct evidence *evidence);
 
-/* Was it computing, moving data or writing in its last moments, and not stuck in its count? */
-bool is_at_work(const struct evidence *evidence);
+/* Was it computing, moving data or writing in its last moments? */
+bool was_active_at_end(const struct evidence *evidence);
