@@ -3,6 +3,7 @@ agentdir = $(libexecdir)/retryd
 confdir = $(sysconfdir)/retryd
 exampledir = $(datadir)/retryd
 completiondir = $(datadir)/bash-completion/completions
+zshdir = $(datadir)/zsh/site-functions
 sysusersdir = $(prefix)/lib/sysusers.d
 toolsdir = $(exampledir)/tools
 monitoringdir = $(exampledir)/monitoring
@@ -120,8 +121,10 @@ librules_a_SOURCES = \
 	rules/files/touched.c rules/files/touched.h \
 	rules/array/brief.c rules/array/brief.h \
 	rules/array/groups.c rules/array/groups.h \
+	rules/array/learning.c rules/array/learning.h \
 	rules/array/shape.c rules/array/shape.h \
 	rules/array/spread.c rules/array/spread.h \
+	rules/array/stampede.c rules/array/stampede.h \
 	rules/array/tasks.c rules/array/tasks.h \
 	rules/nodes/drain.c rules/nodes/drain.h \
 	rules/nodes/evidence.c rules/nodes/evidence.h \
@@ -147,6 +150,7 @@ librules_a_SOURCES = \
 	rules/retry/job_limits.c rules/retry/job_limits.h \
 	rules/retry/limits.c rules/retry/limits.h \
 	rules/retry/machine.c rules/retry/machine.h \
+	rules/retry/names.c rules/retry/names.h \
 	rules/retry/plan.c rules/retry/plan.h \
 	rules/retry/policy.c rules/retry/policy.h \
 	rules/retry/siblings.c rules/retry/siblings.h \
@@ -232,18 +236,21 @@ libcli_a_SOURCES = \
 	cli/filters.c cli/filters.h \
 	cli/history.c \
 	cli/job_names.c cli/job_names.h \
+	cli/job_search.c cli/job_search.h \
 	cli/jobs.c cli/jobs.h \
 	cli/metrics.c cli/metrics.h \
 	cli/next.c \
 	cli/nodes.c \
 	cli/old_output.c cli/old_output.h \
 	cli/present.c cli/present.h \
+	cli/refusals.c cli/refusals.h \
 	cli/report.c \
 	cli/report_text.c cli/report_text.h \
 	cli/resubmit.c cli/resubmit.h \
 	cli/retry.c \
 	cli/retry_args.c cli/retry_args.h \
 	cli/running.c cli/running.h \
+	cli/savings.c cli/savings.h \
 	cli/serve.c \
 	cli/sizes.c cli/sizes.h \
 	cli/status.c \
@@ -264,6 +271,7 @@ libcli_a_SOURCES = \
 	cli/check/snapshots.c cli/check/snapshots.h
 
 libagent_a_SOURCES = \
+	agent/array.c agent/array.h \
 	agent/attempt.c agent/attempt.h \
 	agent/call.c agent/call.h \
 	agent/changes.c agent/changes.h \
@@ -352,6 +360,7 @@ spank_retryd_so_SOURCES = \
 	plugin/submit/auto_size.c plugin/submit/auto_size.h \
 	plugin/submit/client.c plugin/submit/client.h \
 	plugin/submit/command_line.c plugin/submit/command_line.h \
+	plugin/submit/helper.c plugin/submit/helper.h \
 	plugin/submit/slurm_options.c plugin/submit/slurm_options.h \
 	plugin/submit/wait.c plugin/submit/wait.h \
 	plugin/task/jitter.c plugin/task/jitter.h \
@@ -409,6 +418,7 @@ dist_monitoring_DATA = etc/monitoring/alerts.yml etc/monitoring/grafana.json
 unit_DATA = etc/retryd.service
 dist_unit_DATA = etc/retryd.socket
 dist_completion_DATA = etc/completion/retryd
+dist_zsh_DATA = etc/completion/_retryd
 dist_man_MANS = man/retryd.1 man/retryd.conf.5 man/slurm-retryd.7
 dist_doc_DATA = README.md CHANGELOG.md docs/admins.md docs/architecture.md docs/arrays.md docs/comparison.md \
 	docs/development.md docs/diagnosis.md docs/gpus.md docs/hub.md docs/long-jobs.md docs/nodes.md docs/performance.md \

@@ -63,6 +63,7 @@ fi
 %{_libexecdir}/retryd
 %{_datadir}/retryd
 %{_datadir}/bash-completion/completions/retryd
+%{_datadir}/zsh/site-functions/_retryd
 %{_mandir}/man[157]/*retryd*
 %{_sysusersdir}/retryd.conf
 %{_unitdir}/retryd.service

@@ -1,11 +1,9 @@
 #include "agent/earlier_attempts.h"
 
 #include "agent/history.h"
-#include "common/spool.h"
 #include "common/text.h"
 #include "rules/retry/count.h"
 #include "rules/slices.h"
-#include "slurm/cluster.h"
 
 #define SIBLINGS_READ 20
 #define UNSEEN_RESTARTS_MAX 32
@@ -116,14 +114,6 @@ static void read_again(struct job *job)
     earlier_attempts_read(job, max64(0, job->report.submission.id), UNSET);
 }
 
-/* Would every attempt that had begun be in it? */
-static bool is_history_whole(struct job *job)
-{
-    if (job->config.hub.host[0])
-        return !job->hub_is_away;
-    return !job->daemon_is_away && spool_count(job->config.spool) <= 0 && cluster_has_one_node();
-}
-
 static bool record_unseen(struct job *job, int64_t restart_count)
 {
     const struct report *own = &job->report;
@@ -156,7 +146,7 @@ void earlier_attempts_complete(struct job *job)
     report->policy.known_restarts = restarts;
     read_again(job);
     int64_t first = job->answer.last_restart_count + 1;
-    if (first < restarts && restarts - first <= UNSEEN_RESTARTS_MAX && is_history_whole(job)) {
+    if (first < restarts && restarts - first <= UNSEEN_RESTARTS_MAX && history_is_whole(job)) {
         while (first < restarts && record_unseen(job, first))
             first++;
         /* Only a history that could store those is trusted with the count: no budget is passed. */

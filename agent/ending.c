@@ -1,5 +1,6 @@
 #include "agent/ending.h"
 
+#include "agent/array.h"
 #include "agent/evidence.h"
 #include "agent/gpu/faults.h"
 #include "agent/gpu/sampler.h"
@@ -268,6 +269,7 @@ bool ending_complete(struct job *job)
     } else if (deliver_plain_success(job)) {
         job->notes.is_settled = 1;
     } else if (judge_and_retry(job)) {
+        array_tell_waiting(job);
         job_save(job);
         tell_user(job);
         deliver(job);

@@ -3,6 +3,7 @@
 #include "common/hub_client.h"
 #include "common/spool.h"
 #include "common/wire.h"
+#include "slurm/cluster.h"
 
 #define HUB_DEADLINE_MS (2 * SECOND_MS)
 
@@ -39,6 +40,23 @@ json_t *history_find_attempts(struct job *job, struct query query)
     json_array_extend(rows, json_object_get(everywhere, "attempts"));
     json_array_extend(rows, json_object_get(here, "attempts"));
     return rows;
+}
+
+json_t *history_find_briefs(struct job *job, struct query query)
+{
+    query.uid = job->files.owner.uid;
+    query.as_is = 1;
+    json_auto_t *request = query_to_request("briefs", &query);
+    json_auto_t *answer = job->config.hub.host[0] ? history_call_hub(job, json_incref(request))
+                                                  : call_daemon(job, request);
+    return json_incref(json_object_get(answer, "briefs"));
+}
+
+bool history_is_whole(struct job *job)
+{
+    if (job->config.hub.host[0])
+        return !job->hub_is_away;
+    return !job->daemon_is_away && spool_count(job->config.spool) <= 0 && cluster_has_one_node();
 }
 
 bool history_book_slot(struct job *job, const struct slot_request *slot, int64_t *wait_ms)

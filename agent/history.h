@@ -30,3 +30,9 @@ bool history_deliver(struct job *job);
 
 /* False unless the daemon has it on disk, and will fetch the controller's word on it. */
 bool history_store_success(struct job *job, const struct report *report);
+
+/* One page of the owner's briefs, from the hub if there is one; or NULL. The caller owns it. */
+json_t *history_find_briefs(struct job *job, struct query query);
+
+/* Would every attempt that has ended be in what was last read? */
+bool history_is_whole(struct job *job);

@@ -124,6 +124,7 @@ struct job {
     bool has_died_with_node; /* it was running when the node last went down */
     bool has_scanned_output;
     bool has_read_past;
+    bool has_told_array;
     bool has_listed_checkpoint;
 
     struct retry retry;

@@ -1,5 +1,6 @@
 #include "agent/retry.h"
 
+#include "agent/array.h"
 #include "agent/changes.h"
 #include "agent/evidence.h"
 #include "agent/files/tracker.h"
@@ -70,7 +71,8 @@ static struct step_result retry_plan(struct job *job, struct action *plan)
         result.outcome = STEP_REFUSED;
         error_set(&result.words, "the site has since set mode=%s", site_mode_names[mode]);
     }
-    if (result.outcome == STEP_DONE && !tracker_plan(job, &plan->next, &result.words))
+    if (result.outcome == STEP_DONE && !(array_allows_retry(job, &plan->next, &result.words) &&
+                                         tracker_plan(job, &plan->next, &result.words)))
         result.outcome = STEP_REFUSED;
     return result;
 }
@@ -187,8 +189,12 @@ static struct step_result take_step(void *context, struct action *plan)
         return look(job);
     struct step_result unsafe = {STEP_UNSAFE};
     /* Its files are set aside after the requeue, which cannot wait, and before it can start. */
-    if (job->retry.step == RETRY_CHANGE)
-        return tracker_undo(job, &unsafe.words) ? changes_send(job) : unsafe;
+    if (job->retry.step == RETRY_CHANGE) {
+        if (!tracker_undo(job, &unsafe.words))
+            return unsafe;
+        array_await_scout(job);
+        return changes_send(job);
+    }
     if (job->retry.step != RETRY_PLAN)
         return requeue_take_step(&job->retry, &job->report, &job->facts);
     if (retry_awaits_preemption(job))

@@ -7,6 +7,7 @@
 #include "rules/slices.h"
 #include "rules/would_have.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <string.h>
@@ -174,6 +175,18 @@ void print_json(json_t *object)
     json_dumpf(object, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
     putchar('\n');
     json_decref(object);
+}
+
+char *words_for_shell(const json_t *words)
+{
+    GString *line = g_string_new("");
+    for (size_t i = 0; i < json_array_size(words); i++) {
+        const char *word = json_string_value(json_array_get(words, i));
+        bool is_plain = g_regex_match_simple("^[\\w%+,./:=@-]+$", word, 0, 0);
+        g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
+        g_string_append_printf(line, "%s%s", i ? " " : "", text_defang(quoted));
+    }
+    return g_string_free(line, FALSE);
 }
 
 void print_words(const json_t *words)

@@ -35,3 +35,6 @@ void print_json(json_t *object);
 
 /* Parted by spaces, with a line end. */
 void print_words(const json_t *words);
+
+/* Quoted where a shell would need it, for the user to paste. The caller frees it with g_free(). */
+char *words_for_shell(const json_t *words);

@@ -1,6 +1,7 @@
 #include "cli/explain.h"
 
 #include "cli/present.h"
+#include "cli/resubmit.h"
 #include "cli/sizes.h"
 #include "cli/story.h"
 #include "cli/style.h"
@@ -14,10 +15,15 @@
 #include <string.h>
 
 #define FEWEST_SLOTS_DRAWN 4
+/* The efficiency of a shorter run says nothing. */
+#define SHORTEST_MEASURED_S 2
+/* Without --all: of the ten lines that a plain failure may take. */
+#define EVIDENCE_SHOWN 5
+#define CHANGES_SHOWN 2
 
 static void print_line(const char *prefix, const char *text)
 {
-    char line[JOB_NAME_SIZE + SENTENCE_SIZE];
+    char line[PATH_MAX];
     TEXT_COPY(line, text);
     printf("%s%s", prefix, text_defang(line));
 }
@@ -100,43 +106,44 @@ static void print_attempt_table(const json_t *job)
     table_print(&table, "  ");
 }
 
-static void print_evidence(const struct verdict *verdict, const char *indent)
+/* The exit code gives way first, as it says least. */
+static void print_evidence(const struct verdict *verdict, size_t most, const char *indent)
 {
-    for (size_t i = 0; i < EVIDENCE_MAX && verdict->evidence[i][0]; i++) {
+    bool is_crowded = most < EVIDENCE_MAX && verdict->evidence[most][0];
+    for (size_t i = 0; i < EVIDENCE_MAX && verdict->evidence[i][0] && most > 0; i++) {
+        if (is_crowded && text_starts_with(verdict->evidence[i], "It exited with code"))
+            continue;
+        most--;
         print_line(indent, verdict->evidence[i]);
         putchar('\n');
     }
 }
 
-void explain_changes(const struct report *report)
+void explain_changes(const struct report *report, bool is_whole)
 {
     const struct changes *changes = &report->changes;
     if (changes->success_ms == UNSET)
         return;
     int64_t age_ms = report->job.start_ms - changes->success_ms;
-    printf("\nIt last succeeded as job");
+    printf("%sIt last succeeded as job", is_whole ? "\n" : "");
     print_line(" ", changes->success);
     if (age_ms >= MINUTE_MS) {
         int64_t unit_ms = age_ms >= DAY_MS ? DAY_MS : age_ms >= HOUR_MS ? HOUR_MS : MINUTE_MS;
         printf(", %s before", format_duration(age_ms / unit_ms * unit_ms).text);
     }
-    puts(". Against that run:");
-    for (size_t i = 0; i < CHANGES_MAX && changes->sentences[i][0]; i++) {
-        print_line("  ", changes->sentences[i]);
-        putchar('\n');
-    }
+    printf(". Against that run:");
+    size_t i = 0;
+    for (; i < (is_whole ? CHANGES_MAX : CHANGES_SHOWN) && changes->sentences[i][0]; i++)
+        print_line(is_whole ? "\n  " : " ", changes->sentences[i]);
+    puts(i < CHANGES_MAX && changes->sentences[i][0] ? " --all has more." : "");
 }
 
 /* What can be pasted gets a line of its own, the last. */
-static void print_advice(const struct verdict *verdict, const char *indent)
+static void print_ask(const struct verdict *verdict)
 {
-    if (verdict->advice[0]) {
-        print_line(indent, verdict->advice);
-        putchar('\n');
-    }
     struct ask_text ask = ask_format(&verdict->ask);
     if (ask.text[0]) {
-        printf("%s" ADVICE_ASK "%s", indent, style_bold());
+        printf(ADVICE_ASK "%s", style_bold());
         print_line("", ask.text);
         printf("%s\n", style_plain());
     }
@@ -186,7 +193,7 @@ static void print_efficiency(const struct report *report, const char *indent)
         if (efficiency_percent(&efficiency, order[i]) != UNSET)
             TEXT_APPEND(parts, ", %s %s", resources[order[i]].noun,
                         format_percent(efficiency_percent(&efficiency, order[i])).text);
-    if (parts[0])
+    if (parts[0] && report->outcome.elapsed_s >= SHORTEST_MEASURED_S)
         printf("%sEfficiency:%s.\n", indent, parts + 1);
 }
 
@@ -207,47 +214,130 @@ static void print_verdict(const struct attempt *attempt)
         printf(" on attempt %" PRId64, attempt_number(&attempt->report.job));
     printf(": %s%s%s", style_of_reason(verdict->reason), reason_names[verdict->reason],
            style_plain());
-    if (verdict->hint != HINT_NONE)
-        print_line(", ", hints[verdict->hint].name);
-    printf("%s.\n\n", verdict->certain || verdict->reason == REASON_UNKNOWN ? "" : " (likely)");
+    if (hints[verdict->hint].phrase[0])
+        printf(", %s%s", verdict->reason == REASON_OK ? "but " : "", hints[verdict->hint].phrase);
+    printf("%s.\n", verdict->certain || verdict->reason == REASON_UNKNOWN ? "" : " (likely)");
 }
 
-void explain_job(const json_t *job)
+/* A ulimit also counts memory that is never touched, which explains a refusal far above the peak.
+ */
+static bool guard_matters(const struct attempt *attempt)
 {
-    struct attempt attempt;
-    job_latest_attempt(job, &attempt);
-    print_verdict(&attempt);
-    struct story story = story_of(job);
-    story_print(&story);
-    print_attempt_table(job);
+    enum hint hint = attempt->verdict.hint;
+    return attempt->report.request.guard_mode != GUARD_AUTO && hint == HINT_RESERVED_MEMORY;
+}
 
-    bool has_several = json_array_size(job) > 1;
+static void print_in_full(const json_t *job)
+{
+    static struct attempt attempt;
+    const struct report *report = &attempt.report;
+    const char *indent = json_array_size(job) > 1 ? "  " : "";
     for (size_t i = 0; i < json_array_size(job); i++) {
+        bool is_last = i + 1 == json_array_size(job);
         attempt_from_row(json_array_get(job, i), &attempt);
-        /* The table says enough of a slice that went as planned. */
-        if (story_has_slice(&attempt) && i + 1 < json_array_size(job) &&
-            (!attempt.report.checkpoint.path[0] ||
-             progress_of(EVIDENCE_OF(&attempt.report)) == PROGRESS_MADE))
-            continue;
         putchar('\n');
-        if (has_several)
-            printf("Attempt %" PRId64 ":\n", attempt_number(&attempt.report.job));
-        print_evidence(&attempt.verdict, has_several ? "  " : "");
-        print_guard(&attempt.report.request, has_several ? "  " : "");
-        print_would_have(&attempt.report, has_several ? "  " : "");
-        if (i + 1 == json_array_size(job))
-            print_efficiency(&attempt.report, has_several ? "  " : "");
-        print_sparklines(&attempt.report, "  ");
-        print_gpus(&attempt.report.usage.gpu, "  ");
+        if (*indent)
+            printf("Attempt %" PRId64 ":\n", attempt_number(&report->job));
+        print_evidence(&attempt.verdict, EVIDENCE_MAX, indent);
+        if (attempt.verdict.hint != HINT_NONE)
+            printf("%sIts hint is %s.\n", indent, hints[attempt.verdict.hint].name);
+        if (is_last)
+            print_guard(&report->request, indent);
+        print_would_have(report, indent);
+        if (is_last)
+            print_efficiency(report, indent);
+        print_sparklines(report, "  ");
+        print_gpus(&report->usage.gpu, "  ");
     }
-    explain_changes(&attempt.report);
-    sizes_advise(job, &attempt);
-    struct action_text outlook =
-        action_sentence(&attempt.report.action, attempt_number(&attempt.report.job));
-    if (outlook.text[0] || attempt.verdict.advice[0] || ask_format(&attempt.verdict.ask).text[0])
+}
+
+/* Of a job that a retry has cured, the table says enough, but for what became of its files. */
+static void print_in_short(const json_t *job, const struct attempt *last)
+{
+    const struct report *report = &last->report;
+    bool is_plain = json_array_size(job) == 1 && report->action.state == ACTION_NONE;
+    bool is_cured = json_array_size(job) > 1 && last->verdict.reason == REASON_OK &&
+                    last->verdict.hint == HINT_NONE && report->outcome.extended_s <= 0;
+    if (json_array_size(job) > 1 && !is_cured)
         putchar('\n');
+    if (!is_cured)
+        print_evidence(&last->verdict, is_plain ? EVIDENCE_SHOWN : EVIDENCE_MAX, "");
+    if (guard_matters(last))
+        print_guard(&report->request, "");
+    print_would_have(report, "");
+    if (last->verdict.reason == REASON_OK && !is_cured)
+        print_efficiency(report, "");
+}
+
+const char *log_of(const struct report *report)
+{
+    const char *path = report->output.paths[!report->output.paths[0][0]];
+    return path[0] == '/' ? path : "";
+}
+
+static void print_paths(const struct report *report)
+{
+    char script[PATH_MAX];
+    bool has_script = resubmit_script_path(report, script);
+    if (*log_of(report))
+        print_line("Log: ", log_of(report));
+    if (has_script)
+        print_line(*log_of(report) ? "  Script: " : "Script: ", script);
+    if (has_script || *log_of(report))
+        putchar('\n');
+}
+
+/* Only where `retryd retry` will take the job. */
+static void print_next_command(const struct attempt *last)
+{
+    const struct report *report = &last->report;
+    const struct verdict *verdict = &last->verdict;
+    bool can_submit = report->submission.script_is_file == 1 ||
+                      strstr(report->submission.submit_command, "\"--wr");
+    if (!reason_is_failure(verdict->reason) || report->job.batch != 1 ||
+        report->job.uid != getuid() || report->job.het_job_id != UNSET ||
+        report->job.is_cron == 1 || present_of(last).news[0] ||
+        action_has_requeued(&report->action) || strstr(verdict->advice, "retryd retry"))
+        return;
+    bool is_curable = report->action.state == ACTION_NONE && verdict_is_curable(verdict);
+    if (is_curable || (can_submit && !ask_format(&verdict->ask).text[0]))
+        printf(
+            "%s %sretryd retry %s%s%s\n",
+            is_curable ? "To try again with what it lacked:" : "Once that is mended:", style_bold(),
+            job_label(&report->job).text, is_curable ? "" : " --all", style_plain());
+}
+
+void explain_job(const json_t *job, bool is_whole)
+{
+    static struct attempt last;
+    job_latest_attempt(job, &last);
+    print_verdict(&last);
+    if (is_whole || json_array_size(job) > 1) {
+        struct story story = story_of(job);
+        putchar('\n');
+        story_print(&story);
+        print_attempt_table(job);
+    }
+    if (is_whole)
+        print_in_full(job);
+    else
+        print_in_short(job, &last);
+    explain_changes(&last.report, is_whole);
+    sizes_advise(job, &last);
+    struct action_text outlook =
+        action_sentence(&last.report.action, attempt_number(&last.report.job));
+    if (is_whole && (outlook.text[0] || last.verdict.advice[0] ||
+                     ask_format(&last.verdict.ask).text[0] || *log_of(&last.report)))
+        putchar('\n');
+    print_paths(&last.report);
     if (outlook.text[0])
         puts(text_defang(outlook.text));
-    if (!action_has_requeued(&attempt.report.action))
-        print_advice(&attempt.verdict, "");
+    if (action_has_requeued(&last.report.action))
+        return;
+    if (last.verdict.advice[0]) {
+        print_line("", last.verdict.advice);
+        putchar('\n');
+    }
+    print_next_command(&last);
+    print_ask(&last.verdict);
 }

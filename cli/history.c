@@ -152,6 +152,7 @@ static enum exit_status run(int argc, char **argv)
         {"since", required_argument, NULL, FILTER_SINCE},
         {"limit", required_argument, NULL, FILTER_LIMIT},
         {"key", required_argument, NULL, FILTER_KEY},
+        {"failed", no_argument, NULL, 'f'},
         {"efficiency", no_argument, NULL, 'e'},
         {"json", no_argument, NULL, 'j'},
         {"parsable", no_argument, NULL, 'p'},
@@ -170,6 +171,8 @@ static enum exit_status run(int argc, char **argv)
             form = option;
         else if (option == 'e')
             shows_efficiency = true;
+        else if (option == 'f')
+            query.is_failure = 1;
         else if (!filter_set((enum filter)option, optarg, &query, &error))
             return complain(EXIT_USAGE, "%s", error.text);
     }
@@ -184,6 +187,8 @@ static enum exit_status run(int argc, char **argv)
     if (status != EXIT_ANSWERED)
         return status;
     is_cut_short = is_cut_short && json_array_remove(rows, DEFAULT_TEXT_LIMIT) == 0;
+    if (!form && json_array_size(rows) == 0)
+        return complain(status, "no such attempt has ended");
     print_rows(rows, form);
     if (is_cut_short)
         complain(status, "these are the latest %d; --limit shows more", DEFAULT_TEXT_LIMIT);
@@ -199,6 +204,7 @@ const struct verb history_verb = {
     "  --name NAME      with this job name\n"
     "  --key KEY        with this --retry-key\n"
     "  --reason REASON  that ended for this reason, such as OOM or TIMEOUT\n"
+    "  --failed         that failed, for any reason\n"
     "  --node NODE      on this node\n"
     "  --since TIME     that ended since 2h, 3d, today or 2026-03-01T14:30\n"
     "  --limit N        at most N (default: 50 in the table with no JOB, and otherwise all)\n"

@@ -1,4 +1,5 @@
 /* retryd next: the options for the next attempt, for tools that resubmit by themselves. */
+#include "cli/refusals.h"
 #include "cli/retry_args.h"
 #include "common/text.h"
 
@@ -28,6 +29,8 @@ struct answer {
     struct step_result result;
     struct task_list tasks;
 };
+
+static struct refusals refusals;
 
 static json_t *answer_json(const struct answer *found)
 {
@@ -74,15 +77,12 @@ static void plan_next(const json_t *attempts, const struct options *typed, struc
     }
 }
 
-/* The task that needs the most memory says where they go, and all get the most of everything. */
 static void join_task(const struct answer *task, struct answer *all)
 {
-    struct next_attempt other = all->tasks.task_count > 0 ? all->next : task->next;
-    if (all->tasks.task_count == 0 ||
-        task->next.amounts[RESOURCE_MEM] > all->next.amounts[RESOURCE_MEM])
-        *all = (struct answer){task->last, task->next, task->result, all->tasks};
-    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
-        all->next.amounts[resource] = max64(other.amounts[resource], task->next.amounts[resource]);
+    if (all->tasks.task_count == 0)
+        *all = (struct answer){task->last, task->next, task->result};
+    if (next_attempt_cover(&all->next, &task->next))
+        all->last = task->last;
     task_list_add(&all->tasks, task->last.report.job.array_task_id);
 }
 
@@ -96,6 +96,8 @@ static void plan_tasks(const json_t *jobs, const struct options *typed, struct a
         if (task.last.verdict.reason == REASON_OK)
             continue;
         plan_next(json_array_get(jobs, i), typed, &task);
+        if (task.result.outcome == STEP_REFUSED)
+            refusals_add(&refusals, &task.last.report.job, task.result.words.text);
         if (task.result.outcome == STEP_DONE)
             join_task(&task, all);
         else if (all->tasks.task_count == 0 || task.result.outcome == STEP_NO_ANSWER)
@@ -113,11 +115,11 @@ static enum exit_status print_answer(const struct answer *found, bool as_json)
         print_json(json_incref(answer));
     else if (found->result.outcome == STEP_DONE)
         print_words(json_object_get(answer, "options"));
-    if (found->result.outcome == STEP_DONE)
-        return EXIT_ANSWERED;
-    return as_json ? EXIT_NO_RETRY
-                   : complain(EXIT_NO_RETRY, "do not retry job %s: %s",
-                              job_label(&found->last.report.job).text, found->result.words.text);
+    if (found->result.outcome != STEP_DONE && !refusals.reasons)
+        refusals_add(&refusals, &found->last.report.job, found->result.words.text);
+    if (!as_json)
+        refusals_say(&refusals, "do not retry job", "");
+    return found->result.outcome == STEP_DONE ? EXIT_ANSWERED : EXIT_NO_RETRY;
 }
 
 static enum exit_status advise_key(const char *key, const struct options *typed, bool as_json)

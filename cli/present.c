@@ -129,13 +129,6 @@ struct present present_of(const struct attempt *last)
     return present;
 }
 
-static int compare_members(const void *left, const void *right)
-{
-    int64_t a = ((const struct queue_entry *)left)->member;
-    int64_t b = ((const struct queue_entry *)right)->member;
-    return (a > b) - (a < b);
-}
-
 static void note_waiting(const struct queue_entry *entry, int64_t id, struct tasks *tasks,
                          struct waiting_tasks *waiting)
 {
@@ -145,6 +138,7 @@ static void note_waiting(const struct queue_entry *entry, int64_t id, struct tas
         standing = STANDING_ENDED;
     /* It is we who end a waiting job if its change is refused, and then its failure stands. */
     bool was_refused = standing == STANDING_ENDED && !entry->has_started;
+    was_refused |= standing == STANDING_CANCELLED && task && task->last->scout != UNSET;
     if (task && (entry->restart_count <= max64(0, task->last->restart_count) || was_refused))
         return;
     if (task)
@@ -158,7 +152,7 @@ void present_of_array(const struct job_name *name, struct tasks *tasks,
 {
     if (has_failed || entries.count == 0)
         return;
-    qsort(entries.data, entries.count, sizeof(struct queue_entry), compare_members);
+    queue_sort_by_member(&entries);
     for (size_t i = 0; i < entries.count; i++) {
         const struct queue_entry *entry = (const struct queue_entry *)entries.data + i;
         for (int64_t id = entry->member; id < entry->member + entry->count; id++)

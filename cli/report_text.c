@@ -1,6 +1,8 @@
 #include "cli/report_text.h"
 
+#include "cli/array/lines.h"
 #include "cli/ask.h"
+#include "cli/savings.h"
 #include "cli/table.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -13,6 +15,22 @@
 static double number(const json_t *object, const char *key)
 {
     return json_number_value(json_object_get(object, key));
+}
+
+static struct label core_time(const json_t *object, const char *key)
+{
+    return format_over_time(number(object, key) * 3600, "core");
+}
+
+/* Less than that would show as 0.00. */
+#define LEAST_HOURS 0.005
+
+static void add_hours(struct table *table, double hours)
+{
+    if (hours < LEAST_HOURS)
+        table_cell(table, "-");
+    else
+        table_cell(table, "%.2f", hours);
 }
 
 static void add_commonest_reason(struct table *table, json_t *reasons)
@@ -41,11 +59,13 @@ static void print_ranking(const json_t *rows, const char *noun)
         table_row(&table, label, NULL);
         table_cell(&table, "%.0f", number(row, "attempts"));
         table_cell(&table, "%.0f", number(row, "failures"));
-        table_cell(&table, "%.2f", number(row, "wasted_core_hours"));
+        add_hours(&table, number(row, "wasted_core_hours"));
         if (!is_reasons)
             add_commonest_reason(&table, json_object_get(row, "reasons"));
         shown++;
     }
+    if (shown == 0)
+        return;
     putchar('\n');
     table_print(&table, "  ");
 }
@@ -59,7 +79,7 @@ static struct label unused(const json_t *sums, const char *unit, bool with_hours
     double asked = number(sums, key);
     snprintf(key, sizeof key, "unused_%s_hours", unit);
     double hours = number(sums, key);
-    if (asked > 0 && with_hours)
+    if (hours >= LEAST_HOURS && with_hours)
         snprintf(text.text, sizeof text.text, "%.2f (%.0f%%)", hours, 100 * hours / asked);
     else if (asked > 0)
         snprintf(text.text, sizeof text.text, "%.0f%%", 100 * hours / asked);
@@ -81,7 +101,7 @@ static void print_shares(const json_t *rows, const char *noun)
         table_row(&table, label, NULL);
         table_cell(&table, "%.0f", number(row, "attempts"));
         table_cell(&table, "%.0f", number(row, "failures"));
-        table_cell(&table, "%.2f", number(row, "wasted_core_hours"));
+        add_hours(&table, number(row, "wasted_core_hours"));
         table_cell(&table, "%s", unused(row, "core", true).text);
         table_cell(&table, "%s", unused(row, "gib", true).text);
         table_cell(&table, "%s", unused(row, "time", false).text);
@@ -138,21 +158,27 @@ static void print_observed(const json_t *observed)
 
 void report_text_print(const json_t *summary, int64_t window_ms)
 {
-    printf("In the last %s, %.0f of %s%.0f attempts failed, and wasted %.2f of %.2f core-hours.\n",
-           format_duration(window_ms).text, number(summary, "failures"),
-           ask_sees_all() ? "" : "your ", number(summary, "attempts"),
-           number(summary, "wasted_core_hours"), number(summary, "core_hours"));
-    if (number(summary, "attempts") == 0)
+    if (number(summary, "attempts") == 0) {
+        printf("In the last %s, no attempt%s has ended.\n", format_duration(window_ms).text,
+               ask_sees_all() ? "" : " of yours");
         return;
-    if (number(summary, "failures") > 0)
-        printf("%.0f of them, and %.2f core-hours, failed for a curable reason.\n",
-               number(summary, "curable_failures"), number(summary, "curable_core_hours"));
+    }
+    savings_print(summary);
+    printf("In the last %s, %.0f of %s%.0f attempts failed", format_duration(window_ms).text,
+           number(summary, "failures"), ask_sees_all() ? "" : "your ", number(summary, "attempts"));
+    if (number(summary, "wasted_core_hours") > 0)
+        printf(", and wasted %s of %s", core_time(summary, "wasted_core_hours").text,
+               core_time(summary, "core_hours").text);
+    puts(".");
+    if (number(summary, "curable_failures") > 0)
+        printf("%.0f of them failed for a curable reason.\n", number(summary, "curable_failures"));
     if (number(summary, "asked_core_hours") > 0)
         printf("Asked for and not used, by the others: CPU %s, memory %s, time %s.\n",
                unused(summary, "core", false).text, unused(summary, "gib", false).text,
                unused(summary, "time", false).text);
     print_observed(json_object_get(summary, "observed"));
-    print_ranking(json_object_get(summary, "by_reason"), "reason");
+    if (number(summary, "failures") > 0)
+        print_ranking(json_object_get(summary, "by_reason"), "reason");
     print_shares(json_object_get(summary, "by_user"), "user");
     print_shares(json_object_get(summary, "by_account"), "account");
     print_shares(json_object_get(summary, "by_partition"), "partition");

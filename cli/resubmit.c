@@ -2,6 +2,7 @@
 
 #include "common/script.h"
 #include "common/secrets.h"
+#include "common/task_list.h"
 #include "common/text.h"
 
 #include <glib.h>
@@ -33,20 +34,37 @@ static bool find_script(const struct report *report, const json_t *words, size_t
     return access(path, R_OK) == 0 || FAIL(error, "its script %s: %m", path);
 }
 
+bool resubmit_script_path(const struct report *report, char path[PATH_MAX])
+{
+    struct error unseen;
+    size_t index;
+    json_auto_t *words = json_loads(report->submission.submit_command, 0, NULL);
+    *path = '\0';
+    return report->submission.script_is_file == 1 && json_is_array(words) &&
+           find_script(report, words, &index, path, &unseen);
+}
+
+json_t *resubmit_array_option(const struct report *report, const char *tasks)
+{
+    AUTO_TASK_LIST struct task_list list = {0};
+    struct error is_ours;
+    task_list_parse(tasks, &list, &is_ours);
+    AUTO_FREE char *ranges = task_list_format(&list, SIZE_MAX, NULL);
+    return report->submission.array_throttle > 0
+               ? json_sprintf("--array=%s%%%lld", ranges,
+                              (long long)report->submission.array_throttle)
+               : json_sprintf("--array=%s", ranges);
+}
+
 enum script_state resubmit_script_state(const struct report *report)
 {
     const struct submission *then = &report->submission;
     struct submission now;
     struct stat status;
-    struct error unseen;
-    char path[PATH_MAX] = "";
-    size_t index;
+    char path[PATH_MAX];
     if (then->script_is_file != 1)
         return SCRIPT_SAME;
-    json_auto_t *words = json_loads(then->submit_command, 0, NULL);
-    AUTO_FREE char *text = json_is_array(words) && find_script(report, words, &index, path, &unseen)
-                               ? script_read(path, &now)
-                               : NULL;
+    AUTO_FREE char *text = resubmit_script_path(report, path) ? script_read(path, &now) : NULL;
     if (!text || stat(path, &status) < 0)
         return SCRIPT_UNSEEN;
     /* The history of an earlier release has no digests. */

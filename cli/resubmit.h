@@ -4,6 +4,8 @@
 
 #include "common/records/report.h"
 
+#include <limits.h>
+
 enum script_state {
     SCRIPT_SAME, /* or it was no file */
     SCRIPT_UNSEEN,
@@ -19,6 +21,12 @@ enum script_state resubmit_script_state(const struct report *report);
  * NULL if something is lacking, and the error says what.
  */
 json_t *resubmit_command(const struct report *report, const json_t *added, struct error *error);
+
+/* The --array for tasks such as "3,4,5,9", with its array's %N. The caller owns it. */
+json_t *resubmit_array_option(const struct report *report, const char *tasks);
+
+/* False if its script was no file, or is not there any more. */
+bool resubmit_script_path(const struct report *report, char path[PATH_MAX]);
 
 /* In the folder that it was submitted from. No shell is involved. */
 bool resubmit_run(const char *folder, const json_t *command, struct error *error);

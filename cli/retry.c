@@ -1,5 +1,6 @@
 /* retryd retry: another attempt for a job that has already ended. */
 #include "cli/old_output.h"
+#include "cli/refusals.h"
 #include "cli/resubmit.h"
 #include "cli/retry_args.h"
 #include "common/name_table.h"
@@ -18,7 +19,7 @@
 /* An array's tasks that are submitted anew with the same options go in one of these. */
 struct resubmission {
     struct report report; /* of the first */
-    json_t *options;
+    struct next_attempt next;
     enum script_state script;
     GString *tasks;
     GHashTable *paths;
@@ -27,6 +28,9 @@ struct resubmission {
 struct run {
     struct options typed;
     bool is_dry;
+    bool takes_all;
+    bool has_mendable; /* a failure was refused, and --all would take it */
+    struct refusals refusals;
     GQueue submissions;
     GHashTable *submissions_by_kind;
     GHashTable *seen; /* the job ids, as one may be named twice */
@@ -43,8 +47,8 @@ static void note_failure(struct run *run, enum exit_status status)
 static void decline(struct run *run, const struct report *report, enum exit_status status,
                     const char *why)
 {
-    note_failure(run,
-                 complain(status, "job %s is not retried: %s", job_label(&report->job).text, why));
+    refusals_add(&run->refusals, &report->job, why);
+    note_failure(run, status);
 }
 
 struct by_hand {
@@ -113,12 +117,12 @@ static void add_submission(struct run *run, const struct report *report, struct 
 {
     /* A retry by hand starts at once, without the delay of an automatic one. */
     next.delay_ms = 0;
-    /* Our options would override the #SBATCH lines that the user has just mended. */
-    json_auto_t *options = script == SCRIPT_DIRECTIVES_CHANGED
-                               ? json_array()
-                               : retry_args_sbatch_options(report, &next);
     int64_t id = report->job.array_job_id == UNSET ? report->job.job_id : report->job.array_job_id;
-    json_auto_t *kind = json_pack("[I, O]", (json_int_t)id, options);
+    /* What has been mended goes as one array, with the most that any of its tasks needs. */
+    bool is_mended = script >= SCRIPT_CHANGED || run->takes_all;
+    json_auto_t *kind =
+        json_pack("[I, o]", (json_int_t)id,
+                  is_mended ? json_null() : retry_args_sbatch_options(report, &next));
     AUTO_FREE char *key = json_dumps(kind, JSON_COMPACT);
     struct resubmission *submission = g_hash_table_lookup(run->submissions_by_kind, key);
     g_autoptr(GHashTable) paths =
@@ -130,14 +134,15 @@ static void add_submission(struct run *run, const struct report *report, struct 
     }
     if (!submission) {
         submission = name_table_entry(run->submissions_by_kind, key, sizeof *submission);
-        *submission = (struct resubmission){*report, json_incref(options), script, g_string_new(""),
-                                            g_steal_pointer(&paths)};
+        *submission =
+            (struct resubmission){*report, next, script, g_string_new(""), g_steal_pointer(&paths)};
         g_queue_push_tail(&run->submissions, submission);
     }
+    if (next_attempt_cover(&submission->next, &next))
+        submission->report = *report;
     if (report->job.array_task_id != UNSET)
-        g_string_append_printf(
-            submission->tasks, "%s%" PRId64,
-            submission->tasks->len ? "," : "--array=", report->job.array_task_id);
+        g_string_append_printf(submission->tasks, "%s%" PRId64, submission->tasks->len ? "," : "",
+                               report->job.array_task_id);
 }
 
 /* Frees what the submission holds. */
@@ -146,16 +151,26 @@ static void submit(struct run *run, const struct resubmission *submission)
     const struct report *report = &submission->report;
     enum script_state script = submission->script;
     struct error error;
-    json_auto_t *options = submission->options;
+    /* Our options would override the #SBATCH lines that the user has just mended. */
+    json_auto_t *options = script == SCRIPT_DIRECTIVES_CHANGED
+                               ? json_array()
+                               : retry_args_sbatch_options(report, &submission->next);
     g_autoptr(GHashTable) paths = submission->paths;
     g_autoptr(GString) tasks = submission->tasks;
     if (tasks->len > 0)
-        json_array_append_new(options, json_string(tasks->str));
+        json_array_append_new(options, resubmit_array_option(report, tasks->str));
     json_auto_t *command = resubmit_command(report, options, &error);
+    struct job_identity whole = report->job;
+    if (strchr(tasks->str, ','))
+        whole = (struct job_identity){.job_id = report->job.array_job_id,
+                                      .array_job_id = UNSET,
+                                      .array_task_id = UNSET,
+                                      .het_job_id = UNSET};
     if (command) {
         printf(script >= SCRIPT_CHANGED ? "The script of job %s has changed since it ran"
+               : run->takes_all         ? "Job %s has failed"
                                         : "Slurm cannot requeue job %s any more",
-               job_label(&report->job).text);
+               job_label(&whole).text);
         printf("%s. %s as a new job, with this environment: ",
                script == SCRIPT_DIRECTIVES_CHANGED ? ", and its own #SBATCH lines now set the sizes"
                                                    : "",
@@ -199,21 +214,26 @@ static void retry_one(struct run *run, const json_t *job, bool is_one_of_many)
     bool is_known = facts.exists && facts.job.uid == report->job.uid;
     enum script_state script = resubmit_script_state(report);
     /* A failure that would only repeat may well be mended now. */
-    if (script >= SCRIPT_CHANGED && result.outcome == STEP_REFUSED &&
-        reason_is_failure(last.verdict.reason)) {
+    bool is_mended = script >= SCRIPT_CHANGED || run->takes_all;
+    if (is_mended && result.outcome == STEP_REFUSED && reason_is_failure(last.verdict.reason)) {
         result.outcome = STEP_DONE;
         plan.next = next_attempt_unchanged(&report->request);
     }
-    if (is_known && facts.job.restart_count > report->job.restart_count && !facts.is_finished)
+    run->has_mendable |= result.outcome == STEP_REFUSED && reason_is_failure(last.verdict.reason);
+    bool has_moved_on = is_known && facts.job.restart_count > report->job.restart_count;
+    /* It was ended in the queue with the rest of its array, so its failure stands. */
+    bool was_dropped = has_moved_on && !facts.has_started &&
+                       (report->policy.scout != UNSET || report->policy.fail_fast > 0);
+    if (has_moved_on && !facts.is_finished)
         decline(run, report, EXIT_NOT_ENDED, "a later attempt is queued or running");
     else if (result.outcome != STEP_DONE)
         decline(run, report, result.outcome == STEP_REFUSED ? EXIT_NO_RETRY : EXIT_UNREACHABLE,
                 result.words.text);
-    else if (is_known && facts.job.restart_count > report->job.restart_count)
+    else if (has_moved_on && !was_dropped)
         decline(run, report, EXIT_NO_RETRY,
                 "a later attempt was cancelled, or its report has not arrived");
     /* A job that is requeued keeps its options, and its node would not hear of a new guard. */
-    else if (is_known && script < SCRIPT_CHANGED && plan.next.watches != 1 &&
+    else if (is_known && !is_mended && !was_dropped && plan.next.watches != 1 &&
              !(facts.site_keeps_gres_types &&
                gres_changes_type(&report->request.gres, &plan.next.gres)) &&
              (facts.may_requeue || !facts.site_requeues))
@@ -237,12 +257,15 @@ static void retry_named(struct run *run, const struct job_name *name)
 
 static enum exit_status run(int argc, char **argv)
 {
-    static const struct option own[] = {{"dry-run", no_argument, NULL, 'd'}, HELP_OPTION};
+    static const struct option own[] = {
+        {"dry-run", no_argument, NULL, 'd'}, {"all", no_argument, NULL, 'a'}, HELP_OPTION};
     static struct run run;
     const struct option *options = retry_args_options(own, ARRAY_LENGTH(own));
     for (int option; (option = next_option(&retry_verb, argc, argv, options)) != -1;) {
         if (option == 'd')
             run.is_dry = true;
+        else if (option == 'a')
+            run.takes_all = true;
         else
             retry_args_set_option(option, optarg, &run.typed);
     }
@@ -255,6 +278,9 @@ static enum exit_status run(int argc, char **argv)
         retry_named(&run, &names.names[i]);
     while (!g_queue_is_empty(&run.submissions))
         submit(&run, g_queue_pop_head(&run.submissions));
+    refusals_say(&run.refusals, "job", " is not retried");
+    if (run.has_mendable)
+        complain(EXIT_NO_RETRY, "once the cause is mended, --all runs every failure again");
     if (run.retried == 0 && run.failure == EXIT_ANSWERED)
         return complain(EXIT_NO_RETRY, "no task of %s has failed", argv[optind]);
     return run.retried > 0 && run.failure != EXIT_UNREACHABLE ? EXIT_ANSWERED : run.failure;
@@ -263,12 +289,13 @@ static enum exit_status run(int argc, char **argv)
 const struct verb retry_verb = {
     "retry",
     "retry a job that has ended",
-    "Usage: retryd retry JOB... [--retry=N] [--retry-REASON=CHANGES]... [--dry-run]\n"
+    "Usage: retryd retry JOB... [--retry=N] [--retry-REASON=CHANGES]... [--all] [--dry-run]\n"
     "Gives a job that has ended one more attempt; of 4242_[7,31-34] or a whole array,\n"
     "each task that failed.\n"
     "It keeps its id while Slurm remembers it. Otherwise, or if its script has changed,\n"
     "it is submitted anew.\n"
     "Exits 5 if nothing is retried. The --retry options are those of sbatch.\n\n"
+    "  --all      you have mended the cause: submit every failure anew, as one array\n"
     "  --dry-run  only say what would be done\n",
     run,
 };

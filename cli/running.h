@@ -5,3 +5,6 @@
 
 /* Prints nothing if the job is not running, or its node has not spoken of it. */
 void running_print(const struct job_facts *facts);
+
+/* The same as JSON, or null. The caller owns it. */
+json_t *running_json(const struct job_facts *facts);

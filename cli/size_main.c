@@ -1,10 +1,13 @@
 /*
- * retryd-size REQUEST: answers sbatch's question for --auto-size, both in JSON. It is a program of
- * its own so that sbatch loads none of our libraries, and can give up on it at any moment.
+ * retryd-size REQUEST: answers sbatch's questions about the history and the cluster, in JSON. It is
+ * a program of its own so that sbatch loads none of our libraries, and can give up on it at any
+ * moment.
  */
 #include "cli/ask.h"
 #include "cli/attempts.h"
+#include "common/options/retry_on.h"
 #include "common/text.h"
+#include "rules/retry/names.h"
 #include "rules/sizing/auto_size.h"
 #include "slurm/cluster.h"
 #include "slurm/timeout.h"
@@ -36,6 +39,23 @@ static bool read_history(const struct size_request *request, struct suggestion *
            FAIL(why_not, "a heterogeneous job's components have no history of their own");
 }
 
+static void check_names(const char *line, struct size_answer *answer)
+{
+    static struct options options;
+    struct cluster cluster;
+    struct change change;
+    struct error error;
+    if (!options_from_line(&options, line, &error) || !cluster_read(getuid(), 0, &cluster, &error))
+        return;
+    for (enum option_id id = OPTION_RETRY_OOM; id <= OPTION_RETRY_ERROR; id++)
+        if (!answer->message[0] &&
+            !change_names_exist(options_change(&options, id), &cluster, &error))
+            TEXT_APPEND(answer->message, "--%s: %s", option_specs[id].name, error.text);
+    for (size_t i = 0; retry_on_change(options.text[OPTION_RETRY_ON], i, &change); i++)
+        if (!answer->message[0] && !change_names_exist(&change, &cluster, &error))
+            TEXT_APPEND(answer->message, "--retry-on: %s", error.text);
+}
+
 int main(int argc, char **argv)
 {
     static struct attempt last;
@@ -45,9 +65,11 @@ int main(int argc, char **argv)
     struct error error;
     json_auto_t *object = argc == 2 ? json_loads(argv[1], 0, NULL) : NULL;
     if (!object || !fields_from_json(size_request_fields, object, &request, &error))
-        return (int)complain(EXIT_USAGE, "this program is run by sbatch, for --auto-size");
+        return (int)complain(EXIT_USAGE, "this program is run by sbatch");
     controller_timeout_ms = SIZE_DEADLINE_MS;
-    if (read_history(&request, &suggestion, &last, &error))
+    if (request.retries[0])
+        check_names(request.retries, &answer);
+    else if (read_history(&request, &suggestion, &last, &error))
         answer = auto_size(&request, &suggestion, &last.report, cluster_read);
     else
         TEXT_APPEND(answer.message, "keeps the script's sizes: %s", error.text);

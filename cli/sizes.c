@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+/* Advice that is so far above what the job used needs a reason. */
+#define FAR_FACTOR 4
+#define FAR_MB 200
+
 static bool read_suggestion(const json_t *page, void *suggestion)
 {
     struct error left_unset;
@@ -120,4 +124,12 @@ void sizes_advise(const json_t *job, struct attempt *attempt)
          attempt->report.checkpoint.snapshot.was_restored == 1) &&
         !is_time)
         verdict->ask.amounts[RESOURCE_TIME] = 0;
+    int64_t peak_mb = attempt_peak_mb(&attempt->report);
+    int64_t expected_mb = is_memory ? attempt->report.request.mem_mb : peak_mb;
+    if (peak_mb > 0 && verdict->ask.amounts[RESOURCE_MEM] > max64(FAR_MB, FAR_FACTOR * expected_mb))
+        TEXT_APPEND(verdict->advice, "%sIt peaked at %s, but others %s have needed far more.",
+                    verdict->advice[0] ? " " : "", format_size(peak_mb).text,
+                    query.key[0]    ? "with its key"
+                    : query.name[0] ? "with its name"
+                                    : "of its attempts or tasks");
 }

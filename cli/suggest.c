@@ -1,5 +1,7 @@
 /* retryd suggest: the memory and time to ask for, from the user's own history. */
 #include "cli/array/fetch.h"
+#include "cli/job_search.h"
+#include "cli/jobs.h"
 #include "cli/sizes.h"
 #include "cli/verbs.h"
 #include "common/options/job_key.h"
@@ -120,6 +122,21 @@ static void print_text(const struct suggestion *suggestion, bool wants_ladder)
         complain(EXIT_ANSWERED, "they do not show that a ladder would waste less than one size");
 }
 
+/* For the history that --auto-size and `why` would go by. */
+static enum exit_status query_like(char *argument, struct query *query)
+{
+    static struct attempt last;
+    AUTO_JOB_NAMES struct job_names names = job_search_arguments(1, &argument);
+    json_auto_t *jobs = NULL;
+    enum exit_status status = names.count == 1 ? jobs_fetch_ended(&names.names[0], &jobs)
+                                               : complain(EXIT_USAGE, "give one job");
+    if (status != EXIT_ANSWERED)
+        return status;
+    job_latest_attempt(json_array_get(jobs, 0), &last);
+    *query = query_for_its_kind(&last.report, names.names[0].member == UNSET);
+    return status;
+}
+
 static enum exit_status run(int argc, char **argv)
 {
     static const struct option options[] = {
@@ -145,8 +162,12 @@ static enum exit_status run(int argc, char **argv)
         wants_ladder |= option == 'l';
         is_per_task |= option == 't';
     }
-    if (optind < argc || !query.name[0] == !query.key[0])
-        return complain(EXIT_USAGE, "give one name or one key, as in: retryd suggest --name align");
+    if (argc - optind + !!query.name[0] + !!query.key[0] != 1)
+        return complain(EXIT_USAGE,
+                        "give one job, name or key, as in: retryd suggest --name align");
+    enum exit_status status = optind < argc ? query_like(argv[optind], &query) : EXIT_ANSWERED;
+    if (status != EXIT_ANSWERED)
+        return status;
     query.uid = getuid();
     struct key_text of_a_task = job_key_expand(query.key, &(struct path_values){UNSET, UNSET, 0});
     if (is_per_task && (wants_ladder || strcmp(of_a_task.text, query.key) == 0))
@@ -154,7 +175,7 @@ static enum exit_status run(int argc, char **argv)
     if (is_per_task)
         return suggest_per_task(query, as_json);
     struct suggestion suggestion;
-    enum exit_status status = sizes_fetch(query, &suggestion);
+    status = sizes_fetch(query, &suggestion);
     if (status != EXIT_ANSWERED)
         return status;
     if (as_json)
@@ -163,6 +184,10 @@ static enum exit_status run(int argc, char **argv)
         print_text(&suggestion, wants_ladder);
     if (suggestion.runs > 0)
         return EXIT_ANSWERED;
+    if (optind < argc && !as_json)
+        return complain(EXIT_NO_SUCH_JOB,
+                        "no history: no job like %s has succeeded, or run out of memory or time",
+                        argv[optind]);
     return as_json ? EXIT_NO_SUCH_JOB
                    : complain(EXIT_NO_SUCH_JOB,
                               "no history: no job of yours with the %s '%s%s' has succeeded, or "
@@ -173,7 +198,7 @@ static enum exit_status run(int argc, char **argv)
 const struct verb suggest_verb = {
     "suggest",
     "print the memory and time to ask for, from history",
-    "Usage: retryd suggest --name NAME | --key KEY [--ladder | --per-task] [--json]\n"
+    "Usage: retryd suggest JOB | --name NAME | --key KEY [--ladder | --per-task] [--json]\n"
     "Prints the sbatch options for memory and time that your latest such jobs call for, and on\n"
     "stderr how many runs that rests on. With no history it prints no option, and exits 1.\n\n"
     "  --name NAME  go by your jobs with this name\n"

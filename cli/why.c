@@ -1,10 +1,10 @@
 /* retryd why: finds each job that is named, and prints it in the form that is asked for. */
 #include "cli/array/screen.h"
-#include "cli/ask.h"
 #include "cli/attempts.h"
 #include "cli/explain.h"
-#include "cli/job_names.h"
+#include "cli/job_search.h"
 #include "cli/present.h"
+#include "cli/resubmit.h"
 #include "cli/running.h"
 #include "cli/sizes.h"
 #include "cli/story.h"
@@ -14,56 +14,25 @@
 
 #include <string.h>
 
-#define PAGE 10
-
-static bool find_in_page(const json_t *page, void *latest_job)
-{
-    static struct attempt attempt;
-    struct report *latest = latest_job;
-    const json_t *rows = json_object_get(page, "attempts");
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        attempt_from_row(json_array_get(rows, i), &attempt);
-        if (attempt.verdict.hint == HINT_RESUMED)
-            continue;
-        if (latest->job.job_id == UNSET || attempt.report.outcome.end_ms > latest->outcome.end_ms)
-            *latest = attempt.report;
-        return false;
-    }
-    return true;
-}
-
-/* Of the user's own jobs. For a task, it is the whole array. Complains if there is none. */
-static enum exit_status latest_failure_find(struct job_name *name)
-{
-    static struct report latest;
-    struct query query;
-    report_init(&latest);
-    fields_clear(query_fields, &query);
-    query.uid = getuid();
-    query.limit = PAGE;
-    /* Each reason has an index, so no run of successes has to be read through. */
-    for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
-        if (!reason_is_failure(reason))
-            continue;
-        TEXT_COPY(query.reason, reason_names[reason]);
-        enum exit_status status = ask_pages("attempts", query, find_in_page, &latest);
-        if (status != EXIT_ANSWERED)
-            return status;
-    }
-    if (latest.job.job_id == UNSET)
-        return complain(EXIT_NO_SUCH_JOB, "no job of yours has failed; retryd history lists them");
-    *name = job_name_of(
-        latest.job.array_job_id == UNSET ? latest.job.job_id : latest.job.array_job_id, UNSET);
-    return EXIT_ANSWERED;
-}
-
 enum form {
     FORM_TEXT,
     FORM_JSON,
     FORM_REASON
 };
 
-static void print_job_json(const json_t *job)
+/* NULL unless another attempt is running. */
+static const struct job_facts *facts_if_running(const struct attempt *last)
+{
+    static struct job_facts facts;
+    struct error unheard;
+    const char *state = present_of(last).state;
+    return state && strcmp(state, "running") == 0 &&
+                   controller_find_job(last->report.job.job_id, UNSET, &facts, &unheard)
+               ? &facts
+               : NULL;
+}
+
+static void print_job_json(const json_t *job, bool is_alone)
 {
     struct attempt attempt;
     json_t *attempts = json_array();
@@ -82,22 +51,25 @@ static void print_job_json(const json_t *job)
     json_object_set_new(object, "slices", number_or_null(story.slices > 0 ? story.slices : UNSET));
     json_object_set_new(object, "work_s", json_integer(story.work_s));
     json_object_set_new(object, "lost_s", number_or_null(story.lost_s));
+    char script[PATH_MAX];
+    const struct job_facts *facts = is_alone ? facts_if_running(&attempt) : NULL;
+    json_object_set_new(object, "running", facts ? running_json(facts) : json_null());
+    json_object_set_new(object, "log", text_or_null(log_of(&attempt.report)));
+    json_object_set_new(object, "script",
+                        text_or_null(resubmit_script_path(&attempt.report, script) ? script : ""));
     json_object_set_new(object, "attempts", attempts);
     print_json(object);
 }
 
-static void print_job_text(const json_t *job)
+static void print_job_text(const json_t *job, bool is_whole)
 {
-    static struct job_facts facts;
     struct attempt last;
-    struct error unheard;
-    explain_job(job);
+    explain_job(job, is_whole);
     job_latest_attempt(job, &last);
-    const char *state = present_of(&last).state;
-    if (state && strcmp(state, "running") == 0 &&
-        controller_find_job(last.report.job.job_id, UNSET, &facts, &unheard)) {
+    const struct job_facts *facts = facts_if_running(&last);
+    if (facts) {
         putchar('\n');
-        running_print(&facts);
+        running_print(facts);
     }
 }
 
@@ -112,7 +84,7 @@ static enum reason overall_reason(const json_t *jobs)
     return reason_commonest(counts);
 }
 
-static void print_jobs(const json_t *jobs, enum form form)
+static void print_jobs(const json_t *jobs, enum form form, bool is_whole)
 {
     struct attempt first;
     if (form == FORM_REASON) {
@@ -124,7 +96,10 @@ static void print_jobs(const json_t *jobs, enum form form)
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         if (form == FORM_TEXT && i > 0)
             putchar('\n');
-        (form == FORM_JSON ? print_job_json : print_job_text)(json_array_get(jobs, i));
+        if (form == FORM_JSON)
+            print_job_json(json_array_get(jobs, i), json_array_size(jobs) == 1);
+        else
+            print_job_text(json_array_get(jobs, i), is_whole);
     }
 }
 
@@ -146,6 +121,17 @@ static void print_never_started(const struct job_identity *job, enum form form)
     }
 }
 
+static void print_running_json(const struct job_facts *facts)
+{
+    struct attempt attempt = {0};
+    report_init(&attempt.report);
+    attempt.report.job = facts->job;
+    json_t *object = attempt_job_json(&attempt);
+    json_object_update_new(object, json_pack("{s:n, s:s, s:o, s:[]}", "reason", "state", "running",
+                                             "running", running_json(facts), "attempts"));
+    print_json(object);
+}
+
 /* False if it has only one task, which is then better told as a job. */
 static bool print_array(const struct job_name *name, struct tasks *tasks,
                         const struct attempt *latest, bool is_whole)
@@ -158,7 +144,7 @@ static bool print_array(const struct job_name *name, struct tasks *tasks,
     array_print(&(struct array_view){name, latest, tasks, &waiting, is_whole});
     /* One of its own tasks is no earlier run of the array. */
     if (strtoll(latest->report.changes.success, NULL, 10) != latest->report.job.array_job_id)
-        explain_changes(&latest->report);
+        explain_changes(&latest->report, true);
     return true;
 }
 
@@ -180,10 +166,13 @@ static enum exit_status explain(const struct job_name *name, enum form form, boo
     status = jobs_find(name, &jobs, &facts);
     if (status == EXIT_NOT_ENDED && form == FORM_TEXT)
         running_print(&facts);
+    else if (status == EXIT_NOT_ENDED && form == FORM_JSON &&
+             facts.outcome.slurm_state == STATE_RUNNING)
+        print_running_json(&facts);
     else if (status == EXIT_ANSWERED && json_array_size(jobs) == 0)
         print_never_started(&facts.job, form);
     else if (status == EXIT_ANSWERED)
-        print_jobs(jobs, form);
+        print_jobs(jobs, form, is_whole);
     return status;
 }
 
@@ -207,15 +196,15 @@ static enum exit_status run(int argc, char **argv)
             return complain(EXIT_USAGE, "choose one of --json and --reason");
     }
     /* A script whose variable is empty must not get another job's answer. */
-    if (optind == argc && form != FORM_TEXT)
+    if (optind == argc && form == FORM_REASON)
         return complain(EXIT_USAGE, "name a job, as in: retryd why 4242");
     if (optind == argc) {
         struct job_name latest;
-        enum exit_status status = latest_failure_find(&latest);
+        enum exit_status status = job_search_latest_failure(&latest);
         return status == EXIT_ANSWERED ? explain(&latest, form, is_whole) : status;
     }
 
-    AUTO_JOB_NAMES struct job_names names = jobs_from_arguments(argc - optind, argv + optind);
+    AUTO_JOB_NAMES struct job_names names = job_search_arguments(argc - optind, argv + optind);
     enum exit_status first_failure = EXIT_ANSWERED;
     for (size_t i = 0; i < names.count; i++) {
         if (form == FORM_TEXT && i > 0)
@@ -235,8 +224,9 @@ const struct verb why_verb = {
     "Usage: retryd why [JOB]... [--all | --json | --reason]\n"
     "Says where each job stands now, how its attempts ended, and what to ask for next time.\n"
     "Of a running job, it shows the use so far. With no job, it explains your latest failure.\n"
-    "JOB is 4242, 4242_7, 4242_[7,31-34], 4242+1, or a whole array, which is summed up.\n\n"
-    "  --all     cut no list of an array's tasks short\n"
+    "JOB is 4242, 4242_7, 4242_[7,31-34], 4242+1, or a whole array, which is summed up.\n"
+    "It may also be a log, such as slurm-4242.out, or a name, for your latest such job.\n\n"
+    "  --all     every attempt's evidence and use, and every task of an array\n"
     "  --json    one JSON object a line, for each job or task\n"
     "  --reason  one word, for the latest attempt that ended; for several tasks,\n"
     "            the commonest failure, or OK\n",

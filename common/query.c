@@ -18,6 +18,7 @@ const struct field query_fields[] = {
     NUMBER(before_id),
     NUMBER(as_is),
     NUMBER(is_clean_success),
+    NUMBER(is_failure),
     TEXT(account),
     TEXT(partition),
     {NULL},

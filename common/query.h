@@ -21,6 +21,7 @@ struct query {
     int64_t since_ms;
     int64_t limit;
     int64_t is_clean_success; /* 1 for only those that hid no failure */
+    int64_t is_failure;       /* 1 for only those whose reason is one */
     int64_t as_is; /* 1 not to wait for what the daemon has yet to ask of the controller */
     /* The last attempt of the page before. */
     int64_t before_end_ms;

@@ -71,6 +71,7 @@ enum hint {
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that a row reads best */
 struct hint_spec {
     const char *name;
+    const char *phrase; /* the same in words */
     enum reason reason; /* that it comes with, unless its rule knows better */
     const char *advice; /* unless the program's signature has its own; may be NULL */
     const char *retry;  /* the changes that --retry makes by default; NULL for the reason's */

@@ -153,6 +153,8 @@ static bool apply(struct site *site, const char *key, const char *value, struct 
     if (id == OPTION_AUTO_SIZE)
         return FAIL(error,
                     "--auto-size changes what a job asks for, so only its owner can choose it");
+    if (id == OPTION_FAIL_FAST)
+        return FAIL(error, "--fail-fast cancels a user's jobs, so only they can choose it");
     if (id == OPTION_YIELDS)
         return FAIL(error, "--yields names one job's results, so only its owner can give it");
     if (id == OPTION_RETRY_SNAPSHOT)

@@ -1,6 +1,7 @@
 #include "common/size_request.h"
 
 const struct field size_request_fields[] = {
+    TEXT_FIELD(struct size_request, retries),
     TEXT_FIELD(struct size_request, key),
     TEXT_FIELD(struct size_request, name),
     TEXT_FIELD(struct size_request, account),

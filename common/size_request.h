@@ -1,4 +1,4 @@
-/* What sbatch asks retryd-size for --auto-size, and what it is told. */
+/* What sbatch asks retryd-size for --auto-size or of its retries, and what it is told. */
 #pragma once
 
 #include "common/options/job_key.h"
@@ -9,6 +9,7 @@
 #define SIZE_DEADLINE_MS 500
 
 struct size_request {
+    char retries[3072]; /* options. With them, the message only names a place that does not exist */
     char key[JOB_KEY_SIZE];
     char name[JOB_NAME_SIZE];
     char account[128];

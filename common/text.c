@@ -48,7 +48,7 @@ static void copy_characters(char *to, size_t size, const char *from, bool defang
         size_t written = keep ? length : 1;
         if (used + written >= size)
             break;
-        memmove(to + used, keep ? from : "?", written);
+        memmove(to + used, keep ? from : *from == '\t' ? " " : "?", written);
         used += written;
         from += length ? length : 1;
     }

@@ -5,6 +5,7 @@
 
 /* SMTP allows a line of 998 bytes. */
 #define LINE_SIZE 900
+#define ADDRESS_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@.+-_'"
 
 static const char *text_of(const json_t *object, const char *key)
 {
@@ -18,6 +19,18 @@ static void set_address(char *address, size_t size, const char *name, const char
     address[0] = '\0';
     text_append(address, size, "<%s%s%s>", name, is_whole ? "" : "@", is_whole ? "" : domain);
     text_defang(address);
+}
+
+/* Of a list, as --mail-user takes it. What is not plainly an address is passed over. */
+static void add_recipients(struct letter *letter, const char *list, const char *domain)
+{
+    char copy[512];
+    TEXT_COPY(copy, list);
+    for (char *rest = copy; rest && letter->recipient_count < RECIPIENTS_MAX;) {
+        const char *name = text_trim(strsep(&rest, ","));
+        if (*name && !name[strspn(name, ADDRESS_LETTERS)])
+            set_address(letter->to[letter->recipient_count++], sizeof letter->to[0], name, domain);
+    }
 }
 
 static void put_lines(FILE *stream, const char *text)
@@ -48,11 +61,14 @@ static void put_headers(FILE *stream, const struct letter *letter, char *subject
     for (char *byte = subject; *byte; byte++)
         if (*byte < ' ' || *byte > '~')
             *byte = '?';
+    fprintf(stream, "From: %s\r\nTo: ", letter->from);
+    for (size_t i = 0; i < letter->recipient_count; i++)
+        fprintf(stream, "%s%s", i ? ", " : "", letter->to[i]);
     fprintf(stream,
-            "From: %s\r\nTo: %s\r\nDate: %s\r\nSubject: %s\r\nAuto-Submitted: auto-generated\r\n"
+            "\r\nDate: %s\r\nSubject: %s\r\nAuto-Submitted: auto-generated\r\n"
             "MIME-Version: 1.0\r\nContent-Type: text/plain; charset=utf-8\r\n"
             "Content-Transfer-Encoding: 8bit\r\n\r\n",
-            letter->from, letter->to, date, subject);
+            date, subject);
 }
 
 static void put_failure(FILE *stream, const json_t *event, const struct letter *letter)
@@ -93,8 +109,12 @@ bool letter_write(const json_t *event, const struct addresses *addresses, struct
     if (!stream)
         return false;
     set_address(letter->from, sizeof letter->from, addresses->from, addresses->domain);
-    set_address(letter->to, sizeof letter->to,
-                is_suspect ? addresses->admin : text_of(event, "user"), addresses->domain);
+    letter->recipient_count = 0;
+    add_recipients(letter, is_suspect ? addresses->admin : text_of(event, "mail_user"),
+                   addresses->domain);
+    if (letter->recipient_count == 0)
+        set_address(letter->to[letter->recipient_count++], sizeof letter->to[0],
+                    is_suspect ? addresses->admin : text_of(event, "user"), addresses->domain);
     (is_suspect ? put_suspect : put_failure)(stream, event, letter);
     return fclose(stream) == 0;
 }

@@ -12,9 +12,12 @@ struct addresses {
     const char *from;
 };
 
+#define RECIPIENTS_MAX 8
+
 struct letter {
     char from[512];
-    char to[512];
+    char to[RECIPIENTS_MAX][512];
+    size_t recipient_count;
     char *text; /* with its headers, and CRLF; the caller frees it */
 };
 

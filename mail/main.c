@@ -14,7 +14,8 @@
 
 static const char usage[] =
     "Usage: retryd-mail [OPTION]... <EVENT\n"
-    "Mails what retryd why says to the owner of a job that has failed, once for an array.\n"
+    "Mails what retryd why says of a failed job to its --mail-user or its owner, once for an "
+    "array.\n"
     "Mails the evidence against a suspect node to the admin.\n\n"
     "  --server=URL     the mail server (default: smtp://localhost)\n"
     "  --domain=DOMAIN  of the users' addresses (default: this host's name)\n"
@@ -27,7 +28,9 @@ static int send_letter(const char *server, const struct letter *letter)
     long reply = 0;
     CURL *curl = curl_easy_init();
     AUTO_FCLOSE FILE *text = fmemopen(letter->text, strlen(letter->text), "r");
-    struct curl_slist *recipients = curl_slist_append(NULL, letter->to);
+    struct curl_slist *recipients = NULL;
+    for (size_t i = 0; i < letter->recipient_count; i++)
+        recipients = curl_slist_append(recipients, letter->to[i]);
     curl_easy_setopt(curl, CURLOPT_URL, server);
     curl_easy_setopt(curl, CURLOPT_MAIL_FROM, letter->from);
     curl_easy_setopt(curl, CURLOPT_MAIL_RCPT, recipients);
@@ -40,7 +43,7 @@ static int send_letter(const char *server, const struct letter *letter)
     curl_easy_cleanup(curl);
     curl_slist_free_all(recipients);
     if (status != CURLE_OK)
-        fprintf(stderr, "retryd-mail: cannot mail %s through %s: %s\n", letter->to, server,
+        fprintf(stderr, "retryd-mail: cannot mail %s through %s: %s\n", letter->to[0], server,
                 problem[0] ? problem : curl_easy_strerror(status));
     /* A user with no mailbox would otherwise be tried for a week. */
     bool has_no_mailbox = reply >= SMTP_PERMANENT && strstr(problem, "RCPT");

@@ -111,6 +111,8 @@ void merge_controller_facts(struct report *report, const struct job_facts *facts
         return;
     merge_identity(&report->job, &facts->job);
     report->submission.script_is_file = facts->script_is_file;
+    report->submission.array_throttle = facts->array_throttle > 0 ? facts->array_throttle : UNSET;
+    TEXT_COPY(report->submission.mail_user, facts->mail_user);
     for (size_t i = 0; i < ARRAY_LENGTH(facts->names_job); i++)
         report->submission.names_job[i] = facts->names_job[i];
 

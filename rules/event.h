@@ -11,3 +11,6 @@ json_t *event_of_attempt(const struct report *report, const struct verdict *verd
 
 /* row is from nodes_rank(). */
 json_t *event_of_suspect(const json_t *row);
+
+/* Has it failed, with no other attempt to follow? */
+bool is_final_failure(const struct report *report, const struct verdict *verdict);

@@ -165,6 +165,8 @@ void facts_from_slurm(const slurm_job_info_t *job, struct job_facts *facts)
         return;
     facts->exists = true;
     facts->may_requeue = job->requeue;
+    facts->array_throttle = job->array_max_tasks;
+    TEXT_COPY(facts->mail_user, job->mail_user);
     facts->script_is_file = job->batch_flag && job->command && strcmp(job->command, "(null)") != 0;
     facts->names_job[0] = names_job(job->std_err ? job->std_err : job->std_out);
     facts->names_job[1] = names_job(job->std_out);

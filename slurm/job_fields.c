@@ -100,6 +100,7 @@ void job_fields_set(const struct job_change *change, job_desc_msg_t *update)
     update->partition = or_null(change->place.partition);
     update->qos = or_null(change->place.qos);
     update->features = or_null(change->place.constraint);
+    update->dependency = or_null(change->dependency);
     update->exc_nodes = change->sets_excluded ? (char *)change->place.excluded : NULL;
     update->begin_time = divide_up(change->begin_ms, SECOND_MS);
 }

@@ -57,6 +57,7 @@ static bool list_entries(const void *job_id, FILE *stream, struct error *error)
             .state = facts.outcome.slurm_state,
             .has_started = facts.has_started && (!facts.is_finished || facts.outcome.elapsed_s > 0),
             .is_held = facts.is_held,
+            .is_dependent = job->dependency && *job->dependency,
             .is_completing = facts.is_completing,
             .begin_ms = facts.begin_ms,
         };
@@ -71,4 +72,17 @@ bool queue_read(int64_t job_id, struct rows *entries, struct error *error)
 {
     return rows_read(&(struct rows_source){list_entries, &job_id, sizeof(struct queue_entry)},
                      entries, error);
+}
+
+static int compare_members(const void *left, const void *right)
+{
+    int64_t a = ((const struct queue_entry *)left)->member;
+    int64_t b = ((const struct queue_entry *)right)->member;
+    return (a > b) - (a < b);
+}
+
+void queue_sort_by_member(struct rows *entries)
+{
+    if (entries->count > 0)
+        qsort(entries->data, entries->count, sizeof(struct queue_entry), compare_members);
 }

@@ -13,6 +13,7 @@ struct queue_entry {
     enum slurm_state state;
     bool has_started; /* since it was last queued */
     bool is_held;
+    bool is_dependent;
     bool is_completing;
     char hold_cause[96]; /* follows "held": "by its owner" */
     int64_t begin_ms;    /* before which it will not start */
@@ -21,3 +22,5 @@ struct queue_entry {
 
 /* Rows of struct queue_entry; none, if the controller does not know the job. */
 bool queue_read(int64_t job_id, struct rows *entries, struct error *error);
+
+void queue_sort_by_member(struct rows *entries);

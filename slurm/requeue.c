@@ -188,6 +188,36 @@ static uint32_t failed_status(const struct outcome *outcome)
     return (uint32_t)(outcome->signal > 0 ? outcome->signal : max64(1, outcome->exit_code) << 8);
 }
 
+struct ending_jobs {
+    const int64_t *job_ids;
+    size_t count;
+    const struct outcome *failure;
+};
+
+static bool end_jobs(void *data, struct error *error)
+{
+    const struct ending_jobs *jobs = data;
+    for (size_t i = 0; i < jobs->count; i++) {
+        struct order order = {(uint32_t)jobs->job_ids[i]};
+        order.exit_status = jobs->failure ? failed_status(jobs->failure) : 0;
+        /* Tasks that have never started share one id. */
+        if (i > 0 && jobs->job_ids[i] == jobs->job_ids[i - 1])
+            continue;
+        if (jobs->failure ? !end_job(&order, error)
+                          : !take_status(slurm_kill_job(JOB_ARGUMENT(order.job_id), SIGKILL, 0),
+                                         &order, error))
+            return false;
+    }
+    return true;
+}
+
+bool requeue_end_waiting(const int64_t *job_ids, size_t count, const struct outcome *failure,
+                         struct error *error)
+{
+    struct ending_jobs jobs = {job_ids, count, failure};
+    return call_slurm(end_jobs, &jobs, sizeof jobs, error);
+}
+
 struct step_result requeue_change(int64_t job_id, const struct job_change *change)
 {
     return place_order(change_job, &(struct order){(uint32_t)job_id, NULL, change});

@@ -80,7 +80,7 @@ static void add_if_changed(const struct touched_file *old, GTree *files)
          written_ns(&status) == old->found_written_ns))
         return;
     file = touched_get(files, old->path);
-    if (file->found_bytes != UNSET)
+    if (file->found_bytes != UNSET || file_has(file, FILE_MADE))
         return;
     file->flags |= is_same_file ? 0 : FILE_REMOVED;
     /* Nothing shows whether the job read it first. */

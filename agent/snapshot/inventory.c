@@ -124,7 +124,6 @@ static void add_recent(const char *folder, int64_t since_ms, GTree *touched)
 void inventory_add_temporary(const struct inventory *inventory, int64_t since_ms, GTree *touched)
 {
     add_recent("/tmp", since_ms, touched);
-    add_recent("/var/tmp", since_ms, touched);
     /* A listing leaves out all of /dev. */
     g_autoptr(GDir) shared = g_dir_open("/dev/shm", 0, NULL);
     for (const char *name; shared && (name = g_dir_read_name(shared));) {
@@ -158,6 +157,8 @@ json_t *inventory_expect(const struct inventory *inventory, GTree *touched)
         struct touched_file *file = written->pdata[i];
         /* Only what has a fate is written down. */
         file->fate = FATE_STAYS;
+        if (file_has(file, FILE_IS_OURS) && g_tree_lookup(inventory->open_files, file->path))
+            file->flags |= FILE_HALF_WRITTEN;
         if (lstat(file->path, &status) < 0 ||
             (S_ISDIR(status.st_mode) && status.st_uid != getuid()))
             continue;

@@ -18,6 +18,8 @@
 /* After a kill for memory, a step's end spends at most this long on the kernel's log. */
 #define KERNEL_LOG_DEADLINE_MS 500
 #define HEAP_DEADLINE_MS 500
+/* A task that has not waited for I/O for this long has started. */
+#define STARTING_MS (2 * SECOND_MS)
 
 static void read_usage(const struct step *step, struct usage *usage)
 {
@@ -79,6 +81,23 @@ static void add_deaths(struct step *step, struct report *live)
         live->usage.cause_ms = wall_ms();
 }
 
+/* For rules/array/stampede.h. */
+static void follow_start(struct job *job, struct step *step, bool is_last)
+{
+    int64_t *wait_ms = &job->live.usage.start_wait_ms;
+    int64_t age_ms =
+        steady_ms() - step->start_ms - (step->page ? max64(0, step->page->jitter_ms) : 0);
+    if (step != job->script || job->live.job.array_job_id == UNSET || age_ms < 0 ||
+        (!step->waits_at_start && age_ms > STARTING_MS + max64(0, *wait_ms)))
+        return;
+    if (!is_last && !step->is_asleep) {
+        AUTO_PID_LIST struct pid_list processes = processes_list(&step->cgroup, &step->tasks);
+        step->waits_at_start = waits_for_io(&processes);
+    }
+    if (step->waits_at_start)
+        *wait_ms = age_ms;
+}
+
 void sampler_sample(struct job *job, struct step *step, bool is_last)
 {
     struct report *live = &job->live;
@@ -109,6 +128,7 @@ void sampler_sample(struct job *job, struct step *step, bool is_last)
             live->usage.written_ms == UNSET)
             live->usage.written_ms = wall_ms();
     }
+    follow_start(job, step, is_last);
     accumulate_usage(&step->accumulated, &usage, live);
     add_deaths(step, live);
     live->revision = max64(0, live->revision) + 1;

@@ -31,6 +31,7 @@ struct step {
     int64_t start_ms;
     struct process_watch sampled;
     bool is_asleep; /* as of the last sample */
+    bool waits_at_start;
     int64_t next_sample_ms;
     int64_t next_clues_ms;
     int64_t ended_peak_kb;

@@ -11,6 +11,7 @@
 #define PROCESSES_DESCRIBED 256
 #define DESCRIPTORS_SEARCHED 64
 #define PHRASE_SIZE 160
+#define CONNECTION "a connection to "
 /* Not a round number, so that it is out of step with a program that polls. */
 #define SECOND_LOOK_MS 37
 #define USER_TIME_FIELD 14
@@ -90,7 +91,7 @@ static void name_peer(const char *address, char phrase[PHRASE_SIZE])
     inet_ntop(digits == 8 ? AF_INET : AF_INET6, words, host, sizeof host);
     unsigned long port = address[digits] ? strtoul(address + digits + 1, NULL, 16) : 0;
     if (port)
-        snprintf(phrase, PHRASE_SIZE, "a connection to %s:%lu", host, port);
+        snprintf(phrase, PHRASE_SIZE, CONNECTION "%s:%lu", host, port);
     else
         snprintf(phrase, PHRASE_SIZE, "an incoming connection");
 }
@@ -202,4 +203,18 @@ struct doings waits_describe(const struct pid_list *processes)
         }
     }
     return doings;
+}
+
+bool waits_for_io(const struct pid_list *processes)
+{
+    for (size_t i = 0; i < processes->count && i < PROCESSES_DESCRIBED; i++) {
+        struct process_folder folder = process_folder(processes->pids[i]);
+        struct process_stat stat;
+        char phrase[PHRASE_SIZE];
+        if (process_stat_read(folder.path, &stat) &&
+            (stat.state == 'D' || (stat.state == 'S' && name_wait(folder.path, phrase) &&
+                                   text_starts_with(phrase, CONNECTION))))
+            return true;
+    }
+    return false;
 }

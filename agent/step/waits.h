@@ -11,3 +11,6 @@ struct doings {
 };
 
 struct doings waits_describe(const struct pid_list *processes);
+
+/* Is one of them waiting for a disk, a file server or a connection? */
+bool waits_for_io(const struct pid_list *processes);

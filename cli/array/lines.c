@@ -74,3 +74,13 @@ bool print_tasks(const char *style, const char *title, int64_t array_id,
     putchar('\n');
     return left_out > 0;
 }
+
+struct label format_over_time(double unit_s, const char *unit)
+{
+    struct label label = {""};
+    int step = (unit_s >= 60) + (unit_s >= 3600);
+    double amount = unit_s / (const double[]){1, 60, 3600}[step];
+    TEXT_APPEND(label.text, "%.*f %s-%s", amount < 10, amount, unit,
+                (const char *[]){"seconds", "minutes", "hours"}[step]);
+    return label;
+}

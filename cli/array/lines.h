@@ -3,6 +3,7 @@
 
 #include "common/cleanup.h"
 #include "common/task_list.h"
+#include "common/units.h"
 
 #define SCREEN_WIDTH 80
 
@@ -19,3 +20,6 @@ char *format_tasks(int64_t array_id, const struct task_list *tasks, size_t width
  */
 bool print_tasks(const char *style, const char *title, int64_t array_id,
                  const struct task_list *tasks, bool is_whole);
+
+/* "5.8 core-minutes". */
+struct label format_over_time(double unit_s, const char *unit);

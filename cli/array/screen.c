@@ -2,9 +2,11 @@
 
 #include "cli/array/lines.h"
 #include "cli/array/use.h"
+#include "cli/resubmit.h"
 #include "cli/style.h"
 #include "common/text.h"
 #include "rules/array/groups.h"
+#include "rules/array/stampede.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -70,18 +72,29 @@ static void write_title(const struct task_group *group, char *title, size_t size
 {
     const struct brief *example = group->example;
     if (group->fate == FATE_WARNED) {
-        text_copy(title, size, hints[example->hint].name);
+        text_copy(title, size, hints[example->hint].phrase);
         return;
     }
     text_copy(title, size, reason_names[example->reason]);
     if (group->fate == FATE_RESCUED)
         text_append(title, size, ", then OK");
-    else if (group->fate == FATE_FAILED && example->hint != HINT_NONE)
-        text_append(title, size, ", %s", hints[example->hint].name);
+    else if (group->fate == FATE_FAILED && hints[example->hint].phrase[0])
+        text_append(title, size, ", %s", hints[example->hint].phrase);
     else if (example->reason == REASON_ERROR && max64(example->signal, example->exit_code) > 0)
         text_append(title, size, ", %s %" PRId64, example->signal > 0 ? "signal" : "exit code",
                     example->signal > 0 ? example->signal : example->exit_code);
     write_sizes(group, title, size);
+}
+
+/* Its first task's own line; or with --all, each task's. */
+static void print_examples(const struct array_view *view, const struct task_group *group)
+{
+    for (size_t i = 0; i < view->tasks->count; i++) {
+        const struct brief *last = view->tasks->tasks[i].last;
+        if (view->is_whole ? task_list_has(&group->tasks, last->task) : last == group->last)
+            print_wrapped(4, QUOTED_LINES, "%s%" PRId64 "_%" PRId64 ": %s",
+                          view->is_whole ? "" : "As in ", view->name->id, last->task, last->cause);
+    }
 }
 
 static void print_group(struct screen *screen, const struct task_group *group, bool has_advice)
@@ -96,6 +109,8 @@ static void print_group(struct screen *screen, const struct task_group *group, b
     if (group->fate != FATE_FAILED && group->fate != FATE_WARNED)
         return;
     print_wrapped(4, QUOTED_LINES, "%s", shape_of(group->example->cause, group->differences).text);
+    if (group->differences)
+        print_examples(view, group);
     if (has_advice && array_fetch_attempt(group->example, &attempt))
         print_wrapped(4, QUOTED_LINES, "%s", attempt.verdict.advice);
 }
@@ -111,7 +126,7 @@ static void print_fate(struct screen *screen, enum fate fate)
         const struct task_group *group = &screen->groups.groups[i];
         if (group->fate != fate)
             continue;
-        if (++count <= GROUPS_SHOWN || screen->view->is_whole)
+        if (++count <= GROUPS_SHOWN || screen->view->is_whole || group->is_curable)
             print_group(screen, group, count <= GROUPS_SHOWN);
         else
             tasks_left_out += group->tasks.task_count;
@@ -161,6 +176,58 @@ static void print_rerun(const struct screen *screen)
         print_to_paste("To run the curable ones again:", command);
 }
 
+/* True if retries have cured none of its tasks, so that no size can be advised. */
+static bool print_if_hopeless(const struct task_groups *groups)
+{
+    int64_t tried = 0;
+    for (size_t i = 0; i < groups->count; i++)
+        tried = max64(tried, groups->groups[i].tried_in_vain);
+    if (tried > 0)
+        print_wrapped(0, 3,
+                      "No task has succeeded, and %" PRId64
+                      " have failed alike after every retry, so more of the same "
+                      "will hardly help. Try one task by itself.",
+                      tried);
+    return tried > 0;
+}
+
+/* Several tasks may each have cancelled some. */
+static void print_rest(const struct array_view *view)
+{
+    static struct attempt attempt;
+    g_autoptr(GString) rest = g_string_new("");
+    for (size_t i = 0; i < view->tasks->count; i++)
+        if (view->tasks->tasks[i].last->has_cancelled == 1 &&
+            array_fetch_attempt(view->tasks->tasks[i].last, &attempt))
+            g_string_append_printf(rest, "%s%s", rest->len ? "," : "",
+                                   attempt.report.policy.cancelled_tasks);
+    if (rest->len == 0)
+        return;
+    struct error not_stored;
+    json_auto_t *added = json_pack("[o]", resubmit_array_option(&attempt.report, rest->str));
+    json_auto_t *words = resubmit_command(&attempt.report, added, &not_stored);
+    g_autofree char *command = words_for_shell(words ? words : added);
+    print_to_paste(words ? "--fail-fast cancelled the rest. To submit it, in the same folder:"
+                         : "--fail-fast cancelled the rest. Submit it with",
+                   command);
+}
+
+static void print_stampede(const struct tasks *tasks)
+{
+    struct stampede stampede = stampede_of(tasks);
+    char option[48] = "";
+    if (stampede.slow_tasks == 0)
+        return;
+    print_wrapped(0, 3, "%" PRId64 " tasks began together, and each first waited about %s for I/O.",
+                  stampede.slow_tasks,
+                  format_duration(stampede.wait_ms / SECOND_MS * SECOND_MS).text);
+    if (stampede.per_second >= 2)
+        TEXT_APPEND(option, "--start-rate=%d/s", (int)stampede.per_second);
+    else
+        TEXT_APPEND(option, "--start-rate=%d/m", MAX(1, (int)(60 * stampede.per_second)));
+    print_to_paste("To start them no faster than they got through, add", option);
+}
+
 static void print_next_time(const struct array_view *view)
 {
     struct array_advice advice = array_advice_for(view->latest, view->tasks);
@@ -179,12 +246,14 @@ void array_print(const struct array_view *view)
     for (enum fate fate = 0; fate < FATE_SUCCEEDED; fate++)
         print_fate(&screen, fate);
     print_waiting(&screen);
-    printf("\nUse of resources:\n");
     print_use(view->name->id, view->tasks);
     putchar('\n');
     if (screen.is_cut_short)
         printf("Some lists are cut short; --all gives them whole.\n");
+    print_stampede(view->tasks);
+    print_rest(view);
     print_rerun(&screen);
-    print_next_time(view);
+    if (!print_if_hopeless(&screen.groups))
+        print_next_time(view);
     task_groups_free(&screen.groups);
 }

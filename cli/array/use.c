@@ -39,16 +39,6 @@ static void print_outliers(int64_t array_id, const struct tasks *tasks, enum res
                       resources[resource].noun, list);
 }
 
-static struct label format_over_time(double unit_s, const char *unit)
-{
-    struct label label = {""};
-    int step = (unit_s >= 60) + (unit_s >= 3600);
-    double amount = unit_s / (const double[]){1, 60, 3600}[step];
-    TEXT_APPEND(label.text, "%.*f %s-%s", amount < 10, amount, unit,
-                (const char *[]){"seconds", "minutes", "hours"}[step]);
-    return label;
-}
-
 static void print_waste(struct waste waste)
 {
     char text[256] = "";
@@ -72,8 +62,12 @@ void print_use(int64_t array_id, const struct tasks *tasks)
     table_row(&table, "", "asked", "least", "median", "most", "efficiency", NULL);
     for (size_t i = 0; i < ARRAY_LENGTH(order); i++) {
         spreads[i] = spread_of(tasks, order[i]);
-        add_row(&table, order[i], &spreads[i]);
+        if (spreads[i].most > 0)
+            add_row(&table, order[i], &spreads[i]);
     }
+    if (spreads[0].most <= 0 && spreads[1].most <= 0 && spreads[2].most <= 0)
+        return;
+    printf("\nUse of resources:\n");
     table_print(&table, "  ");
     for (size_t i = 0; i < ARRAY_LENGTH(order); i++)
         print_outliers(array_id, tasks, order[i], &spreads[i]);
@@ -113,8 +107,7 @@ struct array_advice array_advice_for(const struct attempt *latest, const struct 
         return advice;
     cover_largest(tasks, RESOURCE_MEM, &suggestion);
     cover_largest(tasks, RESOURCE_TIME, &suggestion);
-    const struct task *first = &tasks->tasks[0];
-    const int64_t *submitted = first->last[first->attempt_count - 1].efficiency.asked;
+    const int64_t *submitted = first_attempt(&tasks->tasks[0])->efficiency.asked;
     struct ask ask = suggestion_ask(&suggestion);
     drop_small_gains(&ask, submitted);
     if (latest->report.checkpoint.path[0])

@@ -89,6 +89,14 @@ static bool parse_yields(enum option_id id, const char *text, struct options *op
            FAIL(error, "it takes at most %d paths; name their folder", YIELDS_MAX);
 }
 
+static bool parse_fail_fast(enum option_id id, const char *text, struct options *options,
+                            struct error *error)
+{
+    (void)id;
+    return parse_count(text, FAIL_FAST_MAX, &options->fail_fast, error) &&
+           (options->fail_fast > 0 || FAIL(error, "it must be above 0"));
+}
+
 static bool parse_key(enum option_id id, const char *text, struct options *options,
                       struct error *error)
 {
@@ -216,6 +224,14 @@ const struct option_spec option_specs[OPTION_COUNT] = {
             .parse = parse_yields,
             .has_path = true,
             .repeats = true,
+        },
+    [OPTION_FAIL_FAST] =
+        {
+            .name = "fail-fast",
+            .argument = "N",
+            .help = "Cancel an array's waiting tasks once N have failed for good. sbatch only.",
+            .examples = "--fail-fast=5",
+            .parse = parse_fail_fast,
         },
     [OPTION_RETRY_KEY] =
         {

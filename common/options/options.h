@@ -10,6 +10,7 @@
 
 #define OPTION_VALUE_MAX 255
 #define YIELDS_MAX 16
+#define FAIL_FAST_MAX 1000
 
 enum option_id {
     OPTION_MEM_GUARD,
@@ -27,6 +28,7 @@ enum option_id {
     OPTION_RETRY_FROM,
     OPTION_RETRY_SNAPSHOT,
     OPTION_YIELDS,
+    OPTION_FAIL_FAST,
     OPTION_RETRY_KEY,
     OPTION_AUTO_SIZE,
     OPTION_COUNT
@@ -42,6 +44,7 @@ struct options {
     struct stall_option stall;
     struct auto_size_option auto_size;
     int64_t retries;
+    int64_t fail_fast;
     struct change changes[OPTION_RETRY_ERROR - OPTION_RETRY];
 };
 

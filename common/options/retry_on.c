@@ -103,3 +103,17 @@ bool retry_on_find(const char *rules, struct ending ending, struct change *chang
     }
     return is_found;
 }
+
+bool retry_on_change(const char *rules, size_t index, struct change *change)
+{
+    AUTO_FREE char *copy = strdup(rules);
+    struct rule rule;
+    struct error checked_before;
+    char *rest = copy;
+    for (; index > 0; index--)
+        strsep(&rest, RETRY_ON_SEPARATOR);
+    if (!rest || !parse_rule(strsep(&rest, RETRY_ON_SEPARATOR), &rule, &checked_before))
+        return false;
+    *change = rule.change;
+    return true;
+}

@@ -9,6 +9,9 @@
 
 bool retry_on_check(const char *rules, struct error *error);
 
+/* The change of the rule with that index. False past the last. */
+bool retry_on_change(const char *rules, size_t index, struct change *change);
+
 /* What a rule can ask about. A number that does not apply is UNSET. */
 struct ending {
     int64_t exit_code;

@@ -30,6 +30,17 @@ struct next_attempt next_attempt_unchanged(const struct job_request *request)
     return next;
 }
 
+bool next_attempt_cover(struct next_attempt *all, const struct next_attempt *one)
+{
+    struct next_attempt before = *all;
+    bool is_largest = one->amounts[RESOURCE_MEM] > all->amounts[RESOURCE_MEM];
+    if (is_largest)
+        *all = *one;
+    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
+        all->amounts[resource] = max64(before.amounts[resource], one->amounts[resource]);
+    return is_largest;
+}
+
 bool action_has_requeued(const struct action *action)
 {
     return action->state == ACTION_REQUEUED || action->state == ACTION_RETRIED;

@@ -37,6 +37,12 @@ struct next_attempt {
 
 struct next_attempt next_attempt_unchanged(const struct job_request *request);
 
+/*
+ * For tasks that are submitted as one: all get the most of everything. True if that one needs the
+ * most memory, and so says where they go.
+ */
+bool next_attempt_cover(struct next_attempt *all, const struct next_attempt *one);
+
 /* Takes the suspect nodes out of those that it excludes. */
 void allow_suspects(struct next_attempt *next);
 

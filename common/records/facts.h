@@ -28,6 +28,8 @@ struct job_facts {
     int64_t site_sched_interval_ms; /* between two runs of the scheduler, when nothing happens */
     uint8_t site_exit_rules[256];
     bool script_is_file;
+    int64_t array_throttle;
+    char mail_user[256];
     bool names_job[2]; /* as in struct submission */
     int64_t now_ms;    /* the controller's, in whole seconds; only from controller_find_job() */
     int64_t limit_ms;  /* on the wall clock: when a running job reaches its time limit */

@@ -18,5 +18,9 @@ const struct field policy_fields[] = {
     NUMBER(site_max_retries, ANYONE),
     NUMBER_FIELD(struct retry_policy, site_max, ANYONE),
     NUMBER(site_retry_rate, ANYONE),
+    NUMBER_FIELD(struct retry_policy, fail_fast, ANYONE),
+    NUMBER_FIELD(struct retry_policy, is_given_up, ANYONE),
+    NUMBER_FIELD(struct retry_policy, scout, ANYONE),
+    TEXT_FIELD(struct retry_policy, cancelled_tasks, ANYONE),
     {NULL},
 };

@@ -20,6 +20,12 @@ struct retry_policy {
     int64_t site_max_retries;
     int64_t site_max[RESOURCE_COUNT];
     int64_t site_retry_rate;
+    int64_t fail_fast;
+
+    /* Of an array's task. The agent adds these: see rules/array/learning.h. */
+    int64_t is_given_up;        /* 1 if it is not retried, as that has cured no other task */
+    int64_t scout;              /* the task for which its retry waits */
+    char cancelled_tasks[2048]; /* as it reached --fail-fast */
 };
 
 extern const struct field policy_fields[];

@@ -97,5 +97,6 @@ void report_forget_private(struct report *report)
 {
     report->submission.submit_command[0] = report->submission.interpreter[0] = '\0';
     report->usage.progress_line[0] = '\0';
+    report->submission.mail_user[0] = '\0';
     memset(report->usage.logs, 0, sizeof report->usage.logs);
 }

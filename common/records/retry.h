@@ -74,6 +74,7 @@ struct job_change {
     struct place place;
     bool sets_excluded; /* as "" clears them */
     int64_t begin_ms;
+    char dependency[96];
 };
 
 /* The resources that have grown and the place that has moved; no nodes and no begin time. */

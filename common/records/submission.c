@@ -17,5 +17,7 @@ const struct field submission_fields[] = {
     NUMBER_FIELD(struct submission, script_requeues, ANYONE),
     NUMBER_FIELD(struct submission, script_caps_memory, ANYONE),
     NUMBER_FIELD(struct submission, has_gpus_per_node, OWNER),
+    NUMBER_FIELD(struct submission, array_throttle, OWNER),
+    TEXT_FIELD(struct submission, mail_user, OWNER),
     {NULL},
 };

@@ -22,6 +22,9 @@ struct submission {
     int64_t directives_digest; /* of its #SBATCH lines alone */
     int64_t script_words;      /* the script and its arguments */
     int64_t has_gpus_per_node; /* 1 if it gave that option, to which a --gres would only add */
+    /* From the controller. */
+    int64_t array_throttle; /* the %N of --array */
+    char mail_user[256];
 };
 
 extern const struct field submission_fields[];

@@ -32,6 +32,7 @@ const struct field usage_fields[] = {
     NUMBER(step_end_ms, ANYONE, MERGE_MAX),
     NUMBER(written_ms, ANYONE),
     NUMBER(checkpoint_ms, ANYONE),
+    NUMBER(start_wait_ms, ANYONE),
     TEXT(progress_line, ADMINS),
     NUMBER(needed_s, ANYONE),
     NUMBER(is_stuck, ANYONE),

@@ -27,6 +27,7 @@ struct job_usage {
     int64_t step_end_ms;             /* on the wall clock: when an srun step last ended */
     int64_t written_ms;              /* and when any process last wrote anything */
     int64_t checkpoint_ms;           /* and when the path of --retry-from last changed */
+    int64_t start_wait_ms;           /* of an array's task: how long it first waited for I/O */
     char progress_line[160];         /* of its output, the last that counts its work */
     int64_t needed_s;                /* the run time that this count is on course for */
     int64_t is_stuck;                /* 1 if the count has stopped, and its output with it */

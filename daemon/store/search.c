@@ -61,6 +61,7 @@ static void add_select(char sql[SQL_SIZE], const char *columns, const char *inde
         {query->reason[0], strcmp(query->reason, "OK") == 0
                                ? "reason = 'OK'"
                                : "reason = :reason AND reason != 'OK'"},
+        {query->is_failure == 1, "reason != 'OK' AND reason NOT IN ('CANCELLED', 'PREEMPTED')"},
         {query->since_ms != UNSET, "end_ms >= :since_ms"},
         /* The index of names has all but the last, so a long run of failures is passed quickly. */
         {query->is_clean_success == 1,

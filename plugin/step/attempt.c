@@ -157,6 +157,8 @@ void attempt_describe(spank_t spank, const struct launch *launch, const struct r
         report->request.asked_time_s = start->history.last_time_limit_s;
 
     const struct site *site = &request->site;
+    report->policy.fail_fast =
+        request->job.given[OPTION_FAIL_FAST] ? request->job.fail_fast : UNSET;
     report->policy.site_max_retries = site->max_retries;
     memcpy(report->policy.site_max, site->max_retry_amounts, sizeof report->policy.site_max);
     if (!options_want_retries(&request->job))

@@ -6,6 +6,7 @@
 #include "plugin/site_line.h"
 #include "plugin/submit/auto_size.h"
 #include "plugin/submit/command_line.h"
+#include "plugin/submit/helper.h"
 #include "plugin/submit/slurm_options.h"
 #include "plugin/submit/wait.h"
 #include "plugin/task/rlimit.h"
@@ -46,6 +47,8 @@ static bool check_options(const struct options *options, struct error *error)
         return FAIL(error, "--auto-size: it sizes only a batch job. Submit it with sbatch");
     if (!is_switched_off && options->given[OPTION_YIELDS] && !is_sbatch())
         return FAIL(error, "--yields: it is for a whole batch job. Give it to sbatch");
+    if (!is_switched_off && options->given[OPTION_FAIL_FAST] && !is_sbatch())
+        return FAIL(error, "--fail-fast: it is for an array. Give it to sbatch");
     if (options->given[OPTION_RETRY_SNAPSHOT] && options->given[OPTION_RETRY_FROM])
         return FAIL(error, "--retry-snapshot: a job with --retry-from goes on from its own "
                            "checkpoint. Drop one of the two");
@@ -166,6 +169,7 @@ static void add_variable(struct options *options)
     if (!is_sbatch()) {
         options_unset(&given, OPTION_AUTO_SIZE);
         options_unset(&given, OPTION_YIELDS);
+        options_unset(&given, OPTION_FAIL_FAST);
     }
     if (!check_options(&given, &error)) {
         if (is_sbatch())
@@ -218,6 +222,25 @@ static void take_over_warning(spank_t spank, const struct options *options)
         send_note(spank, NOTE_SENDS_WARNING, "1");
 }
 
+/* A typo would otherwise show only when the retry is lost. With no answer, the job is accepted. */
+static void check_places(const char *line)
+{
+    static const char *const words[] = {"partition=", "qos=", "constraint=", "gres="};
+    static struct size_request request;
+    struct size_answer answer;
+    struct error unheard;
+    bool names_place = false;
+    for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
+        names_place |= strcasestr(line, words[i]) != NULL;
+    fields_clear(size_request_fields, &request);
+    TEXT_COPY(request.retries, line);
+    if (!names_place || is_switched_off || slurm_options_value("clusters") ||
+        !helper_ask(&request, &answer, &unheard) || !answer.message[0])
+        return;
+    slurm_error("%s", text_defang(answer.message));
+    exit(1);
+}
+
 void client_send_options(spank_t spank, int argc, char **argv)
 {
     if (is_sbatch())
@@ -251,6 +274,8 @@ void client_send_options(spank_t spank, int argc, char **argv)
     if (is_sbatch() && options.retries > 0)
         warn_of_retry_ceiling(&options, argc, argv);
     options_to_line(&options, line);
+    if (is_sbatch() && options_want_retries(&options))
+        check_places(line);
     if (line[0])
         send_note(spank, NOTE_OPTIONS, line);
     const struct passwd *owner = strchr(line, '%') ? getpwuid(getuid()) : NULL;

@@ -2,6 +2,7 @@
 
 #include "common/options/options.h"
 #include "common/text.h"
+#include "rules/event.h"
 #include "rules/slices.h"
 #include "rules/verdict/evidence.h"
 
@@ -28,6 +29,13 @@ static const size_t numbers[] = {
     AT(efficiency.used[RESOURCE_TIME]),
     AT(efficiency.asked[RESOURCE_CPUS]),
     AT(efficiency.used[RESOURCE_CPUS]),
+    AT(is_final),
+    AT(is_given_up),
+    AT(scout),
+    AT(has_cancelled),
+    AT(jitter_ms),
+    AT(start_wait_ms),
+    AT(submission),
 };
 
 static int64_t *number_at(struct brief *brief, size_t index)
@@ -45,12 +53,6 @@ static const char *cause_of(const struct report *report, const struct verdict *v
         return verdict->evidence[0];
     bool has_spoken = verdict->reason == REASON_ERROR || verdict->reason == REASON_NETWORK;
     return has_spoken ? cause_line(&report->output) : "";
-}
-
-static bool is_curable(const struct verdict *verdict)
-{
-    const char *changes = hints[verdict->hint].retry;
-    return changes ? strcmp(changes, "never") != 0 : reason_is_curable(verdict->reason);
 }
 
 static int64_t budget_of(const struct report *report)
@@ -73,9 +75,16 @@ json_t *brief_row(const struct report *report, const struct verdict *verdict)
         .signal = report->outcome.signal,
         .node_count = report->request.node_count,
         .is_slice = is_resumed(EVIDENCE_OF(report)) || verdict->hint == HINT_SELF_REQUEUED,
-        .is_curable = is_curable(verdict),
+        .is_curable = verdict_is_curable(verdict),
         .budget = reason_is_failure(verdict->reason) ? budget_of(report) : UNSET,
         .efficiency = efficiency_of(report),
+        .is_final = is_final_failure(report, verdict),
+        .is_given_up = report->policy.is_given_up,
+        .scout = report->policy.scout,
+        .has_cancelled = report->policy.cancelled_tasks[0] != '\0',
+        .jitter_ms = report->request.jitter_ms,
+        .start_wait_ms = report->usage.start_wait_ms,
+        .submission = report->submission.id,
     };
     json_t *row = json_pack("[s, s, s]", reason_names[verdict->reason], hints[verdict->hint].name,
                             cause_of(report, verdict));

@@ -2,6 +2,7 @@
 
 #include "common/name_table.h"
 #include "common/text.h"
+#include "rules/array/learning.h"
 
 #include <inttypes.h>
 
@@ -49,6 +50,8 @@ static int compare_groups(const void *left, const void *right)
     const struct task_group *b = right;
     if (a->fate != b->fate)
         return a->fate < b->fate ? -1 : 1;
+    if (a->is_curable != b->is_curable)
+        return a->is_curable ? -1 : 1;
     if (a->tasks.task_count != b->tasks.task_count)
         return a->tasks.task_count > b->tasks.task_count ? -1 : 1;
     return a->last->task < b->last->task ? -1 : 1;
@@ -78,12 +81,15 @@ void task_groups_make(const struct tasks *tasks, struct task_groups *groups)
         if (!group) {
             group = &groups->groups[groups->count++];
             *group = own;
+            group->is_curable = own.fate == FATE_FAILED && task->last->is_curable == 1;
+            group->tried_in_vain = group->is_curable ? tasks_hopeless_count(tasks, task->last) : 0;
+            group->is_curable &= group->tried_in_vain == 0;
             g_hash_table_insert(by_key, g_strdup(key), group);
         }
         group->differences |= shape_differences(group->example->cause, own.example->cause);
         task_list_add(&group->tasks, task->last->task);
         groups->task_counts[own.fate]++;
-        if (own.fate == FATE_FAILED && task->last->is_curable == 1)
+        if (group->is_curable)
             note_curable(task, groups);
     }
     qsort(groups->groups, groups->count, sizeof *groups->groups, compare_groups);

@@ -20,11 +20,13 @@ struct task_group {
     const struct brief *last;    /* that task's last attempt */
     shape_parts differences;     /* between its tasks' causes */
     struct task_list tasks;
+    bool is_curable;
+    int64_t tried_in_vain; /* of the whole array: see tasks_hopeless_count() */
 };
 
 /* All zeros is an empty one. */
 struct task_groups {
-    struct task_group *groups; /* by fate, and then the largest first */
+    struct task_group *groups; /* by fate, the curable first, and then the largest */
     size_t count;
     int64_t task_counts[FATE_COUNT];
     struct task_list curable;

@@ -38,10 +38,21 @@ static const char *stand_in_for(const char *word, size_t length)
     return NULL;
 }
 
+/* Of one word between quotes, such as the key of a KeyError; or 0. */
+static size_t quoted_length(const char *text)
+{
+    size_t length = *text == '\'' || *text == '"' ? strcspn(text + 1, "'\" ") : 0;
+    return length > 0 && is_in_word(text[1]) && text[length + 1] == *text ? length : 0;
+}
+
 static struct part next_part(const char *text)
 {
     while (*text) {
-        size_t length = 0;
+        size_t length = quoted_length(text);
+        if (length > 0)
+            return (struct part){
+                text + 1, length,
+                memchr(text, '/', length) || has_extension(text + 1, length) ? "PATH" : "NAME"};
         while (is_in_word(text[length]))
             length++;
         size_t whole = length;

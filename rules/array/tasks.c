@@ -12,6 +12,7 @@ void tasks_add(struct tasks *tasks, struct brief brief)
     if (brief.uid != tasks->uid)
         return;
     brief.cause = g_string_chunk_insert_const(tasks->causes, brief.cause);
+    brief.age = tasks->briefs->len;
     g_array_append_val(tasks->briefs, brief);
 }
 

@@ -22,6 +22,11 @@ struct tasks {
 
 #define AUTO_TASKS __attribute__((cleanup(tasks_free)))
 
+static inline const struct brief *first_attempt(const struct task *task)
+{
+    return task->last + task->attempt_count - 1;
+}
+
 /* Attempts come newest first. */
 void tasks_add(struct tasks *tasks, struct brief brief);
 

@@ -16,7 +16,7 @@ static const struct {
     {KIND_NO_RESULT,
      {"/dev/*", "/proc/*", "/sys/*", "/run/*", "*/.cache", "*/.cache/*", "__pycache__",
       "*/__pycache__/*", "*/hsperfdata_*", "*/.nv/*", ".nfs*", "*.attempt[0-9]*",
-      "*.attempt[0-9]*/*", "*/" SNAPSHOT_PREFIX "*", "slurm-[0-9]*.out", ".*history"}},
+      "*.attempt[0-9]*/*", ("*/" SNAPSHOT_PREFIX "*"), "slurm-[0-9]*.out", ".*history"}},
     {KIND_LOCK,
      {"lock", "*[._-]lock", "lock[._-]*", "*lockfile", "*.lck", "*.pid", "pid", "*pidfile",
       "running", "*[._-]running"}},

@@ -11,7 +11,7 @@
 
 /* A job that is submitted during a step waits for its end, so steps are short. */
 #define STEPS_IN_A_LIMIT 10
-#define LONGEST_STEP_S (15 * 60)
+#define LONGEST_STEP_S 900
 /* From a job's limit until its nodes are free: Slurm's next look at it, and KillWait. */
 #define LEAVING_MS MINUTE_MS
 

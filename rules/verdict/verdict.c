@@ -72,6 +72,12 @@ void verdict_quote(struct verdict *verdict, const char *lead, const char *line)
     verdict_cite(verdict, "%s: %s", lead, line);
 }
 
+bool verdict_is_curable(const struct verdict *verdict)
+{
+    const char *changes = hints[verdict->hint].retry;
+    return changes ? strcmp(changes, "never") != 0 : reason_is_curable(verdict->reason);
+}
+
 const char *verdict_phrase(const struct verdict *verdict)
 {
     return verdict->hint == HINT_RESUMED         ? "ended a slice of its run"

@@ -51,6 +51,9 @@ void verdict_cite(struct verdict *verdict, const char *format, ...) PRINTF_LIKE(
  */
 void verdict_quote(struct verdict *verdict, const char *lead, const char *line);
 
+/* Would --retry try it again by default? */
+bool verdict_is_curable(const struct verdict *verdict);
+
 /* Follows "Job 4242". */
 const char *verdict_phrase(const struct verdict *verdict);
 const char *verdict_confidence(const struct verdict *verdict);

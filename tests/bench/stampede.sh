@@ -13,6 +13,7 @@ stampede() {
 	job=$(submit --hold --array=1-120 --mem=10M -o /dev/null "$1" "$2; $(tell_server load)")
 	began=$(user sh -c "date +%s.%N; scontrol release $job")
 	wait_for_end "$job" 600
+	user retryd why "$job" | sed -n 's/.*add --start-rate=/--start-rate=/p' | user tee -a advised >/dev/null
 	read -r peak last < <(user bash -c "$(tell_server stats)")
 	awk "BEGIN { printf \"%d %.1f\\n\", $peak, $last - $began }"
 }
@@ -40,3 +41,5 @@ row 3 '`--start-jitter=1s-10s`' --start-jitter=1s-10s :
 row 3 'Random `sleep`, 0 to 7 s' --start-jitter=off "$(random_sleep 0 7000)"
 row 3 '`--start-jitter=7s`' --start-jitter=7s :
 row 3 '`--start-rate=19/s`' --start-rate=19/s :
+advised=$(user head -n 1 advised)
+row 3 "\`$advised\`, as \`why\` advised after the run with no delay" "$advised" :

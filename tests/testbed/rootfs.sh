@@ -18,7 +18,7 @@ ROOTFS_PACKAGES=(
 )
 
 # Tools whose tests do not depend on the release of Slurm are in one tree only.
-ROOTFS_TOOLS=(snakemake r-cran-batchtools prometheus valgrind libclang-rt-dev rpm hyperfine)
+ROOTFS_TOOLS=(snakemake r-cran-batchtools prometheus valgrind libclang-rt-dev rpm hyperfine zsh)
 
 # Snapshots need Slurm 23.11, so the oldest tree has no CRIU.
 rootfs_packages() {

@@ -1,0 +1,13 @@
+/* Whether an array's tasks held each other up as they started, and the rate that would not. Pure.
+ */
+#pragma once
+
+#include "rules/array/tasks.h"
+
+struct stampede {
+    int64_t slow_tasks; /* 0 if there was none */
+    int64_t wait_ms;    /* their mean */
+    double per_second;
+};
+
+struct stampede stampede_of(const struct tasks *tasks);
