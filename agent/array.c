@@ -13,6 +13,8 @@
 #define OUTLIVING_FACTOR 8
 #define SHORTEST_WAIT_MINUTES 2
 #define LONGEST_WAIT_MINUTES 60
+/* Of tasks, in one request. The next task to fail sees to any that do not fit. */
+#define LONGEST_LIST 60000
 
 static struct brief own_brief(const struct job *job)
 {
@@ -147,7 +149,6 @@ static void tell_waiting(struct job *job, const struct tasks *tasks, const struc
     struct lesson lesson = lesson_for(tasks, &own);
     bool fails_fast =
         policy->fail_fast > 0 && count_failures(job, tasks, queue, &lesson) >= policy->fail_fast;
-    g_autoptr(GArray) job_ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
     AUTO_TASK_LIST struct task_list waiting = {0};
     const struct queue_entry *entries = queue->data;
     for (const struct queue_entry *entry = entries; entry < entries + queue->count; entry++) {
@@ -156,7 +157,6 @@ static void tell_waiting(struct job *job, const struct tasks *tasks, const struc
         if (entry->state != STATE_PENDING || entry->uid != job->report.job.uid ||
             !(fails_fast || follows))
             continue;
-        g_array_append_val(job_ids, entry->job_id);
         for (int64_t i = 0; i < entry->count; i++)
             task_list_add(&waiting, entry->member + i);
     }
@@ -164,13 +164,11 @@ static void tell_waiting(struct job *job, const struct tasks *tasks, const struc
         return;
     int64_t left_out;
     AUTO_FREE char *list = task_list_format(
-        &waiting, fails_fast ? sizeof policy->cancelled_tasks - 1 : 60000, &left_out);
-    if (fails_fast)
-        TEXT_COPY(policy->cancelled_tasks, list);
-    if (fails_fast || is_sure(job, lesson.is_hopeless))
-        job_try(job, requeue_end_waiting((const int64_t *)(void *)job_ids->data, job_ids->len,
-                                         fails_fast ? NULL : &job->report.outcome, &job->error));
-    else if (lesson.living_scout != UNSET)
+        &waiting, fails_fast ? sizeof policy->cancelled_tasks - 1 : LONGEST_LIST, &left_out);
+    bool cancels = fails_fast || is_sure(job, lesson.is_hopeless);
+    if (cancels && requeue_cancel_tasks(job->report.job.array_job_id, list).outcome == STEP_DONE)
+        TEXT_COPY(policy->cancelled_tasks, fails_fast ? list : "");
+    else if (!cancels && lesson.living_scout != UNSET)
         wait_for(job, lesson.living_scout, list);
 }
 

@@ -290,7 +290,7 @@ static void report_step(struct job *job, const struct step *step, const struct c
         job_stop(job, plan->step_id);
     /* The script's node learns why from the hub, and can then retry the job while it still runs. */
     if (step->stopped == STOP_JOB && !has_script_here &&
-        !(is_shared && controller_signal(job->id, SIGKILL, true, &job->error)))
+        !(is_shared && controller_signal(&job->report.job, SIGKILL, true, &job->error)))
         job_stop(job, UNSET);
 }
 

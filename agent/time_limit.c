@@ -69,7 +69,7 @@ static int64_t warn_if_due(struct job *job)
     job->live.outcome.was_warned = 1;
     if (!job->is_off)
         journal_save(job, SURVIVES_WRITER);
-    return job_try(job, controller_signal(job->id, (int)warning->signal,
+    return job_try(job, controller_signal(&facts->job, (int)warning->signal,
                                           warning->is_for_script == 1, &job->error))
                ? UNSET
                : WARN_AGAIN_MS;

@@ -71,8 +71,15 @@ bool controller_stop(int64_t job_id, int64_t step_id, bool for_memory, struct er
     return call_slurm(stop_job, &stop, sizeof stop, error);
 }
 
+struct label name_for_signal(const struct job_identity *job)
+{
+    struct job_identity alone = *job;
+    alone.het_job_id = UNSET;
+    return job_label(&alone);
+}
+
 struct signalling {
-    uint32_t job_id;
+    struct label name;
     uint16_t signal;
     uint16_t flags;
 };
@@ -80,14 +87,15 @@ struct signalling {
 static bool signal_job(void *data, struct error *error)
 {
     const struct signalling *sent = data;
-    return slurm_kill_job(JOB_ARGUMENT(sent->job_id), sent->signal, sent->flags) == SLURM_SUCCESS ||
+    return slurm_kill_job2(sent->name.text, sent->signal, sent->flags, NULL) == SLURM_SUCCESS ||
            errno == ESLURM_ALREADY_DONE || errno == ESLURM_JOB_PENDING ||
            fail_with_slurm_error(error);
 }
 
-bool controller_signal(int64_t job_id, int signal, bool is_for_script, struct error *error)
+bool controller_signal(const struct job_identity *job, int signal, bool is_for_script,
+                       struct error *error)
 {
-    struct signalling sent = {(uint32_t)job_id, (uint16_t)signal,
+    struct signalling sent = {name_for_signal(job), (uint16_t)signal,
                               is_for_script ? KILL_JOB_BATCH : KILL_STEPS_ONLY};
     return call_slurm(signal_job, &sent, sizeof sent, error);
 }

@@ -15,7 +15,7 @@
     ((slurm_step_id_t){.job_id = (job), .step_het_comp = NO_VAL, .step_id = (step)})
 #endif
 
-/* How slurm_load_job(), slurm_kill_job() and slurm_requeue() take a job. */
+/* How slurm_load_job() and slurm_requeue() take a job. */
 #if SLURM_AT_LEAST(26, 5)
 #define JOB_ARGUMENT(job_id) STEP_OF(job_id, NO_VAL)
 #else

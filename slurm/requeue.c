@@ -16,6 +16,7 @@ struct order {
     const char *tasks; /* if not NULL, job_id is the array's */
     const struct job_change *change;
     uint32_t flags;
+    const struct job_identity *job;
     uint32_t exit_status;
     size_t changed; /* records of an array */
     int code;       /* the controller's last answer */
@@ -174,8 +175,9 @@ static bool requeue(void *data, struct error *error)
 static bool end_job(void *data, struct error *error)
 {
     struct order *order = data;
-    if (!take_status(slurm_kill_job(JOB_ARGUMENT(order->job_id), SIGKILL, KILL_AS_FAILED), order,
-                     error))
+    if (!take_status(
+            slurm_kill_job2(name_for_signal(order->job).text, SIGKILL, KILL_AS_FAILED, NULL), order,
+            error))
         return false;
     /* A job that is cancelled in the queue has exit code 0, which sbatch --wait would return. */
     complete_job(order->job_id, order->exit_status);
@@ -188,34 +190,17 @@ static uint32_t failed_status(const struct outcome *outcome)
     return (uint32_t)(outcome->signal > 0 ? outcome->signal : max64(1, outcome->exit_code) << 8);
 }
 
-struct ending_jobs {
-    const int64_t *job_ids;
-    size_t count;
-    const struct outcome *failure;
-};
-
-static bool end_jobs(void *data, struct error *error)
+static bool cancel_tasks(void *data, struct error *error)
 {
-    const struct ending_jobs *jobs = data;
-    for (size_t i = 0; i < jobs->count; i++) {
-        struct order order = {(uint32_t)jobs->job_ids[i]};
-        order.exit_status = jobs->failure ? failed_status(jobs->failure) : 0;
-        /* Tasks that have never started share one id. */
-        if (i > 0 && jobs->job_ids[i] == jobs->job_ids[i - 1])
-            continue;
-        if (jobs->failure ? !end_job(&order, error)
-                          : !take_status(slurm_kill_job(JOB_ARGUMENT(order.job_id), SIGKILL, 0),
-                                         &order, error))
-            return false;
-    }
-    return true;
+    struct order *order = data;
+    AUTO_FREE char *name = NULL;
+    return asprintf(&name, "%" PRIu32 "_[%s]", order->job_id, order->tasks) > 0 &&
+           take_status(slurm_kill_job2(name, SIGKILL, 0, NULL), order, error);
 }
 
-bool requeue_end_waiting(const int64_t *job_ids, size_t count, const struct outcome *failure,
-                         struct error *error)
+struct step_result requeue_cancel_tasks(int64_t array_job_id, const char *tasks)
 {
-    struct ending_jobs jobs = {job_ids, count, failure};
-    return call_slurm(end_jobs, &jobs, sizeof jobs, error);
+    return place_order(cancel_tasks, &(struct order){(uint32_t)array_job_id, tasks});
 }
 
 struct step_result requeue_change(int64_t job_id, const struct job_change *change)
@@ -244,7 +229,7 @@ struct step_result requeue_take_step(const struct retry *retry, const struct rep
 {
     struct job_change change = change_for_retry(attempt->job.uid, &attempt->request,
                                                 &retry->action.next, facts, wall_ms());
-    struct order order = {(uint32_t)attempt->job.job_id, NULL, &change,
+    struct order order = {(uint32_t)attempt->job.job_id, NULL, &change, .job = &attempt->job,
                           .exit_status = failed_status(&attempt->outcome)};
     struct step_result look = {STEP_DONE};
     switch (retry->step) {

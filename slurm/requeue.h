@@ -27,9 +27,7 @@ struct step_result requeue_extend(const struct job_identity *job, int64_t from_s
 /* Changes the tasks, such as "3,5-9", in one request. True only if it changed them all. */
 bool requeue_change_tasks(int64_t array_job_id, const char *tasks, const struct job_change *change);
 
-/* Ends those waiting jobs: as failed like that attempt, or with NULL as cancelled. */
-bool requeue_end_waiting(const int64_t *job_ids, size_t count, const struct outcome *failure,
-                         struct error *error);
+struct step_result requeue_cancel_tasks(int64_t array_job_id, const char *tasks);
 
 /* Gives the change to the array's waiting tasks that have less. True if any got it. */
 bool requeue_raise_siblings(const struct job_identity *job, const struct job_change *change);

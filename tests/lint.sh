@@ -65,7 +65,7 @@ run_linters() {
 		-std=c11 -I. -isystem /usr/include/libsmartcols -isystem /usr/include/glib-2.0 \
 		-isystem /usr/lib/*/glib-2.0/include -D_GNU_SOURCE -DPACKAGE_VERSION='""' \
 		-DAGENT_PATH='"/a"' -DPLUGIN_PATH='"/p"' -DCONFIG_PATH='"/c"' \
-		-DWITNESS_PATH='"/w"' -DSIZE_PATH='"/s"' -DSIGNATURES_PATH='"/g"' -DSOURCE_FOLDER='"."' 2>&1 |
+		-DWITNESS_PATH='"/w"' -DSIZE_PATH='"/s"' -DRESTORE_PATH='"/r"' -DSIGNATURES_PATH='"/g"' -DSOURCE_FOLDER='"."' 2>&1 |
 		without_counts || status=1
 	return "$status"
 }

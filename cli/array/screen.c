@@ -25,15 +25,47 @@ static const char *const headings[FATE_COUNT] = {
 struct screen {
     const struct array_view *view;
     struct task_groups groups;
+    struct task_list rest; /* that --fail-fast has cancelled */
+    struct attempt canceller;
     bool is_cut_short;
 };
+
+/* Several tasks may each have cancelled some. */
+static void read_rest(struct screen *screen)
+{
+    const struct tasks *tasks = screen->view->tasks;
+    struct error is_ours;
+    g_autoptr(GString) rest = g_string_new("");
+    for (size_t i = 0; i < tasks->count; i++)
+        if (tasks->tasks[i].last->has_cancelled == 1 &&
+            array_fetch_attempt(tasks->tasks[i].last, &screen->canceller))
+            g_string_append_printf(rest, "%s%s", rest->len ? "," : "",
+                                   screen->canceller.report.policy.cancelled_tasks);
+    if (rest->len > 0)
+        task_list_parse(rest->str, &screen->rest, &is_ours);
+}
+
+/* Slurm keeps no record of a task that is cancelled before it has one of its own. */
+static int64_t count_unrecorded(const struct screen *screen)
+{
+    const struct array_view *view = screen->view;
+    int64_t count = 0;
+    const struct task_range *range;
+    for (size_t i = 0; (range = task_list_range(&screen->rest, i)); i++)
+        for (int64_t id = range->first; id <= range->last; id++)
+            count += job_name_has(view->name, id) && !tasks_find(view->tasks, id) &&
+                     !task_list_has(&view->waiting->tasks[STANDING_CANCELLED], id);
+    return count;
+}
 
 static void print_title(const struct screen *screen)
 {
     const struct array_view *view = screen->view;
     const int64_t *ended = screen->groups.task_counts;
     int64_t succeeded = ended[FATE_RESCUED] + ended[FATE_WARNED] + ended[FATE_SUCCEEDED];
-    int64_t total = succeeded + ended[FATE_FAILED] + ended[FATE_STOPPED] + view->waiting->count;
+    int64_t unrecorded = count_unrecorded(screen);
+    int64_t total =
+        succeeded + ended[FATE_FAILED] + ended[FATE_STOPPED] + view->waiting->count + unrecorded;
     char name[NAME_SHOWN];
     char others[256] = "";
     TEXT_COPY(name, view->latest->report.job.name);
@@ -41,10 +73,12 @@ static void print_title(const struct screen *screen)
         TEXT_APPEND(others, ", %" PRId64 " failed", ended[FATE_FAILED]);
     if (ended[FATE_STOPPED] > 0)
         TEXT_APPEND(others, ", %" PRId64 " stopped", ended[FATE_STOPPED]);
-    for (enum standing standing = 0; standing < STANDING_COUNT; standing++)
-        if (view->waiting->tasks[standing].task_count > 0)
-            TEXT_APPEND(others, ", %" PRId64 " %s", view->waiting->tasks[standing].task_count,
-                        waiting_phrases[standing]);
+    for (enum standing standing = 0; standing < STANDING_COUNT; standing++) {
+        int64_t count = view->waiting->tasks[standing].task_count +
+                        (standing == STANDING_CANCELLED ? unrecorded : 0);
+        if (count > 0)
+            TEXT_APPEND(others, ", %" PRId64 " %s", count, waiting_phrases[standing]);
+    }
     print_wrapped(0, 3, "Array %" PRId64 "%s%s%s: %" PRId64 " of %s%" PRId64 " tasks succeeded%s.",
                   view->name->id, name[0] ? " (" : "", name, name[0] ? ")" : "", succeeded,
                   view->name->tasks.task_count > 0 ? "these " : "", total, others);
@@ -191,21 +225,15 @@ static bool print_if_hopeless(const struct task_groups *groups)
     return tried > 0;
 }
 
-/* Several tasks may each have cancelled some. */
-static void print_rest(const struct array_view *view)
+static void print_rest(const struct screen *screen)
 {
-    static struct attempt attempt;
-    g_autoptr(GString) rest = g_string_new("");
-    for (size_t i = 0; i < view->tasks->count; i++)
-        if (view->tasks->tasks[i].last->has_cancelled == 1 &&
-            array_fetch_attempt(view->tasks->tasks[i].last, &attempt))
-            g_string_append_printf(rest, "%s%s", rest->len ? "," : "",
-                                   attempt.report.policy.cancelled_tasks);
-    if (rest->len == 0)
-        return;
+    const struct report *report = &screen->canceller.report;
     struct error not_stored;
-    json_auto_t *added = json_pack("[o]", resubmit_array_option(&attempt.report, rest->str));
-    json_auto_t *words = resubmit_command(&attempt.report, added, &not_stored);
+    if (screen->rest.task_count == 0)
+        return;
+    AUTO_FREE char *tasks = task_list_format(&screen->rest, SIZE_MAX, NULL);
+    json_auto_t *added = json_pack("[o]", resubmit_array_option(report, tasks));
+    json_auto_t *words = resubmit_command(report, added, &not_stored);
     g_autofree char *command = words_for_shell(words ? words : added);
     print_to_paste(words ? "--fail-fast cancelled the rest. To submit it, in the same folder:"
                          : "--fail-fast cancelled the rest. Submit it with",
@@ -242,6 +270,7 @@ void array_print(const struct array_view *view)
 {
     struct screen screen = {view};
     task_groups_make(view->tasks, &screen.groups);
+    read_rest(&screen);
     print_title(&screen);
     for (enum fate fate = 0; fate < FATE_SUCCEEDED; fate++)
         print_fate(&screen, fate);
@@ -251,9 +280,10 @@ void array_print(const struct array_view *view)
     if (screen.is_cut_short)
         printf("Some lists are cut short; --all gives them whole.\n");
     print_stampede(view->tasks);
-    print_rest(view);
+    print_rest(&screen);
     print_rerun(&screen);
     if (!print_if_hopeless(&screen.groups))
         print_next_time(view);
     task_groups_free(&screen.groups);
+    task_list_free(&screen.rest);
 }

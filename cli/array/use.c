@@ -9,6 +9,9 @@
 
 #include <inttypes.h>
 
+/* Of an array that took less in all, the waste is not worth a line. */
+#define LEAST_WASTE_CORE_S 10
+
 static void add_row(struct table *table, enum resource resource, const struct spread *spread)
 {
     const int64_t amounts[] = {spread->least, spread->median, spread->most};
@@ -50,7 +53,7 @@ static void print_waste(struct waste waste)
                     100 * waste.failed_core_s < waste.core_s,
                     100 * waste.failed_core_s / waste.core_s,
                     format_over_time(waste.core_s, "core").text);
-    if (text[0])
+    if (text[0] && waste.core_s >= LEAST_WASTE_CORE_S)
         print_wrapped(2, 2, "It wasted %s.", text);
 }
 

@@ -82,7 +82,11 @@ void task_groups_make(const struct tasks *tasks, struct task_groups *groups)
             group = &groups->groups[groups->count++];
             *group = own;
             group->is_curable = own.fate == FATE_FAILED && task->last->is_curable == 1;
-            group->tried_in_vain = group->is_curable ? tasks_hopeless_count(tasks, task->last) : 0;
+            bool has_had_retry = task->last->restart_count > 0 || task->last->is_given_up == 1 ||
+                                 task->last->scout != UNSET;
+            group->tried_in_vain = own.fate == FATE_FAILED && has_had_retry
+                                       ? tasks_hopeless_count(tasks, task->last)
+                                       : 0;
             group->is_curable &= group->tried_in_vain == 0;
             g_hash_table_insert(by_key, g_strdup(key), group);
         }

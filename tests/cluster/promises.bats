@@ -49,9 +49,9 @@ teardown() {
 		has_all "$(completions '' </dev/null)" "$verb"
 	done <<-'VERBS'
 		why --json --reason --all
-		history --user --name --key --reason --node --since --limit --json --parsable --efficiency
+		history --user --name --key --reason --node --since --limit --json --parsable --efficiency --failed
 		next --key --json --retry
-		retry --dry-run --retry
+		retry --dry-run --retry --all
 		suggest --name --key --json --ladder --per-task
 		status
 		report --since --json --prometheus --user --node --account --partition

@@ -167,10 +167,10 @@ prove_sound() {
 	start_afresh 'on-event = /usr/libexec/retryd/retryd-mail --server=smtp://127.0.0.1:2525 --domain=example.org'
 	ON=hub user setsid -f timeout 120 python3 /jobs/mail_server.py /tmp/mail </dev/null >/dev/null 2>&1 3>&- 4>&-
 	AS=user2 wait_for_end "$(AS=user2 submit --array=1-4 false)"
-	run_job -J $'odd\nBcc: x' 'echo "Error: no such sample" >&2; exit 1'
+	run_job --mail-user=lab@example.com,boss -J $'odd\nBcc: x' 'echo "Error: no such sample" >&2; exit 1'
 	ON=hub eventually 'grep "no such sample" /tmp/mail'
 	mail=$(ON=hub root cat /tmp/mail | tr -d '\r')
-	same "$(grep -E '^(To|Bcc):' <<<"$mail" | xargs)" "To: <user2@example.org> To: <user1@example.org>"
+	same "$(grep -E '^(To|Bcc):' <<<"$mail" | xargs)" "To: <user2@example.org> To: <lab@example.com>, <boss@example.org>"
 	contains "$mail" "$(user retryd why "$job" | grep sample)"
 	contains "$mail" "only mail for this array"
 }

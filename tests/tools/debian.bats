@@ -119,3 +119,15 @@ teardown_file() { on_all_hosts restore_slurm; }
 	contains "$output" "result none"
 	lacks "cannot allocate" user sh -c 'cat plain/logs/*'
 }
+
+@test "zsh completes verbs and their options" {
+	run -0 user zsh -f /dev/stdin <<-'SCRIPT'
+		zmodload zsh/zpty
+		zpty shell TERM=vt100 zsh -fi
+		zpty -w shell 'fpath+=(/usr/share/zsh/site-functions); autoload compinit; compinit -u -D'
+		zpty -w shell $'retryd hist\t--fail\t\C-aecho typed: '
+		zpty -w shell exit
+		zpty -r shell
+	SCRIPT
+	contains "$output" "typed: retryd history --failed"
+}
