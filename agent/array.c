@@ -90,34 +90,29 @@ bool array_allows_retry(struct job *job, const struct next_attempt *next, struct
 }
 
 /* Slurm lets it go when that task ends in any way, so no fault of ours can leave it waiting. */
-static void wait_for(struct job *job, int64_t scout, const char *tasks)
+void array_depend_on(const struct job *job, int64_t scout, struct job_change *change)
 {
     const struct report *report = &job->report;
+    int64_t array_id = report->job.array_job_id;
     int64_t minutes =
         min64(LONGEST_WAIT_MINUTES,
               SHORTEST_WAIT_MINUTES + OUTLIVING_FACTOR * report->outcome.elapsed_s / 60);
-    struct job_change change = {report->job.uid};
-    TEXT_APPEND(change.dependency,
-                "afterany:%" PRId64 "_%" PRId64 "?after:%" PRId64 "_%" PRId64 "+%" PRId64,
-                report->job.array_job_id, scout, report->job.array_job_id, scout, minutes);
-    if (tasks)
-        requeue_change_tasks(report->job.array_job_id, tasks, &change);
-    else if (requeue_change(job->id, &change).outcome == STEP_DONE)
-        job->report.policy.scout = scout;
+    TEXT_APPEND(change->dependency,
+                "afterany:%" PRId64 "_%" PRId64 "?after:%" PRId64 "_%" PRId64 "+%" PRId64, array_id,
+                scout, array_id, scout, minutes);
 }
 
-void array_await_scout(struct job *job)
+int64_t array_find_scout(struct job *job)
 {
     const struct report *report = &job->report;
     if (report->job.array_job_id == UNSET || report->job.restart_count > 0 ||
-        report->policy.scout != UNSET || job->retry.action.next.resumes == 1 || !may_learn(job))
-        return;
+        job->retry.action.next.resumes == 1 || !may_learn(job))
+        return UNSET;
     AUTO_TASKS struct tasks tasks = {0};
     read_failures(job, &tasks);
     struct brief own = own_brief(job);
     struct lesson lesson = lesson_for(&tasks, &own);
-    if (is_sure(job, lesson.scout != UNSET))
-        wait_for(job, lesson.scout, NULL);
+    return is_sure(job, lesson.scout != UNSET) ? lesson.scout : UNSET;
 }
 
 static bool has_failed(const struct queue_entry *entry)
@@ -168,8 +163,11 @@ static void tell_waiting(struct job *job, const struct tasks *tasks, const struc
     bool cancels = fails_fast || is_sure(job, lesson.is_hopeless);
     if (cancels && requeue_cancel_tasks(job->report.job.array_job_id, list).outcome == STEP_DONE)
         TEXT_COPY(policy->cancelled_tasks, fails_fast ? list : "");
-    else if (!cancels && lesson.living_scout != UNSET)
-        wait_for(job, lesson.living_scout, list);
+    if (cancels || lesson.living_scout == UNSET)
+        return;
+    struct job_change change = {job->report.job.uid};
+    array_depend_on(job, lesson.living_scout, &change);
+    requeue_change_tasks(job->report.job.array_job_id, list, &change);
 }
 
 void array_tell_waiting(struct job *job)

@@ -6,8 +6,9 @@
 /* For a retry that is planned. False, with words to follow "not retried: ", if it is no use. */
 bool array_allows_retry(struct job *job, const struct next_attempt *next, struct error *why_not);
 
-/* Once it has been requeued, and before its change lets it start. */
-void array_await_scout(struct job *job);
+/* Once it has been requeued: the task that its retry is to wait for, or UNSET. */
+int64_t array_find_scout(struct job *job);
+void array_depend_on(const struct job *job, int64_t scout, struct job_change *change);
 
 /* Once it has failed for good, and before Slurm hears of that: ends the tasks that wait in vain. */
 void array_tell_waiting(struct job *job);

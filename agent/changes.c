@@ -1,5 +1,6 @@
 #include "agent/changes.h"
 
+#include "agent/array.h"
 #include "agent/call.h"
 #include "agent/history.h"
 #include "agent/slot_file.h"
@@ -159,7 +160,7 @@ static struct step_result fulfil(struct job *job, struct order *own)
     return requeue_change(own->job_id, &change);
 }
 
-struct step_result changes_send(struct job *job)
+static struct step_result send_change(struct job *job, int64_t scout)
 {
     const struct job_identity *identity = &job->report.job;
     struct order own = {getpid(), identity->job_id, identity->array_job_id,
@@ -168,6 +169,8 @@ struct step_result changes_send(struct job *job)
                                   &job->facts, 0);
     own.delay_ms = own.change.begin_ms;
     own.change.begin_ms = 0;
+    if (scout != UNSET)
+        array_depend_on(job, scout, &own.change);
     if (own.array_job_id != UNSET && lock_try(LOCK_OF_CHANGE, own.job_id))
         write_order(&own, O_CREAT | O_TRUNC);
 
@@ -176,5 +179,16 @@ struct step_result changes_send(struct job *job)
     lock_release(LOCK_OF_CHANGE, own.job_id);
     lock_release(LOCK_OF_USER, identity->uid);
     job->begin_ms = result.outcome == STEP_DONE ? own.begin_ms : 0;
+    return result;
+}
+
+struct step_result changes_send(struct job *job)
+{
+    int64_t scout = array_find_scout(job);
+    struct step_result result = send_change(job, scout);
+    /* The wait is our own wish, and may be all that the site objects to. */
+    if (result.outcome == STEP_REFUSED && scout != UNSET)
+        result = send_change(job, scout = UNSET);
+    job->report.policy.scout = scout;
     return result;
 }

@@ -189,12 +189,8 @@ static struct step_result take_step(void *context, struct action *plan)
         return look(job);
     struct step_result unsafe = {STEP_UNSAFE};
     /* Its files are set aside after the requeue, which cannot wait, and before it can start. */
-    if (job->retry.step == RETRY_CHANGE) {
-        if (!tracker_undo(job, &unsafe.words))
-            return unsafe;
-        array_await_scout(job);
-        return changes_send(job);
-    }
+    if (job->retry.step == RETRY_CHANGE)
+        return tracker_undo(job, &unsafe.words) ? changes_send(job) : unsafe;
     if (job->retry.step != RETRY_PLAN)
         return requeue_take_step(&job->retry, &job->report, &job->facts);
     if (retry_awaits_preemption(job))

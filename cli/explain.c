@@ -15,8 +15,6 @@
 #include <string.h>
 
 #define FEWEST_SLOTS_DRAWN 4
-/* The efficiency of a shorter run says nothing. */
-#define SHORTEST_MEASURED_S 2
 /* Without --all: of the ten lines that a plain failure may take. */
 #define EVIDENCE_SHOWN 5
 #define CHANGES_SHOWN 2
@@ -193,7 +191,7 @@ static void print_efficiency(const struct report *report, const char *indent)
         if (efficiency_percent(&efficiency, order[i]) != UNSET)
             TEXT_APPEND(parts, ", %s %s", resources[order[i]].noun,
                         format_percent(efficiency_percent(&efficiency, order[i])).text);
-    if (parts[0] && report->outcome.elapsed_s >= SHORTEST_MEASURED_S)
+    if (parts[0] && efficiency_is_telling(&efficiency, RESOURCE_CPUS))
         printf("%sEfficiency:%s.\n", indent, parts + 1);
 }
 
@@ -292,15 +290,13 @@ static void print_next_command(const struct attempt *last)
 {
     const struct report *report = &last->report;
     const struct verdict *verdict = &last->verdict;
-    bool can_submit = report->submission.script_is_file == 1 ||
-                      strstr(report->submission.submit_command, "\"--wr");
     if (!reason_is_failure(verdict->reason) || report->job.batch != 1 ||
         report->job.uid != getuid() || report->job.het_job_id != UNSET ||
         report->job.is_cron == 1 || present_of(last).news[0] ||
         action_has_requeued(&report->action) || strstr(verdict->advice, "retryd retry"))
         return;
     bool is_curable = report->action.state == ACTION_NONE && verdict_is_curable(verdict);
-    if (is_curable || (can_submit && !ask_format(&verdict->ask).text[0]))
+    if (is_curable || (resubmit_has_script(report) && !ask_format(&verdict->ask).text[0]))
         printf(
             "%s %sretryd retry %s%s%s\n",
             is_curable ? "To try again with what it lacked:" : "Once that is mended:", style_bold(),

@@ -82,7 +82,11 @@ static void add_efficiency_row(struct table *table, const struct attempt *attemp
     table_cell(table, "%s", reason_names[attempt->verdict.reason]);
     for (size_t i = 0; i < ARRAY_LENGTH(order); i++) {
         table_cell(table, "%s", efficiency_format(order[i], efficiency.asked[order[i]]).text);
-        table_cell(table, "%s", format_percent(efficiency_percent(&efficiency, order[i])).text);
+        table_cell(table, "%s",
+                   format_percent(efficiency_is_telling(&efficiency, order[i])
+                                      ? efficiency_percent(&efficiency, order[i])
+                                      : UNSET)
+                       .text);
     }
     table_cell(table, "%s", report->job.name);
 }

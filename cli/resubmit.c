@@ -34,6 +34,12 @@ static bool find_script(const struct report *report, const json_t *words, size_t
     return access(path, R_OK) == 0 || FAIL(error, "its script %s: %m", path);
 }
 
+bool resubmit_has_script(const struct report *report)
+{
+    return report->submission.script_is_file == 1 ||
+           strstr(report->submission.submit_command, "\"--wr");
+}
+
 bool resubmit_script_path(const struct report *report, char path[PATH_MAX])
 {
     struct error unseen;

@@ -25,6 +25,9 @@ json_t *resubmit_command(const struct report *report, const json_t *added, struc
 /* The --array for tasks such as "3,4,5,9", with its array's %N. The caller owns it. */
 json_t *resubmit_array_option(const struct report *report, const char *tasks);
 
+/* False if that came from standard input. */
+bool resubmit_has_script(const struct report *report);
+
 /* False if its script was no file, or is not there any more. */
 bool resubmit_script_path(const struct report *report, char path[PATH_MAX]);
 

@@ -220,6 +220,7 @@ static void retry_one(struct run *run, const json_t *job, bool is_one_of_many)
         plan.next = next_attempt_unchanged(&report->request);
     }
     run->has_mendable |= result.outcome == STEP_REFUSED && reason_is_failure(last.verdict.reason);
+    bool is_anew = script >= SCRIPT_CHANGED || (run->takes_all && resubmit_has_script(report));
     bool has_moved_on = is_known && facts.job.restart_count > report->job.restart_count;
     /* It was ended in the queue with the rest of its array, so its failure stands. */
     bool was_dropped = has_moved_on && !facts.has_started &&
@@ -233,7 +234,7 @@ static void retry_one(struct run *run, const json_t *job, bool is_one_of_many)
         decline(run, report, EXIT_NO_RETRY,
                 "a later attempt was cancelled, or its report has not arrived");
     /* A job that is requeued keeps its options, and its node would not hear of a new guard. */
-    else if (is_known && !is_mended && !was_dropped && plan.next.watches != 1 &&
+    else if (is_known && !is_anew && !was_dropped && plan.next.watches != 1 &&
              !(facts.site_keeps_gres_types &&
                gres_changes_type(&report->request.gres, &plan.next.gres)) &&
              (facts.may_requeue || !facts.site_requeues))

@@ -2,9 +2,6 @@
 
 #include "common/text.h"
 
-/* CPU time is counted in ticks, and from before the first sample. */
-#define SHORTEST_RUN_MS SECOND_MS
-
 static int64_t if_positive(int64_t amount)
 {
     return amount > 0 ? amount : UNSET;
@@ -13,7 +10,7 @@ static int64_t if_positive(int64_t amount)
 struct efficiency efficiency_of(const struct report *report)
 {
     const struct timeline *timeline = &report->usage.timeline;
-    int slots = timeline->length_ms < SHORTEST_RUN_MS ? 0 : timeline_slot_count(timeline);
+    int slots = timeline_slot_count(timeline);
     double busy = slots > 0 ? timeline_rate(timeline, SERIES_CPU_MS, 0, slots - 1) : 0;
     return (struct efficiency){
         .asked = {[RESOURCE_MEM] = if_positive(report->request.mem_mb),

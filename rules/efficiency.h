@@ -16,3 +16,10 @@ int64_t efficiency_percent(const struct efficiency *efficiency, enum resource re
 
 /* For reading: 87M, 3:10, 0.9. */
 struct label efficiency_format(enum resource resource, int64_t amount);
+
+/* CPU time is counted in ticks, and from before the first sample, so a short run can show 175%. */
+static inline bool efficiency_is_telling(const struct efficiency *efficiency,
+                                         enum resource resource)
+{
+    return resource != RESOURCE_CPUS || efficiency->used[RESOURCE_TIME] >= 2;
+}

@@ -56,7 +56,8 @@ struct spread spread_of(const struct tasks *tasks, enum resource resource)
         int64_t asked = last->efficiency.asked[resource];
         int64_t used = last->efficiency.used[resource];
         double weight = resource == RESOURCE_TIME ? 1 : seconds_of(last);
-        if (used < 0 || (has_success && last->reason != REASON_OK))
+        if (used < 0 || !efficiency_is_telling(&last->efficiency, resource) ||
+            (has_success && last->reason != REASON_OK))
             continue;
         samples[count++] = (struct sample){used, last->task};
         if (asked <= 0)

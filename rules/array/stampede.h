@@ -6,7 +6,7 @@
 
 struct stampede {
     int64_t slow_tasks; /* 0 if there was none */
-    int64_t wait_ms;    /* their mean */
+    int64_t wait_ms;    /* the median */
     double per_second;
 };
 

@@ -5,7 +5,7 @@ load ../cluster
 
 setup_file() {
 	local options=(--mem=20M -o /dev/null -e %j.err)
-	started_apart hopeless "${options[@]}" --array=1-30 --retry=2 --retry-error=mem=x2 'exit 3'
+	user sbatch --parsable "${options[@]}" --array=1-30 --retry=2 --retry-error=mem=x2 --wrap 'exit 3' >"$BATS_FILE_TMPDIR/hopeless"
 	started_apart cured "${options[@]}" --array=1-20 --retry=2 --retry-error=mem=x2 '((RETRYD_ATTEMPT == 3))'
 	user sh -c 'mkdir fast mended; printf "#!/bin/bash\n%s\n" "$0" >"fast/a job.sh"; printf "#!/bin/bash\n%s\n" "$1" >mended/job.sh' \
 		'test -e go || { ((SLURM_ARRAY_TASK_ID > 1)) || { until test -e go; do sleep 1; done; exit; }; exit 1; }' \

@@ -27,8 +27,8 @@ fits_80_columns() { [[ -n $1 ]] && prints_nothing awk 'length > 80' <<<"$1"; }
 	same "${lines[0]}" "Array $job (mixed): 3 of 8 tasks succeeded, 5 failed."
 	contains "$output" "ERROR, exit code 1 (2 tasks): ${job}_[6-7]"$'\n    gzip: PATH: No such file or directory'
 	contains "$output" "ERROR, exit code 3: ${job}_8"
-	contains "$output" "OOM, refused-allocation, at 40M (2 tasks): ${job}_[9-10]"
-	contains "$output" $'OK, with a warning:\n'"  hidden-failure: ${job}_11"$'\n    KeyError: 1'
+	contains "$output" "OOM, it was refused memory, at 40M (2 tasks): ${job}_[9-10]"
+	contains "$output" $'OK, with a warning:\n'"  a part of it failed: ${job}_11"$'\n    KeyError: 1'
 	contains "$output" "To run the curable ones again: retryd retry '${job}_[9-10]'"
 	fits_80_columns "$output"
 }
@@ -41,7 +41,7 @@ fits_80_columns() { [[ -n $1 ]] && prints_nothing awk 'length > 80' <<<"$1"; }
 	same "$(user retryd status "$job" "${job}_[5,12]" "${job}_5" "${job}_[5-6]" | xargs)" "failed success success failed"
 	same "$(user retryd history --json "${job}_[6-8]" "${job}_8" | jq -r .job | sort | xargs)" "${job}_6 ${job}_7 ${job}_8"
 	same "$(user retryd history --json "$job" --reason oom | wc -l)" 2
-	run -0 user retryd next "$job"
+	run -0 --separate-stderr user retryd next "$job"
 	[[ $output == --mem=80M\ *\ --array=9-10 ]] || fail "$output"
 	run -5 user retryd next "${job}_[5-8]"
 	run -2 user retryd why "${job}_[9-5]"

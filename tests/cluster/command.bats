@@ -116,10 +116,10 @@ while True:
     held.append(b\"x\" * (4 << 20))
     time.sleep(0.15)"')
 	run_job --mem=300M 'sleep 4; /jobs/eat.bin 200 1; sleep 4'
-	run -0 user env LANG=C retryd why "$job"
+	run -0 user env LANG=C retryd why --all "$job"
 	[[ $output =~ memory\ +_+[^_\ ]+_+\ +peak ]] || fail "$output"
 	wait_for_end "$leak"
-	run -0 user env LANG=C retryd why "$leak"
+	run -0 user env LANG=C retryd why --all "$leak"
 	# A last sample can catch Python as it gives its memory back.
 	[[ $output =~ memory\ +([_.]+:*-*=*\+*[*#]+)[^\ ]{0,4}\ +peak ]] || fail "$output"
 	between "$(fold -w 1 <<<"${BASH_REMATCH[1]}" | uniq | wc -l)" 5 8

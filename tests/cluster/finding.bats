@@ -50,7 +50,7 @@ setup_file() {
 
 @test "why --json of a running job has its use so far" {
 	job=$(submit --mem=100M --time=5 '/jobs/eat.bin 40 600')
-	POLL_SECONDS=1 eventually "retryd why $job --json | jq -e '.running.used_mem_mb >= 40'"
+	POLL_SECONDS=1 eventually "retryd why $job --json | jq '.running.used_mem_mb >= 40' | grep true"
 	run -4 --separate-stderr user retryd why "$job" --json
 	same "$(jq -c '[.state, .reason, .attempts, .running.time_limit_s, .running.mem_limit_mb]' <<<"$output")" '["running",null,[],300,100]'
 	user scancel "$job"

@@ -65,7 +65,7 @@ SHOWS='echo "$(ulimit -d) $(env | grep -c RETRYD) $(srun sh -c "ulimit -d")"'
 	check_attempt "$job" '.retried == false and (.would_have[0] | contains("would have been retried"))'
 	collect fits
 	check_attempt "$job" '.would_have == []'
-	same "$(user retryd report --since "$since" --json | jq -c '[.curable_failures, (.observed | del(.would_save_core_hours))]')" \
+	same "$(user retryd report --since "$since" --json | jq -c '[.curable_failures, (.observed | del(.would_save_core_hours, .would_extend, .would_keep_core_hours))]')" \
 		'[1,{"attempts":4,"would_retry":2,"would_stop":1,"would_refuse":1,"would_harm":1}]'
 	contains "$(user retryd report --since "$since")" "2 would have been retried"
 }

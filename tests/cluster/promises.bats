@@ -26,10 +26,10 @@ teardown() {
 	has_all "$(user sbatch --help)" --mem-guard --start-jitter --start-rate --stall-limit --auto-size --retry --yields \
 		--retry-{oom,timeout,stall,network,node-fail,error,key,from,on}
 	user sbatch --test-only --mem-guard=1G,vmem,per-task,keep-going --start-jitter=1s-2m,random --start-rate=5/s,db \
-		--retry-oom=mem=next-node,max-mem=9G,constraint=a,partition=b,qos=c,other-node,delay=1m,siblings \
+		--retry-oom=mem=next-node,max-mem=9G,constraint=x86,partition=main,qos=c,other-node,delay=1m,siblings \
 		--retry-timeout=time=1h/2h,cpus=+1,max-time=1d,max-cpus=4 --retry-error=same --retry-stall=never --wrap true
 	user sbatch --test-only --retry-from=saved/%j --retry-on=exit=3-5:resume --retry-on=signal=BUS:same --retry-on=license:never \
-		--retry-on=gpu-memory:gres=gpu:h100:1 --stall-limit=1m,output,file=log --wrap true
+		--retry-on=gpu-memory:gres=widget:1 --stall-limit=1m,output,file=log --wrap true
 	user sbatch --test-only --yields=a --yields=out/%a --retry-oom=keep-files --wrap true
 }
 

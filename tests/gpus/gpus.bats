@@ -16,7 +16,7 @@ setup_file() {
 	collect busy
 	check_attempt "$job" '.reason == "OK" and .hint == null and .gpus == 1 and .peak_gpu_mem_mb == 4096'
 	between "$(attempt "$job" .gpu_percent)" 65 80
-	contains "$(user retryd why "$job")" "of 1 Stand-in GPU, memory peak 4G of 16G"
+	contains "$(user retryd why "$job" --all)" "of 1 Stand-in GPU, memory peak 4G of 16G"
 	no_output
 	collect stuck
 	same "$(reason_of "$job")" STALL
@@ -89,7 +89,7 @@ setup_file() {
 	for way in --gres=gpu:small:1 --gpus=small:1 --gpus-per-node=small:1; do
 		user sbatch --parsable "$way" --retry-on=gpu-memory:gres=gpu:big:1 train.sh >"$BATS_FILE_TMPDIR/way$way"
 	done
-	user sbatch --parsable --gres=gpu:small:1 --retry-on=gpu-memory:gres=gpu:huge:1 train.sh >"$BATS_FILE_TMPDIR/none"
+	user sbatch --parsable --gres=gpu:small:1 --retry-on=gpu-memory:gres=gpu:big:99 train.sh >"$BATS_FILE_TMPDIR/none"
 	for way in --gres=gpu:small:1 --gpus=small:1 --gpus-per-node=small:1; do
 		collect "way$way"
 		expected='["ERROR","gpu-memory"] ["OK",null]'
@@ -102,7 +102,7 @@ setup_file() {
 		same "$way $(attempts "$job" '[.reason, .hint]') $(output_of "$job" | tail -n 1)" "$way $expected 1"
 	done
 	collect none
-	contains "$(attempts "$job" .action)" "with gpu:huge:1 could run it"
+	contains "$(attempts "$job" .action)" "with gpu:big:99 could run it"
 }
 
 @test "a job with --mem-per-gpu gets more memory" {

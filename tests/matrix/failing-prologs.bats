@@ -17,7 +17,7 @@ printf "%s\n" PrologSlurmctld=/etc/slurm/fails-once Prolog=/etc/slurm/may-fail >
 	user sh -c 'echo stale >first.out'
 	run_job -J unlucky --retry=1 --retry-error=same 'echo "run $RETRYD_ATTEMPT"; ((RETRYD_ATTEMPT > 2))'
 	same "$(attempts "$job" .reason) $(head -n 1 <<<"$output")" "PREEMPTED ERROR OK run 2"
-	contains "$(user retryd why "$job")" "no node saw it begin"
+	contains "$(user retryd why "$job" --all)" "no node saw it begin"
 	wait_for_end "$(submit -J unlucky -o first.out --retry 'echo [1]')"
 	same "$(user cat first.out)" "[1]"
 }

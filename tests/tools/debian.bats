@@ -121,7 +121,7 @@ teardown_file() { on_all_hosts restore_slurm; }
 }
 
 @test "zsh completes verbs and their options" {
-	run -0 user zsh -f /dev/stdin <<-'SCRIPT'
+	run -0 user zsh -fs <<-'SCRIPT'
 		zmodload zsh/zpty
 		zpty shell TERM=vt100 zsh -fi
 		zpty -w shell 'fpath+=(/usr/share/zsh/site-functions); autoload compinit; compinit -u -D'

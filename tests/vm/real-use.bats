@@ -13,7 +13,7 @@ guarded() { run_job --mem=300M --mem-guard "python3 /jobs/real_use.py $1"; }
 	output_lacks retryd
 	scenario 37
 	check_attempt "$job" '.guard == "auto"'
-	contains "$(user retryd why "$job")" "Its guard was auto"
+	contains "$(user retryd why "$job" --all)" "Its guard was auto"
 }
 
 @test "nor does memory that was reserved earlier, nor what a child shares with its parent" {
