@@ -89,7 +89,9 @@ static char *by_stored_path(const char *word)
     struct query query = query_of_own(FAILURES_SEARCHED);
     query.is_failure = 1;
     AUTO_FREE char *path = realpath(word, NULL);
-    json_auto_t *rows = path ? fetch_or_exit(query) : NULL;
+    if (!path)
+        return NULL;
+    json_auto_t *rows = fetch_or_exit(query);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         attempt_from_row(json_array_get(rows, i), &attempt);
         if (strcmp(attempt.report.output.paths[0], path) == 0 ||

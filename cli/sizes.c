@@ -112,6 +112,8 @@ void sizes_advise(const json_t *job, struct attempt *attempt)
         (is_time && suggestion.time_limit_s <= max64(attempt->report.request.time_limit_s,
                                                      time_needed_s(EVIDENCE_OF(&attempt->report)))))
         return;
+    int64_t peak_mb = attempt_peak_mb(&attempt->report);
+    int64_t expected_mb = is_memory ? verdict->ask.amounts[RESOURCE_MEM] / 2 : peak_mb;
     verdict->ask = suggestion_ask(&suggestion);
     if (!is_memory && !is_time)
         drop_small_gains(&verdict->ask, submitted);
@@ -124,8 +126,6 @@ void sizes_advise(const json_t *job, struct attempt *attempt)
          attempt->report.checkpoint.snapshot.was_restored == 1) &&
         !is_time)
         verdict->ask.amounts[RESOURCE_TIME] = 0;
-    int64_t peak_mb = attempt_peak_mb(&attempt->report);
-    int64_t expected_mb = is_memory ? attempt->report.request.mem_mb : peak_mb;
     if (peak_mb > 0 && verdict->ask.amounts[RESOURCE_MEM] > max64(FAR_MB, FAR_FACTOR * expected_mb))
         TEXT_APPEND(verdict->advice, "%sIt peaked at %s, but others %s have needed far more.",
                     verdict->advice[0] ? " " : "", format_size(peak_mb).text,

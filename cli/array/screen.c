@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define GROUPS_SHOWN 8
+#define EXAMPLES_SHOWN 2
 #define QUOTED_LINES 3
 #define NAME_SHOWN 40
 
@@ -120,14 +121,20 @@ static void write_title(const struct task_group *group, char *title, size_t size
     write_sizes(group, title, size);
 }
 
-/* Its first task's own line; or with --all, each task's. */
+/* The own lines of its first tasks, as far as they differ; or with --all, of each. */
 static void print_examples(const struct array_view *view, const struct task_group *group)
 {
-    for (size_t i = 0; i < view->tasks->count; i++) {
+    const char *last_shown = "";
+    size_t left = view->is_whole ? SIZE_MAX : EXAMPLES_SHOWN;
+    for (size_t i = 0; i < view->tasks->count && left > 0; i++) {
         const struct brief *last = view->tasks->tasks[i].last;
-        if (view->is_whole ? task_list_has(&group->tasks, last->task) : last == group->last)
-            print_wrapped(4, QUOTED_LINES, "%s%" PRId64 "_%" PRId64 ": %s",
-                          view->is_whole ? "" : "As in ", view->name->id, last->task, last->cause);
+        if (!task_list_has(&group->tasks, last->task) ||
+            (!view->is_whole && strcmp(last->cause, last_shown) == 0))
+            continue;
+        print_wrapped(4, QUOTED_LINES, "%s%" PRId64 "_%" PRId64 ": %s",
+                      view->is_whole ? "" : "As in ", view->name->id, last->task, last->cause);
+        last_shown = last->cause;
+        left--;
     }
 }
 

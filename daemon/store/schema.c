@@ -91,7 +91,7 @@ const char *const schema_steps[] = {
     "CREATE INDEX IF NOT EXISTS events_by_family ON events (family, due_ms);"
     "CREATE INDEX IF NOT EXISTS events_by_age ON events (made_ms);"
 
-    "CREATE INDEX IF NOT EXISTS attempts_awaiting ON attempts (id) WHERE " SCHEMA_AWAITS ";"
+    "CREATE INDEX IF NOT EXISTS attempts_awaiting ON attempts (id) WHERE " SCHEMA_AWAITS,
 
     "ALTER TABLE costs ADD COLUMN would_extend INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE costs ADD COLUMN would_keep_core_s INTEGER NOT NULL DEFAULT 0",

@@ -87,7 +87,7 @@ is_set_aside() {
 	service stop retryd
 	root sqlite3 $DB 'PRAGMA user_version = 99'
 	run -1 root retryd serve
-	root sqlite3 $DB 'PRAGMA user_version = 2'
+	root sqlite3 $DB 'PRAGMA user_version = 3'
 	contains "$output" "its schema is version 99"
 }
 

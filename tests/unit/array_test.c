@@ -1,7 +1,9 @@
 #include "cli/job_names.h"
 #include "common/options/job_key.h"
 #include "rules/array/groups.h"
+#include "rules/array/learning.h"
 #include "rules/array/spread.h"
+#include "rules/array/stampede.h"
 #include "rules/verdict/diagnose.h"
 #include "tests/unit/unit.h"
 
@@ -74,7 +76,8 @@ static const struct {
      "ValueError: line N of 'x.csv' has 3 fields."},
     {"I/O error at 0x7f3a in SRR123", "I/O error at 0x55ab in ERR9", "I/O error at N in N"},
     {"json.JSONDecodeError: bad", "gzip.BadGzipFile: bad"},
-    {"No module named 'numpy'", "No module named 'torch'"},
+    {"KeyError: 'liver'", "KeyError: 'lung'", "KeyError: 'NAME'"},
+    {"can't open it, won't", "can't read it, won't"},
 };
 
 TABLE_TEST(causes_differ_by_their_words_and_not_by_numbers_or_paths, ARRAY_LENGTH(causes))
@@ -154,4 +157,56 @@ TEST(a_key_matches_whatever_it_expands_to_and_itself)
     ck_assert(!job_key_matches("a/%a", "a/7/b") && !job_key_matches("a/%a", "a/"));
     ck_assert_str_eq(job_key_expand("5%-%2a-%j", &(struct path_values){UNSET, UNSET, 7}).text,
                      "5%-07-%j");
+}
+
+static struct brief failure_of(int64_t task, int64_t restart_count, bool is_final)
+{
+    return (struct brief){.task = task,
+                          .restart_count = restart_count,
+                          .start_ms = restart_count,
+                          .is_final = is_final,
+                          .scout = UNSET,
+                          .reason = REASON_OOM,
+                          .cause = ""};
+}
+
+TEST(of_tasks_that_fail_together_only_the_first_are_scouts_and_none_waits_for_a_later_one)
+{
+    AUTO_TASKS struct tasks tasks = {0};
+    /* Newest first, so task 1 ended first. */
+    for (int64_t task = 100; task >= 1; task--)
+        tasks_add(&tasks, failure_of(task, 0, false));
+    tasks_sort(&tasks);
+    for (int64_t task = 1; task <= 100; task++) {
+        struct lesson lesson = lesson_for(&tasks, tasks_find(&tasks, task)->last);
+        ck_assert_int_eq(lesson.scout, task <= SCOUTS ? UNSET : 1);
+        ck_assert(!lesson.is_hopeless);
+    }
+}
+
+TEST(an_array_is_given_up_only_for_the_failure_that_its_retries_did_not_cure)
+{
+    AUTO_TASKS struct tasks tasks = {0};
+    struct brief own = failure_of(99, 0, false);
+    for (int64_t task = 1; task <= SCOUTS_TO_GIVE_UP; task++)
+        tasks_add(&tasks, failure_of(task, 3, true));
+    tasks_sort(&tasks);
+    ck_assert(lesson_for(&tasks, &own).is_hopeless);
+    own.reason = REASON_TIMEOUT;
+    ck_assert(!lesson_for(&tasks, &own).is_hopeless);
+}
+
+TEST(a_stampedes_rate_is_that_of_the_loads_that_were_done_before_the_server_choked)
+{
+    AUTO_TASKS struct tasks tasks = {0};
+    /* The first twenty, in 500 ms, did ten loads between them. */
+    for (int64_t task = 0; task < 120; task++)
+        tasks_add(&tasks, (struct brief){.task = task,
+                                         .start_ms = task * 25,
+                                         .cause = "",
+                                         .start_wait_ms = 1000 + min64(task, 20) * 5000});
+    tasks_sort(&tasks);
+    struct stampede stampede = stampede_of(&tasks);
+    ck_assert_int_ge(stampede.slow_tasks, 100);
+    ck_assert(stampede.per_second > 15 && stampede.per_second < 20);
 }
