@@ -104,12 +104,13 @@ static void print_attempt_table(const json_t *job)
     table_print(&table, "  ");
 }
 
-/* The exit code gives way first, as it says least. */
+/* The exit code gives way first, as it says least, and after "succeeded" nothing at all. */
 static void print_evidence(const struct verdict *verdict, size_t most, const char *indent)
 {
-    bool is_crowded = most < EVIDENCE_MAX && verdict->evidence[most][0];
+    bool is_terse =
+        most < EVIDENCE_MAX && (verdict->evidence[most][0] || verdict->reason == REASON_OK);
     for (size_t i = 0; i < EVIDENCE_MAX && verdict->evidence[i][0] && most > 0; i++) {
-        if (is_crowded && text_starts_with(verdict->evidence[i], "It exited with code"))
+        if (is_terse && text_starts_with(verdict->evidence[i], "It exited with code"))
             continue;
         most--;
         print_line(indent, verdict->evidence[i]);

@@ -15,6 +15,8 @@ setup_file() {
 	run -0 user retryd why "$FAILED"
 	same "${lines[0]}" "Job $FAILED (failing) failed: ERROR."
 	contains "$output" "It exited with code 3."
+	run -0 root retryd why "$THEIRS"
+	output_lacks "It exited"
 }
 
 @test "why --json has every field, and null for what was not measured" {
@@ -124,7 +126,7 @@ while True:
 	[[ $output =~ memory\ +([_.]+:*-*=*\+*[*#]+)[^\ ]{0,4}\ +peak ]] || fail "$output"
 	between "$(fold -w 1 <<<"${BASH_REMATCH[1]}" | uniq | wc -l)" 5 8
 	same "${lines[-1]}" "Next time ask for --mem=600M"
-	contains "$(user retryd why "$leak")" ▅
+	contains "$(user retryd why "$leak" --all)" ▅
 }
 
 @test "report shows what was asked for and not used, by user and partition, and narrows to one" {
