@@ -95,7 +95,7 @@ measure_size() {
 		root sh -c "echo 3 >/proc/sys/vm/drop_caches; scontrol update job=$job starttime=now"
 		wait_for_end "$job" 600
 		saved_ms=$(root sqlite3 /var/lib/retryd/history.db \
-			"SELECT report ->> '\"checkpoint.snapshot.took_ms\"' FROM attempts WHERE job_id = $job AND reason = 'OOM'")
+			"SELECT report ->> '\$.\"checkpoint.snapshot.took_ms\"' FROM attempts WHERE job_id = $job AND reason = 'OOM'")
 		restored_ms=$(user cat restore-ms)
 		dd_ms=$(root bash -c 'cd /home/user1; ms() { local began=${EPOCHREALTIME/./}; "$@"; echo $(((${EPOCHREALTIME/./} - began) / 1000)); }
 			written=$(ms dd if=/dev/zero of=large bs=1M count=1024 conv=fsync status=none)
