@@ -34,7 +34,7 @@ setup_file() {
 	same "$(reason_of "$job")" OK
 	between "$(user retryd why "$job" --json | jq .slices)" 6 20
 	contains "$output" "stalled (STALL)"
-	contains "$(user retryd why "$job")" "Busy were: on n2, "
+	contains "$(user retryd why "$job" --all)" "Busy were: on n2, "
 	collect evaluation
 	same "$(reason_of "$job")" OK
 }
