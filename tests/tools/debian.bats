@@ -10,6 +10,7 @@ in_background() { user setsid -f sh -c "$2 >$1.log 2>&1; echo \$? >$1.status" </
 
 outcome() {
 	eventually "test -s $1.status" 400
+	user cat "$1.log" >&2
 	user cat "$1.status"
 }
 
@@ -22,16 +23,17 @@ prefer_n1() { change_slurm 'sed -i "/^NodeName=n.2/s/$/ Weight=2/" slurm.conf; e
 setup_file() {
 	on_all_hosts prefer_n1
 	root /testbed/wait-ready 2
-	user cp /jobs/tools/Snakefile .
+	# A folder each, as two that start together race to make .snakemake, and the loser dies.
+	user sh -c 'mkdir blind && cp /jobs/tools/Snakefile . && cp Snakefile blind'
 	in_background sized "snakemake --profile $TOOLS/snakemake --keep-going hungry slow buggy told requeued"
-	in_background blind "snakemake -j1 --cluster 'sbatch --mem={resources.mem_mb} --time={resources.runtime}' --retries 2 --nolock blind"
+	in_background blind "env -C blind snakemake -j1 --cluster 'sbatch --mem={resources.mem_mb} --time={resources.runtime}' --retries 2 blind"
 }
 
 teardown_file() { on_all_hosts restore_slurm; }
 
 @test "Snakemake without us: a bug is run again and again, with more of everything" {
 	same "$(outcome blind)" 1
-	same "$(attempts_of blind)" "n1 400 1:00,n1 800 2:00,n1 1600 4:00"
+	same "$(attempts_of blind/blind)" "n1 400 1:00,n1 800 2:00,n1 1600 4:00"
 }
 
 @test "a flaky network: the job is stopped early, and retried on the better network" {
