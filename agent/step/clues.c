@@ -61,18 +61,21 @@ static bool is_being_saved(pid_t pid, int fd, const char *path, const char *chec
            (strtol(flags + strlen("flags:"), NULL, 8) & (O_ACCMODE | O_APPEND)) == O_WRONLY;
 }
 
-static void find_logs(pid_t pid, const struct job_files *files, const char *checkpoint,
-                      struct job_usage *usage)
+/* False if the process had lost its files by the end of the look, as one that exits does. */
+static bool find_logs(pid_t pid, const struct job_files *files, const char *checkpoint,
+                      struct job_usage *usage, char being_saved[LOG_PATH_SIZE])
 {
+    bool is_open = false;
     for (int fd = FILES_LOOKED_AT; fd >= STDOUT_FILENO; fd--) {
         char link[48];
         char path[LOG_PATH_SIZE] = "";
         struct stat status;
         snprintf(link, sizeof link, "/proc/%d/fd/%d", pid, fd);
-        if (readlink(link, path, sizeof path - 1) <= 0 || path[0] != '/')
+        is_open = readlink(link, path, sizeof path - 1) > 0;
+        if (path[0] != '/')
             continue;
         if (!is_named_as_log(path) && is_being_saved(pid, fd, path, checkpoint))
-            TEXT_COPY(usage->being_saved, path);
+            text_copy(being_saved, LOG_PATH_SIZE, path);
         /* The link's own mode says how the file was opened. */
         if (text_starts_with(path, "/dev/") || (fd != STDERR_FILENO && !is_named_as_log(path)) ||
             lstat(link, &status) < 0 || !(status.st_mode & S_IWUSR))
@@ -80,6 +83,7 @@ static void find_logs(pid_t pid, const struct job_files *files, const char *chec
         if (strcmp(path, files->outputs[0].path) != 0 && strcmp(path, files->outputs[1].path) != 0)
             put_first(usage->logs, path);
     }
+    return is_open;
 }
 
 static void copy_last_name(const char *path, char name[JOB_PATH_SIZE])
@@ -95,10 +99,10 @@ void clues_collect(const struct pid_list *processes, const struct job_files *fil
                    struct job_usage *usage)
 {
     char checkpoint[JOB_PATH_SIZE] = "";
-    if (is_script) {
+    char being_saved[LOG_PATH_SIZE] = "";
+    bool is_any_alive = false;
+    if (is_script)
         copy_last_name(files->checkpoint, checkpoint);
-        usage->being_saved[0] = '\0';
-    }
     size_t first =
         processes->count > PROCESSES_LOOKED_AT ? processes->count - PROCESSES_LOOKED_AT : 0;
     for (size_t i = first; i < processes->count; i++) {
@@ -110,6 +114,9 @@ void clues_collect(const struct pid_list *processes, const struct job_files *fil
         lower(&usage->max_open_files, in_units(limits.open_files, 1));
         lower(&usage->max_file_kb, in_units(limits.file_bytes, KIB));
         usage->stack_kb = max64(usage->stack_kb, in_units(limits.stack_bytes, KIB));
-        find_logs(processes->pids[i], files, checkpoint, usage);
+        is_any_alive |= find_logs(processes->pids[i], files, checkpoint, usage, being_saved);
     }
+    /* A look that comes just after the job has died must not forget what it was writing. */
+    if (is_script && (is_any_alive || being_saved[0]))
+        TEXT_COPY(usage->being_saved, being_saved);
 }
