@@ -4,6 +4,7 @@
 #include "common/task_list.h"
 #include "common/text.h"
 #include "rules/array/learning.h"
+#include "rules/event.h"
 #include "slurm/queue.h"
 #include "slurm/requeue.h"
 
@@ -173,7 +174,8 @@ static void tell_waiting(struct job *job, const struct tasks *tasks, const struc
 void array_tell_waiting(struct job *job)
 {
     const struct report *report = &job->report;
-    if (report->job.array_job_id == UNSET || own_brief(job).is_final != 1 || job->has_told_array)
+    if (report->job.array_job_id == UNSET || !is_final_failure(report, &job->verdict) ||
+        job->has_told_array)
         return;
     bool learns =
         (report->job.restart_count > 0 || report->policy.is_given_up == 1) && may_learn(job);

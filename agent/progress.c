@@ -1,6 +1,5 @@
 #include "agent/progress.h"
 
-#include "agent/files/folder.h"
 #include "agent/files/list_file.h"
 #include "agent/output.h"
 #include "common/clock.h"
@@ -55,12 +54,6 @@ int64_t progress_tick(struct job *job)
     return NEVER_MS;
 }
 
-static GTree *list_folder(struct job *job, void *unused)
-{
-    (void)unused;
-    return folder_list(job->files.folder);
-}
-
 /* A job that is submitted from the home folder has the folders of its owner's other jobs in it. */
 static void leave_out_other_jobs(struct job *job, GTree *listing)
 {
@@ -82,7 +75,7 @@ void progress_find_checkpoint(struct job *job)
 {
     struct checkpoint *checkpoint = &job->report.checkpoint;
     const struct evidence *attempt = EVIDENCE_OF(&job->report);
-    AUTO_CLOSE int fd = list_file_make(job, LISTING_DEADLINE_MS, list_folder, NULL);
+    AUTO_CLOSE int fd = list_file_of_folder(job, LISTING_DEADLINE_MS);
     g_autoptr(GTree) listing = list_file_read(fd);
     if (listing)
         likely_checkpoint(listing, attempt, checkpoint->likely_path,

@@ -21,8 +21,7 @@ struct slot slot_file_book(const char *path, int64_t interval_ms, const struct j
         return at_once;
     int64_t now_ms = steady_ms();
     int64_t slot_ms = max64(last.next_ms, now_ms);
-    struct booking own = {slot_ms + interval_ms, job->job_id,
-                          job->array_job_id == UNSET ? job->job_id : job->array_job_id};
+    struct booking own = {slot_ms + interval_ms, job->job_id, array_or_job_id(job)};
     struct slot slot = {slot_ms - now_ms, last.family_id == own.family_id ? UNSET : last.job_id};
     return pwrite(fd, &own, sizeof own, 0) < 0 ? at_once : slot;
 }

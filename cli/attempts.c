@@ -170,6 +170,11 @@ json_t *attempt_json(const struct attempt *attempt)
     return object_of(members, ARRAY_LENGTH(members));
 }
 
+double number_at(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
 void print_json(json_t *object)
 {
     json_dumpf(object, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));

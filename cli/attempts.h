@@ -25,6 +25,9 @@ const char *user_name(int64_t uid);
 json_t *attempt_job_json(const struct attempt *attempt);
 json_t *attempt_json(const struct attempt *attempt);
 
+/* 0 if the object has no such number. */
+double number_at(const json_t *object, const char *key);
+
 json_t *number_or_null(int64_t number);
 json_t *text_or_null(const char *text);
 /* ISO 8601, in UTC. */

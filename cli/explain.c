@@ -104,7 +104,7 @@ static void print_attempt_table(const json_t *job)
     table_print(&table, "  ");
 }
 
-/* The exit code gives way first, as it says least, and after "succeeded" nothing at all. */
+/* The short form leaves out the exit code if the job succeeded, or if there is too much to say. */
 static void print_evidence(const struct verdict *verdict, size_t most, const char *indent)
 {
     bool is_terse =
@@ -218,8 +218,7 @@ static void print_verdict(const struct attempt *attempt)
     printf("%s.\n", verdict->certain || verdict->reason == REASON_UNKNOWN ? "" : " (likely)");
 }
 
-/* A ulimit also counts memory that is never touched, which explains a refusal far above the peak.
- */
+/* A ulimit also counts untouched memory, which explains a refusal far above the peak. */
 static bool guard_matters(const struct attempt *attempt)
 {
     enum hint hint = attempt->verdict.hint;
@@ -250,7 +249,7 @@ static void print_in_full(const json_t *job)
     }
 }
 
-/* Of a job that a retry has cured, the table says enough, but for what became of its files. */
+/* Of a job that a retry has cured, the table of its attempts says enough. */
 static void print_in_short(const json_t *job, const struct attempt *last)
 {
     const struct report *report = &last->report;

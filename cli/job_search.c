@@ -19,11 +19,6 @@ static struct query query_of_own(int64_t limit)
     return query;
 }
 
-static int64_t family_of(const struct job_identity *job)
-{
-    return job->array_job_id == UNSET ? job->job_id : job->array_job_id;
-}
-
 static bool find_in_page(const json_t *page, void *latest_job)
 {
     static struct attempt attempt;
@@ -56,7 +51,7 @@ enum exit_status job_search_latest_failure(struct job_name *name)
     }
     if (latest.job.job_id == UNSET)
         return complain(EXIT_NO_SUCH_JOB, "no job of yours has failed; retryd history lists them");
-    *name = job_name_of(family_of(&latest.job), UNSET);
+    *name = job_name_of(array_or_job_id(&latest.job), UNSET);
     return EXIT_ANSWERED;
 }
 
@@ -79,7 +74,7 @@ static char *by_name(const char *word)
     if (json_array_size(rows) == 0)
         return NULL;
     attempt_from_row(json_array_get(rows, 0), &latest);
-    return g_strdup_printf("%" PRId64, family_of(&latest.report.job));
+    return g_strdup_printf("%" PRId64, array_or_job_id(&latest.report.job));
 }
 
 /* The paths of a job's logs are stored only if it failed. */

@@ -117,7 +117,7 @@ static void add_submission(struct run *run, const struct report *report, struct 
 {
     /* A retry by hand starts at once, without the delay of an automatic one. */
     next.delay_ms = 0;
-    int64_t id = report->job.array_job_id == UNSET ? report->job.job_id : report->job.array_job_id;
+    int64_t id = array_or_job_id(&report->job);
     /* What has been mended goes as one array, with the most that any of its tasks needs. */
     bool is_mended = script >= SCRIPT_CHANGED || run->takes_all;
     json_auto_t *kind =

@@ -1,6 +1,7 @@
 #include "cli/savings.h"
 
 #include "cli/array/lines.h"
+#include "cli/attempts.h"
 #include "common/reasons.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -39,11 +40,6 @@ static const struct {
      "Check that they use their GPUs, or ask for fewer."},
 };
 
-static double number(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
 /* The findings are kept in falling order. */
 static void offer(struct finding best[FINDINGS_SHOWN], struct finding finding)
 {
@@ -60,22 +56,22 @@ static void offer_failures(struct finding best[FINDINGS_SHOWN], const json_t *ro
 {
     size_t counts[REASON_COUNT];
     for (enum reason reason = 0; reason < REASON_COUNT; reason++)
-        counts[reason] = (size_t)number(json_object_get(row, "reasons"), reason_names[reason]);
+        counts[reason] = (size_t)number_at(json_object_get(row, "reasons"), reason_names[reason]);
     enum reason reason = reason_commonest(counts);
-    struct finding finding = {number(row, "wasted_core_hours")};
+    struct finding finding = {number_at(row, "wasted_core_hours")};
     TEXT_APPEND(finding.text, "Jobs named %.40s lost %s in %.0f failure%s, mostly %s. %s",
                 json_string_value(json_object_get(row, "name")),
-                format_over_time(finding.core_hours * 3600, "core").text, number(row, "failures"),
-                number(row, "failures") == 1 ? "" : "s", reason_names[reason],
-                cures[reason] ? cures[reason] : "");
+                format_over_time(finding.core_hours * 3600, "core").text,
+                number_at(row, "failures"), number_at(row, "failures") == 1 ? "" : "s",
+                reason_names[reason], cures[reason] ? cures[reason] : "");
     offer(best, finding);
 }
 
 static void offer_unused(struct finding best[FINDINGS_SHOWN], const json_t *row)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(shares); i++) {
-        double unused = number(row, shares[i].unused);
-        double asked = number(row, shares[i].asked);
+        double unused = number_at(row, shares[i].unused);
+        double asked = number_at(row, shares[i].asked);
         struct finding finding = {unused * shares[i].cores};
         if (unused <= asked * TOLERABLE_SHARE)
             continue;

@@ -75,7 +75,9 @@ static _Noreturn void become_criu(const char *const *argv, int first_pid)
 
 bool criu_run(const char *verb, const char *const *arguments, int first_pid, struct error *error)
 {
-    /* A config file could name a script for it to run. Programs choose code by their CPU's flags.
+    /*
+     * It reads no config file, as one could name a script for it to run. It checks the CPU, as a
+     * program has chosen its code by that CPU's flags.
      */
     const char *argv[ARGUMENTS_MAX] = {criu_path(),           verb,
                                        "--no-default-config", "--unprivileged",

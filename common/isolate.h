@@ -14,7 +14,7 @@ struct isolation {
     int kept_fd;               /* the one descriptor that an owner's child inherits; 0 for none */
 };
 
-/* For good. */
+/* Gives the calling process that identity, with no way back to root. */
 bool become_owner(const struct owner *owner, struct error *error);
 
 typedef bool (*isolated_work)(void *data, struct error *error);

@@ -1,9 +1,10 @@
 /*
  * How the plugin starts retryd-restore, twice, in place of a script that has a snapshot:
  *
- *   retryd-restore init SOCKET UID GID GROUP...   as root, forked from the task, with no
- * environment retryd-restore task SOCKET PAGE FOLDER SCRIPT...   as the task itself, and so as the
- * owner
+ *   retryd-restore init SOCKET UID GID GROUP...
+ *       As root, forked from the task, with no environment.
+ *   retryd-restore task SOCKET PAGE FOLDER SCRIPT...
+ *       As the task itself, and so as the owner.
  *
  * SOCKET is a descriptor of the pair that joins the two, and PAGE that of the struct task_page.
  */

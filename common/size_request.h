@@ -9,7 +9,7 @@
 #define SIZE_DEADLINE_MS 500
 
 struct size_request {
-    char retries[3072]; /* options. With them, the message only names a place that does not exist */
+    char retries[3072]; /* if set, it only asks whether the places in these options exist */
     char key[JOB_KEY_SIZE];
     char name[JOB_NAME_SIZE];
     char account[128];

@@ -15,8 +15,7 @@ void text_copy(char *to, size_t size, const char *from);
 void text_append(char *to, size_t size, const char *format, ...) PRINTF_LIKE(3);
 #define TEXT_APPEND(array, ...) text_append(array, sizeof(array), __VA_ARGS__)
 
-/* Replaces what a terminal would obey rather than show: a tab with ' ', the rest with '?'. Returns
- * text. */
+/* Replaces what a terminal would obey, in place: a tab with ' ', the rest with '?'. Returns it. */
 char *text_defang(char *text);
 
 /* Strips white space from both ends, in place. Returns where the rest begins. */

@@ -1,5 +1,6 @@
 #include "agent/files/list_file.h"
 
+#include "agent/files/folder.h"
 #include "common/isolate.h"
 
 #include <string.h>
@@ -39,6 +40,17 @@ int list_file_make(struct job *job, int64_t timeout_ms, file_lister list, void *
         return order.fd;
     cleanup_fd(&order.fd);
     return -1;
+}
+
+static GTree *list_folder(struct job *job, void *unused)
+{
+    (void)unused;
+    return folder_list(job->files.folder);
+}
+
+int list_file_of_folder(struct job *job, int64_t timeout_ms)
+{
+    return list_file_make(job, timeout_ms, list_folder, NULL);
 }
 
 GTree *list_file_read(int fd)

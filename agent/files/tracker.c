@@ -33,12 +33,6 @@ struct tracker {
     bool has_final_survey;
 };
 
-static GTree *list_folder(struct job *job, void *unused)
-{
-    (void)unused;
-    return folder_list(job->files.folder);
-}
-
 static GTree *read_earlier(struct job *job, void *unused)
 {
     (void)unused;
@@ -65,7 +59,7 @@ void tracker_begin(struct job *job, bool has_witness, bool is_first_agent)
     /* The kernel sees nothing of what the job does on its other nodes. */
     bool needs_listing = !job->is_tracked_by_kernel || job->spans_nodes;
     if (is_first_agent && needs_listing)
-        tracker->sampled.before_fd = list_file_make(job, LISTING_DEADLINE_MS, list_folder, NULL);
+        tracker->sampled.before_fd = list_file_of_folder(job, LISTING_DEADLINE_MS);
     bool is_restored = job->live.checkpoint.snapshot.was_restored != UNSET;
     AUTO_CLOSE int earlier_fd =
         is_restored ? list_file_make(job, LISTING_DEADLINE_MS, read_earlier, NULL) : -1;

@@ -37,6 +37,11 @@ struct label job_label(const struct job_identity *job)
     return label;
 }
 
+int64_t array_or_job_id(const struct job_identity *job)
+{
+    return job->array_job_id == UNSET ? job->job_id : job->array_job_id;
+}
+
 int64_t attempt_number(const struct job_identity *job)
 {
     return job->is_cron == 1 ? 1 : max64(0, job->restart_count) + 1;

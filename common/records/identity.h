@@ -30,5 +30,8 @@ extern const struct field identity_fields[];
 /* As users name it: 4242, 4242_7 or 4242+1. */
 struct label job_label(const struct job_identity *job);
 
+/* The id that all tasks of its array share; or its own, if it is in none. */
+int64_t array_or_job_id(const struct job_identity *job);
+
 /* 1 for the first, and for each run of a scrontab entry. */
 int64_t attempt_number(const struct job_identity *job);

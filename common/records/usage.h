@@ -31,7 +31,7 @@ struct job_usage {
     char progress_line[160];         /* of its output, the last that counts its work */
     int64_t needed_s;                /* the run time that this count is on course for */
     int64_t is_stuck;                /* 1 if the count has stopped, and its output with it */
-    char being_saved[LOG_PATH_SIZE]; /* a file there that was half written at the last sample */
+    char being_saved[LOG_PATH_SIZE]; /* a checkpoint that was half written at the last sample */
     char still_signs[80];            /* what --stall-limit went by, unless that was CPU and I/O */
     char waiting_on[PROCESS_NOTES_SIZE];
     char busy[PROCESS_NOTES_SIZE];

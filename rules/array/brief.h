@@ -14,12 +14,12 @@ struct brief {
     int64_t exit_code;
     int64_t signal;
     int64_t node_count;
-    int64_t is_slice;   /* 1 if it was a planned part of a longer run */
-    int64_t is_curable; /* 1 if `retryd retry` would try it again, given a retry */
-    int64_t budget;     /* the retries that its options allow */
-    int64_t is_final;   /* 1 if it failed, and no other attempt is to follow */
-    int64_t is_given_up;
-    int64_t scout;         /* these two are as in struct retry_policy */
+    int64_t is_slice;    /* 1 if it was a planned part of a longer run */
+    int64_t is_curable;  /* 1 if `retryd retry` would try it again, given a retry */
+    int64_t budget;      /* the retries that its options allow */
+    int64_t is_final;    /* 1 if it failed, and no other attempt is to follow */
+    int64_t is_given_up; /* this and scout are as in struct retry_policy */
+    int64_t scout;
     int64_t has_cancelled; /* 1 if it is where --fail-fast was reached */
     int64_t jitter_ms;
     int64_t start_wait_ms;

@@ -1,5 +1,4 @@
-/* Whether an array's tasks held each other up as they started, and the rate that would not. Pure.
- */
+/* Whether an array's tasks held each other up as they started, and a safe start rate. Pure. */
 #pragma once
 
 #include "rules/array/tasks.h"
