@@ -2,7 +2,7 @@
 # A one-node cluster on arm64, under emulation. Its Debian 13 is only unpacked, since setting packages
 # up would mean running them here, and the project is cross-compiled against it.
 
-ARM64_HOST_PACKAGES=(qemu-system-arm gcc-aarch64-linux-gnu clang kmod e2fsprogs autoconf automake pkg-config)
+ARM64_HOST_PACKAGES=(gcc-aarch64-linux-gnu clang kmod e2fsprogs autoconf automake pkg-config)
 ARM64_PACKAGES=(
 	slurmctld slurmd slurm-client munge libslurm-dev linux-image-cloud-arm64 libc6-dev
 	libsystemd-dev libjansson-dev libsqlite3-dev libinih-dev libbpf-dev libmunge-dev libsmartcols-dev
@@ -61,7 +61,8 @@ cross_build() {
 			CLANG="clang -isystem $root/usr/include/aarch64-linux-gnu -isystem $root/usr/include" CFLAGS=-O1 \
 			LDFLAGS="-Wl,-rpath-link,$root/usr/lib/aarch64-linux-gnu"
 	}
-	make -j "$(nproc)" all tests/jobs/{eat,spin,static}.bin
+	make -j "$(nproc)"
+	make -j "$(nproc)" tests/jobs/{eat,spin,static}.bin
 	make install DESTDIR="$1"
 	cp -r ../src/tests/testbed/inside "$1/testbed"
 	cp -r ../src/tests/jobs "$1/jobs"
@@ -71,12 +72,13 @@ cross_build() {
 
 # arm64_up STATE
 arm64_up() {
-	ensure_packages "${BUILD_PACKAGES[@]}" "${VM_PACKAGES[@]}" "${ARM64_HOST_PACKAGES[@]}" cpio
+	ensure_packages "${BUILD_PACKAGES[@]}" "${ARM64_HOST_PACKAGES[@]}" cpio
+	ensure_qemu
 	build_once "$ARM64" "Unpacking Debian 13 for arm64 (once)" build_arm64
 	say "Building for arm64"
 	quietly cross_build "$1/staged"
 	say "Starting Slurm 24.11 (virtual machine, arm64)"
-	vm_boot "$1" "$ARM64/key" qemu-system-aarch64 -machine virt -cpu cortex-a72 -accel tcg,thread=multi -smp 2 -m 5120 \
+	vm_boot "$1" "$ARM64/key" qemu aarch64 -machine virt -cpu cortex-a72 -accel tcg,thread=multi -smp 2 -m 5120 \
 		-kernel "$ARM64/vmlinuz" -initrd "$ARM64/initrd.img" \
 		-append 'console=ttyAMA0 quiet net.ifnames=0 norandmaps mitigations=off init_on_alloc=0'
 	vm_install "$1"

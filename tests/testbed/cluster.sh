@@ -86,7 +86,7 @@ cluster_run() {
 	done
 	(($#)) || die "cluster run: no command given"
 	state=$(state_dir)
-	cluster_is_up || die "no cluster is up: run ./dev cluster up"
+	cluster_is_up || die "no cluster is up: run ./dev cluster up$(grep -hs -m 1 -E 'Oops|BUG|panic' "$state/console.log" | sed 's/^/. Its kernel said: /')"
 	[[ -e $state/$node.pid ]] || die "the cluster has no node '$node'"
 	"$(<"$state/kind")_run" "$state" "$node" /testbed/run-as "$user" "$@"
 }

@@ -1,8 +1,30 @@
 # shellcheck shell=bash
 # The cluster in QEMU, under software emulation: systemd, cgroups and the OOM killer are real.
 
-VM_PACKAGES=(qemu-system-x86 openssh-client socat)
+VM_PACKAGES=(openssh-client socat)
 VM_PROCESSOR=(-accel "tcg,thread=multi" -smp 2 -cpu Nehalem)
+
+# Debian 13's, unpacked. Under Debian 12's QEMU 7.2, a kernel that patches its own code can panic,
+# and it patches itself whenever a tracepoint, the freezer or a new kind of cgroup comes into use.
+QEMU=$CACHE/qemu-trixie
+
+unpack_qemu() {
+	rm -rf "$QEMU.partial"
+	bootstrap trixie "$QEMU.partial" --mode=root --variant=extract --include=qemu-system-x86,qemu-system-arm
+	mv "$QEMU.partial" "$QEMU"
+}
+
+ensure_qemu() {
+	ensure_packages "${VM_PACKAGES[@]}"
+	build_once "$QEMU" "Unpacking QEMU (once)" unpack_qemu
+}
+
+# qemu ARCHITECTURE OPTION...
+qemu() {
+	local libraries=$QEMU/usr/lib/x86_64-linux-gnu
+	QEMU_MODULE_DIR=$libraries/qemu "$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" \
+		"$QEMU/usr/bin/qemu-system-$1" -L "$QEMU/usr/share/qemu" -L "$QEMU/usr/share/seabios" "${@:2}"
+}
 
 image_dir() { echo "$(rootfs_dir "$1")-vm-$(digest <"$TESTBED/inside/prepare-image")"; }
 
@@ -38,7 +60,7 @@ forwarded_port() {
 vm_answers() { vm_ssh "$1" -o ConnectTimeout=10 true </dev/null 2>/dev/null; }
 
 ensure_image() {
-	ensure_packages "${VM_PACKAGES[@]}"
+	ensure_qemu
 	ensure_rootfs "$1"
 	build_once "$(image_dir "$1")" "Making the Slurm $1 disk image (once)" build_image "$1" "$(image_dir "$1")"
 }
@@ -94,8 +116,6 @@ vm_up() {
 	boot_options='root=/dev/vda rw console=ttyS0 quiet net.ifnames=0 fsck.mode=skip'
 	# Emulation translates a library again for each address that it is mapped at.
 	boot_options+=' norandmaps mitigations=off init_on_alloc=0'
-	# QEMU 7.2 can garble the flags after cmpxchg16b, which is feature 141, and the kernel then panics.
-	boot_options+=' clearcpuid=141'
 	# A panic is to end the machine, and so fail its tests, which would otherwise wait for ever.
 	boot_options+=' panic=1'
 	if [[ $cgroup == v1 ]]; then
@@ -110,7 +130,7 @@ vm_up() {
 	fi
 	[[ -z ${ALSO_BIND-} ]] || build_once "$ALSO_BIND.disk" "Copying $ALSO_BIND to a disk (once)" copy_to_disk
 	truncate --size 1G "$state/slow-disk" "$state/spare-disk"
-	vm_boot "$state" "$image/key" qemu-system-x86_64 "${VM_PROCESSOR[@]}" -m 4096 -no-reboot \
+	vm_boot "$state" "$image/key" qemu x86_64 "${VM_PROCESSOR[@]}" -m 4096 -no-reboot \
 		-kernel "$kernel/vmlinuz" -initrd "$kernel/initrd.img" -append "$boot_options" \
 		-drive "file=$image/disk,format=raw,if=virtio,snapshot=on" \
 		-drive "file=$state/slow-disk,format=raw,if=virtio,throttling.bps-total=262144" \
