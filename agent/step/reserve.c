@@ -78,8 +78,12 @@ int64_t reserve_follow(const struct pid_list *processes, int64_t cap_mb, const s
     struct reserve *seen = &g_array_index(*reserves, struct reserve, 0);
     for (size_t i = 0; i < count; i++) {
         struct process_limits limits;
-        seen[i] = (struct reserve){processes->pids[i], read_untouched_kb(processes->pids[i])};
-        if (!process_limits_read(seen[i].pid, &limits) ||
+        /* Until exec() a task is a copy of slurmstepd, and its program would keep a raised limit.
+         */
+        bool is_slurms = process_is_slurms(processes->pids[i]);
+        seen[i] = (struct reserve){processes->pids[i],
+                                   is_slurms ? 0 : read_untouched_kb(processes->pids[i])};
+        if (is_slurms || !process_limits_read(seen[i].pid, &limits) ||
             !data_limit_is_ours(limits.data_bytes, limits.hard_data_bytes, cap_mb))
             continue;
         int64_t limit_mb = (int64_t)(limits.data_bytes / MIB);

@@ -124,3 +124,9 @@ teardown() { restore_slurm; }
 	same "$(files_of alone alone.csv{,.attempt1})" "row 2 | row 1 |"
 	same "$(files_of shared shared.csv)" "row 1 row 1 row 2 |"
 }
+
+@test "a task that is slow to start, as under a TaskProlog, gets no room for slurmstepd's own reserves" {
+	change_slurm 'printf "#!/bin/sh\nsleep 1\n" >/tmp/task-prolog; chmod 755 /tmp/task-prolog; echo TaskProlog=/tmp/task-prolog >>slurm.conf'
+	run_job --mem=20M --mem-guard --retry 'ulimit -d; /jobs/eat.bin 24'
+	same "$(head -n 1 <<<"$output") $(attempts "$job" '[.reason, .mem_mb]')" '18432 ["OOM",20] ["OK",40]'
+}

@@ -31,7 +31,8 @@ survives_storm() {
 	user timeout 400 sh -c 'until queue=$(squeue -h) && test -z "$queue"; do sleep 1; done'
 	ON=hub lacks "rate limit" root cat /var/log/slurm/slurmctld.log
 	no_node_was_drained
-	eventually "test \$(retryd history --json | grep -c '\"job\":\"${job}_') = $((2 * tasks))"
+	eventually "test \$(retryd history --json | grep -c '\"job\":\"${job}_') = $((2 * tasks))" ||
+		fail "$(user retryd why "$job" --json | jq -c 'select(.attempts | length != 2)' | head -n 3)"
 	same "$(attempts "$job" '[.reason, .action]' | sort | uniq -c | sed 's/^ *//')" \
 		"$tasks"' ["OOM","memory 20M -> 40M"] ["OK",null]'
 	same "$(root squeue -h -r -t all -j "$job" -o '%T %m' | sort | uniq -c | xargs)" "$tasks COMPLETED 40M"
