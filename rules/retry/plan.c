@@ -81,9 +81,12 @@ static enum step_outcome plan_in_cluster(struct planning *planning)
         return STEP_NO_ANSWER;
     if (!needs_cluster(planning))
         return decide_in_cluster(planning) ? STEP_DONE : STEP_REFUSED;
-    /* Which nodes are up changes all the time. */
-    for (int64_t max_age_ms = planning->policy.change.other_node ? FRESH_COPY_MS : OLD_COPY_MS;;
-         max_age_ms = FRESH_COPY_MS) {
+    /* Slurm takes a move to nodes that are down or have lost a feature, and leaves the job pending.
+     */
+    bool moves = planning->policy.change.other_node || planning->policy.change.other_kind ||
+                 planning->policy.change.gres[0] ||
+                 has_moved(&input->attempt->request, &planning->placed);
+    for (int64_t max_age_ms = moves ? FRESH_COPY_MS : OLD_COPY_MS;; max_age_ms = FRESH_COPY_MS) {
         if (!input->read_cluster(input->attempt->job.uid, max_age_ms, &planning->cluster,
                                  &planning->why_not))
             return STEP_NO_ANSWER;

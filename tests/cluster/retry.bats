@@ -33,10 +33,6 @@ setup_file() {
 	started cpus -c1 --retry-error=cpus=x3,time=+10m --time=5 'srun printenv SLURM_CPUS_PER_TASK; ((RETRYD_ATTEMPT == 2))'
 	started stall --stall-limit=5s --retry '((RETRYD_ATTEMPT == 2)) || sleep 600'
 	started preempted --retry=1 --retry-error=same '((RETRYD_ATTEMPT > 1)) || { scontrol requeue $SLURM_JOB_ID; sleep 600; }; ((RETRYD_ATTEMPT == 3))'
-	# The feature is gone by the time of the retry.
-	root scontrol update nodename=n1 availablefeatures=thin,x86,unobtainium
-	started nowhere --hold --mem=100M --mem-guard --retry-oom=constraint=unobtainium "$EAT 150"
-	root sh -c "scontrol update nodename=n1 activefeatures=thin,x86 availablefeatures=thin,x86; scontrol release $(<"$BATS_FILE_TMPDIR/nowhere")"
 	started child --retry 'sbatch --parsable --wrap "env | grep -i retryd; exit 1"'
 }
 
@@ -168,6 +164,12 @@ refused() {
 }
 
 @test "a constraint that no node has stops it, rather than leave it pending" {
+	root scontrol update nodename=n1 availablefeatures=thin,x86,unobtainium
+	started nowhere --hold --mem=100M --mem-guard --retry-oom=constraint=unobtainium "sleep 3; $EAT 150"
+	# This retry leaves the node with a copy of the cluster that still has the feature.
+	root rm -rf /run/retryd/cache
+	run_job --mem=100M --mem-guard --retry "$EAT 150"
+	root sh -c "scontrol update nodename=n1 activefeatures=thin,x86 availablefeatures=thin,x86; scontrol release $(<"$BATS_FILE_TMPDIR/nowhere")"
 	collect nowhere
 	contains "$output" "no node of partition main with constraint unobtainium"
 	same "$(slurm_state "$job")" FAILED
