@@ -28,6 +28,7 @@
 static struct {
     bool active;
     bool has_agent;
+    bool may_have_snapshot; /* the agent has not said */
     struct launch launch;
     struct request request;
     struct step_plan plan;
@@ -177,6 +178,7 @@ static void hand_to_agent(spank_t spank)
     struct agent_answer answer = agent_begin_step(&step.plan, files, &description, step.page_fd);
     step.attempt.has_checkpoint = files->checkpoint[0] && answer.checkpoint_files != 0;
     step.attempt.has_snapshot = files->snapshot[0] && answer.has_snapshot == 1;
+    step.may_have_snapshot = files->snapshot[0] && answer.has_snapshot == UNSET;
     if (answer.failure[0])
         notice("--retry-from cannot look at %s.", answer.failure);
 }
@@ -283,10 +285,23 @@ static void start_script(spank_t spank)
     step.page->has_outputs = true;
 }
 
+/* The script must not start over on the files of a saved attempt, which nobody has set aside. */
+static void stop_at_unclaimed_snapshot(void)
+{
+    if (step.attempt.history.last_was_saved != 1 && access(step.files.snapshot, F_OK) < 0)
+        return;
+    notice("This attempt is not run: it is to go on from a snapshot, and retryd did not answer on "
+           "this node.");
+    notice_flush();
+    _exit(EXIT_FAILURE);
+}
+
 void step_start_task(spank_t spank)
 {
     if (!step.active)
         return;
+    if (step.may_have_snapshot)
+        stop_at_unclaimed_snapshot();
     if (step.launch.is_batch && step.page)
         start_script(spank);
     notice_flush();

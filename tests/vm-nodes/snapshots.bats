@@ -71,6 +71,7 @@ setup_file() {
 	job_in queued "$WAITS" "$GROWS"
 	job_in changed "$WAITS" "test -e input || echo 1 >input; exec 3<input; $GROWS"
 	job_in local-file -x n2 "$WAITS" --export=ALL,TMPDIR=/small 'echo 1 >"$(mktemp)"; '"$GROWS"
+	job_in unanswered "$WAITS" "$GROWS"
 	job_in denied "$WAITS" "exec 3>>theirs; $GROWS"
 }
 
@@ -179,4 +180,15 @@ setup_file() {
 		same "$(story)" "OOM/ OK/leftovers"
 		leaves_no_snapshot "kill-$stage"
 	done
+}
+
+@test "with no agent to restore it, a saved job fails rather than start over on its old files" {
+	local agent=/usr/libexec/retryd/retryd-agent
+	await_queue unanswered
+	ON=n2 root mv "$agent" "$agent.away"
+	release excnodelist=n1
+	wait_for_end "$job"
+	ON=n2 root mv "$agent.away" "$agent"
+	same "$(slurm_state "$job") $(user cat unanswered/log)" "FAILED begun"
+	contains "$(user cat unanswered/err)" "it is to go on from a snapshot"
 }
