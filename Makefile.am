@@ -9,7 +9,7 @@ toolsdir = $(exampledir)/tools
 monitoringdir = $(exampledir)/monitoring
 snakemakedir = $(toolsdir)/snakemake
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) \
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir) \
 	-DAGENT_PATH='"$(agentdir)/retryd-agent"' \
 	-DSIZE_PATH='"$(agentdir)/retryd-size"' \
 	-DRESTORE_PATH='"$(agentdir)/retryd-restore"' \
@@ -178,6 +178,7 @@ libadapter_a_SOURCES = \
 	slurm/claims.c slurm/claims.h \
 	slurm/cluster.c slurm/cluster.h \
 	slurm/controller.c slurm/controller.h \
+	slurm/gpu_order.c slurm/gpu_order.h \
 	slurm/hostlist.c slurm/hostlist.h \
 	slurm/job_facts.c slurm/job_facts.h \
 	slurm/job_fields.c slurm/job_fields.h \
@@ -404,25 +405,24 @@ $(retryd_witness_OBJECTS): witness.bpf
 
 BPF_FILES = bpf/witness.bpf.c bpf/files.bpf.h bpf/files_map.h bpf/guard.bpf.h bpf/members.bpf.h bpf/registers.bpf.h
 
-# -g makes the type information that the loader needs.
+# -g makes the type information that the loader needs. Clang 20's own instruction set needs Linux 5.12.
 witness.bpf: $(BPF_FILES) bpf/witness_map.h common/file_flags.h
-	$(AM_V_CC)$(CLANG) -target bpf -O2 -g -Wall -I$(srcdir) $(BPF_CFLAGS) $(BPF_TARGET_CFLAGS) \
+	$(AM_V_CC)$(CLANG) -target bpf -mcpu=v1 -O2 -g -Wall -I$(srcdir) $(BPF_CFLAGS) $(BPF_TARGET_CFLAGS) \
 		-c -o $@ $(srcdir)/bpf/witness.bpf.c
 
 example_DATA = etc/plugstack.conf
 dist_example_DATA = etc/retryd.conf etc/signatures.conf
 tools_DATA = etc/tools/batchtools.tmpl
-dist_tools_DATA = etc/tools/dask.yaml etc/tools/nextflow.config etc/tools/retryd.R etc/tools/retryd_submitit.py
+dist_tools_DATA = etc/tools/dask.yaml etc/tools/nextflow.config etc/tools/retryd.R etc/tools/retryd_dask.py etc/tools/retryd_submitit.py
 dist_snakemake_DATA = etc/tools/snakemake/config.yaml etc/tools/snakemake/retryd.py
 dist_monitoring_DATA = etc/monitoring/alerts.yml etc/monitoring/grafana.json
 unit_DATA = etc/retryd.service
 dist_unit_DATA = etc/retryd.socket
 dist_completion_DATA = etc/completion/retryd
 dist_zsh_DATA = etc/completion/_retryd
-dist_man_MANS = man/retryd.1 man/retryd.conf.5 man/slurm-retryd.7
-dist_doc_DATA = README.md CHANGELOG.md docs/admins.md docs/architecture.md docs/arrays.md docs/comparison.md \
-	docs/development.md docs/diagnosis.md docs/gpus.md docs/hub.md docs/long-jobs.md docs/nodes.md docs/performance.md \
-	docs/protocol.md docs/report.md docs/retries.md docs/security.md docs/sizing.md docs/tools.md docs/users.md
+dist_man_MANS = man/retryd.1 man/retryd.conf.5 man/slurm-retryd.7 man/retryd-protocol.7
+dist_doc_DATA = README.md CHANGELOG.md docs/admins.md docs/development.md docs/install.md docs/performance.md \
+	docs/retries.md docs/security.md docs/users.md
 
 TEMPLATES = etc/plugstack.conf etc/retryd.service etc/tools/batchtools.tmpl
 $(TEMPLATES): Makefile etc/plugstack.conf.in etc/retryd.service.in etc/tools/batchtools.tmpl.in

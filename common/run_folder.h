@@ -7,7 +7,7 @@
 #define RUN_FOLDER "/run/retryd"
 /* The agent's copies of the controller's nodes, partitions and limits. */
 #define CACHE_FOLDER RUN_FOLDER "/cache"
-/* The agents' locks, and the changes that wait for their turn. */
+/* The agents' locks, the changes that wait for their turn, and what each GPU is. */
 #define AGENTS_FOLDER RUN_FOLDER "/agents"
 
 /* The socket of each job's agent. An empty file in its place says that the job is to have none. */
@@ -23,6 +23,8 @@
 #define FILE_JOBS_PATH WITNESS_FOLDER "/file_jobs"
 #define FILES_PATH WITNESS_FOLDER "/files"
 #define INODES_PATH WITNESS_FOLDER "/inodes"
+/* A line for each part that the kernel did not take, with the cause. */
+#define WITNESS_FAILURES_PATH RUN_FOLDER "/witness-failures"
 
 /* Makes a folder in RUN_FOLDER that only root can open. */
 static inline void make_run_folder(const char *path)

@@ -9,7 +9,7 @@
 
 #define CONSTRAIN_KEY "ConstrainRAMSpace"
 
-static const char *path_of(char *name)
+const char *setup_path_of(char *name)
 {
     return slurm_get_extra_conf_path ? slurm_get_extra_conf_path(name) : name;
 }
@@ -17,7 +17,7 @@ static const char *path_of(char *name)
 /* libslurm does not export what it reads from cgroup.conf. */
 static bool constrains_memory(void)
 {
-    AUTO_FCLOSE FILE *stream = fopen(path_of((char[]){"cgroup.conf"}), "re");
+    AUTO_FCLOSE FILE *stream = fopen(setup_path_of((char[]){"cgroup.conf"}), "re");
     char line[1024];
     bool is_on = false;
     while (stream && fgets(line, sizeof line, stream)) {
@@ -76,7 +76,7 @@ static bool read_plugstack(void *data, struct error *error)
 {
     struct plugstack_line *line = data;
     const char *path =
-        slurm_conf.plugstack ? slurm_conf.plugstack : path_of((char[]){"plugstack.conf"});
+        slurm_conf.plugstack ? slurm_conf.plugstack : setup_path_of((char[]){"plugstack.conf"});
     bool is_read = plugstack_find(path, slurm_get_extra_conf_path, line, error);
     if (!is_read && text_starts_with(slurm_conf.slurm_conf, "/proc/"))
         return FAIL(error, "the controller serves no plugstack.conf");

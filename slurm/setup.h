@@ -30,3 +30,7 @@ bool setup_read_plugstack(struct plugstack_line *line, struct error *error);
 void setup_read_site(const char *partition, struct site *site);
 
 bool setup_is_switched_off(const char *partition);
+
+/* Of a file beside slurm.conf. Only within call_slurm(), as on a configless host it is in memory.
+ */
+const char *setup_path_of(char *name);

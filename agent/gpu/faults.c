@@ -16,13 +16,13 @@
 static int open_identity(int index, int flags)
 {
     char path[64] = "";
-    TEXT_APPEND(path, CACHE_FOLDER "/gpu-%d", index);
+    TEXT_APPEND(path, AGENTS_FOLDER "/gpu-%d", index);
     return open(path, flags | O_CLOEXEC, 0600);
 }
 
 void gpu_remember(int index, const struct gpu_identity *identity)
 {
-    make_run_folder(CACHE_FOLDER);
+    make_run_folder(AGENTS_FOLDER);
     AUTO_CLOSE int fd = open_identity(index, O_WRONLY | O_CREAT);
     if (write(fd, identity, sizeof *identity) < 0)
         return;

@@ -41,6 +41,16 @@ bool nvml_start(int64_t *count, struct error *error)
     return status == GPU_SUCCESS || FAIL(error, "NVML does not start: its error is %d", status);
 }
 
+int nvml_minor(int index)
+{
+    void *gpu;
+    unsigned number;
+    return nvml.handle((unsigned)index, &gpu) == GPU_SUCCESS &&
+                   (nvml.minor)(gpu, &number) == GPU_SUCCESS
+               ? (int)number
+               : -1;
+}
+
 bool nvml_identify(int index, struct gpu_identity *identity)
 {
     void *gpu;

@@ -28,5 +28,8 @@ bool nvml_load(struct error *error);
 /* GPUs are numbered from 0, in the order of the PCI bus. */
 bool nvml_start(int64_t *count, struct error *error);
 
+/* N of its device file, /dev/nvidiaN. -1 if it does not say. */
+int nvml_minor(int index);
+
 bool nvml_identify(int index, struct gpu_identity *identity);
 struct gpu_reading nvml_read(int index);

@@ -35,6 +35,7 @@ struct nvml_memory {
     X(name, nvmlDeviceGetName, (void *, char *, unsigned))                     \
     X(uuid, nvmlDeviceGetUUID, (void *, char *, unsigned))                     \
     X(pci, nvmlDeviceGetPciInfo_v3, (void *, struct nvml_pci *))               \
+    X(minor, nvmlDeviceGetMinorNumber, (void *, unsigned *))                   \
     X(mig, nvmlDeviceGetMigMode, (void *, unsigned *, unsigned *))             \
     X(use, nvmlDeviceGetUtilizationRates, (void *, struct nvml_utilization *)) \
     X(memory, nvmlDeviceGetMemoryInfo_v2, (void *, struct nvml_memory *))      \

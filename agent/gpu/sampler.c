@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "rules/retry/gres.h"
 #include "slurm/cluster.h"
+#include "slurm/gpu_order.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +18,9 @@
 #define INTERVAL_MS SECOND_MS
 #define LOCK_POLL_MS 20
 
+/* By Slurm's number for it. */
 struct followed {
+    int nvml_index; /* -1 if NVML does not have it */
     bool is_identified;
     struct gpu_identity identity;
     struct gpu_reading now;
@@ -54,34 +57,46 @@ static bool take_turn(const struct job *job, int index)
     return false;
 }
 
-/* Slurm numbers the GPUs of gres.conf, which are NVML's only if it lists them all, undivided. */
-static bool start_driver(struct job *job)
+/* With AutoDetect=nvml, Slurm's numbers are NVML's only if it has taken all GPUs, undivided. */
+static bool has_all_gpus(struct job *job, int64_t count)
 {
-    int64_t count = 0;
     struct node node;
     struct error taken_on_trust;
-    if (!take_turn(job, GPUS_MAX))
+    return !cluster_read_node(job->live.job.node, &node, &taken_on_trust) || node.has_long_lists ||
+           gres_count(node.gres, "gpu") == count ||
+           FAIL(&job->error, "its GPUs are not sampled: Slurm has not all %" PRId64 " of NVML's",
+                count);
+}
+
+static bool start_driver(struct sampler *sampler)
+{
+    struct job *job = sampler->job;
+    struct gpu_order order;
+    int64_t count = 0;
+    if (!job_try(job, gpu_order_read(job->live.job.node, &order, &job->error)) ||
+        !take_turn(job, GPUS_MAX))
         return false;
     bool has_started = job_try(job, nvml_start(&count, &job->error));
+    for (int index = 0; index < GPUS_MAX; index++)
+        sampler->gpus[index].nvml_index = order.is_nvmls ? index : -1;
+    for (int nvml_index = 0; has_started && !order.is_nvmls && nvml_index < count; nvml_index++) {
+        int device = nvml_minor(nvml_index);
+        for (int index = 0; index < order.count; index++)
+            if (device >= 0 && order.minors[index] == device)
+                sampler->gpus[index].nvml_index = nvml_index;
+    }
     lock_release(LOCK_OF_GPU, GPUS_MAX);
-    if (!has_started || !cluster_read_node(job->live.job.node, &node, &taken_on_trust) ||
-        node.has_long_lists)
-        return has_started;
-    int64_t slurms = gres_count(node.gres, "gpu");
-    return job_try(job, slurms == count ||
-                            FAIL(&job->error,
-                                 "its GPUs are not sampled: NVML has %" PRId64
-                                 " and Slurm has %" PRId64 ", so their numbers may differ",
-                                 count, slurms));
+    return has_started && (!order.is_nvmls || job_try(job, has_all_gpus(job, count)));
 }
 
 static bool read_gpu(struct sampler *sampler, int index)
 {
     struct followed *gpu = &sampler->gpus[index];
-    if (!take_turn(sampler->job, index))
+    if (gpu->nvml_index < 0 || !take_turn(sampler->job, index))
         return false;
-    gpu->now = nvml_read(index);
-    if (!gpu->is_identified && !gpu->now.is_divided && nvml_identify(index, &gpu->identity)) {
+    gpu->now = nvml_read(gpu->nvml_index);
+    if (!gpu->is_identified && !gpu->now.is_divided &&
+        nvml_identify(gpu->nvml_index, &gpu->identity)) {
         gpu_remember(index, &gpu->identity);
         gpu->is_identified = true;
         gpu->first_errors = gpu->now.uncorrectable_errors;
@@ -142,7 +157,7 @@ static void sample_until_end(struct job *job)
     struct error is_no_fault;
     AUTO_CLOSE int log_fd = kernel_log_open();
     sampler.job = job;
-    if (!nvml_load(&is_no_fault) || !start_driver(job))
+    if (!nvml_load(&is_no_fault) || !start_driver(&sampler))
         return;
     for (sampler.last_ms = steady_ms(); !has_ended(job); sleep_ms(INTERVAL_MS)) {
         usage->held = *job->gpus->held;

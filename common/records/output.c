@@ -36,6 +36,7 @@ const char *const output_kind_names[OUTPUT_KIND_COUNT] = {
     "file-system",
     "offline",
     "normal",
+    "gpu-unusable",
     "fatal",
     "fatal-at-end",
     "setup",

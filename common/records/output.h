@@ -30,9 +30,10 @@ enum output_kind {
     OUTPUT_WORKER_FAILED, /* and its own error is not shown */
     OUTPUT_GPU_FAULT,     /* of the hardware or its driver */
     OUTPUT_COLLECTIVE_TIMEOUT,
-    OUTPUT_FILE_SYSTEM, /* the node has lost one */
-    OUTPUT_OFFLINE,     /* the node cannot reach that host at all */
-    OUTPUT_NORMAL,      /* ordinary output that only sounds like an error */
+    OUTPUT_FILE_SYSTEM,  /* the node has lost one */
+    OUTPUT_OFFLINE,      /* the node cannot reach that host at all */
+    OUTPUT_NORMAL,       /* ordinary output that only sounds like an error */
+    OUTPUT_GPU_UNUSABLE, /* commonly the fault of one node, but a program can cause it too */
     /* A line can have one of these beside its kind. */
     OUTPUT_FATAL,        /* a program has died */
     OUTPUT_FATAL_AT_END, /* it has if no more work follows */

@@ -24,6 +24,7 @@ static const struct {
     {SYMPTOM_GPU_BROKEN, "gpu_faults", "met a GPU that needs a reset or a repair"},
     {SYMPTOM_GPU_SEEN, "gpu_faults", "met a fault of a GPU or its driver"},
     {SYMPTOM_GPU_SAID, "gpu_faults", "printed that a GPU had failed"},
+    {SYMPTOM_GPU_UNUSABLE, "gpu_faults", "could not use their GPU"},
     {FINDING_RESCUED, "succeeded_elsewhere",
      "failed here and then succeeded, unchanged, elsewhere"},
     {SYMPTOM_NODE, "node_failures", "ended as the node went down or ran out of memory"},

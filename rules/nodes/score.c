@@ -30,6 +30,11 @@ static bool is_slurms_or_drivers_word(const struct node_failure *failure)
            failure->attempt.symptom == SYMPTOM_NODE;
 }
 
+static bool is_unproven(const struct node_failure *failure)
+{
+    return failure->attempt.symptom == SYMPTOM_GPU_UNUSABLE && !failure->succeeded_elsewhere;
+}
+
 static bool is_one_event(const struct circumstances *a, const struct circumstances *b)
 {
     return llabs(a->end_ms - b->end_ms) < EVENT_MS &&
@@ -112,7 +117,7 @@ static struct run accuse(struct cluster_evidence *cluster, struct node_evidence 
 {
     evidence_refresh(cluster, node, now_ms);
     for (size_t i = 0; i < node->count; i++)
-        chances[i] = chance_of(node, i);
+        chances[i] = is_unproven(&node->failures[i]) ? 1 : chance_of(node, i);
     return best_run(node, chances, now_ms);
 }
 
@@ -171,6 +176,7 @@ struct node_score node_score(struct cluster_evidence *cluster, struct node_evide
         const struct node_group *group = node->failures[i].group;
         result.counts[i] = !group || (at_most > LEAST_CONTESTED_SCORE &&
                                       !has_rival(cluster, node, group, at_most, rivals, now_ms));
+        result.counts[i] &= !is_unproven(&node->failures[i]);
         chances[i] = result.counts[i] ? chances[i] : 1;
     }
     struct run run = best_run(node, chances, now_ms);

@@ -33,7 +33,7 @@ static enum symptom symptom_of(const struct report *report, const struct verdict
     if (gpu->fault != GPU_FAULT_NONE)
         return SYMPTOM_GPU_SEEN;
     if (verdict->hint == HINT_GPU_FAULT)
-        return SYMPTOM_GPU_SAID;
+        return report->output.kind == OUTPUT_GPU_UNUSABLE ? SYMPTOM_GPU_UNUSABLE : SYMPTOM_GPU_SAID;
     if (report->outcome.is_unreported == 1 && !report->outcome.failed_node[0])
         return SYMPTOM_COUNT;
     if (verdict->reason == REASON_NODE_FAIL)

@@ -8,10 +8,11 @@ enum symptom {
     SYMPTOM_NONE,    /* it succeeded */
     SYMPTOM_FAILURE, /* as any buggy program fails */
     SYMPTOM_STALL,
-    SYMPTOM_PROLOG,   /* Slurm took it back before its script began */
-    SYMPTOM_NODE,     /* the node went down, or ran out of memory */
-    SYMPTOM_GPU_SAID, /* its output says that a GPU failed */
-    SYMPTOM_GPU_SEEN, /* the driver says so, and the GPU may serve the next job */
+    SYMPTOM_PROLOG,       /* Slurm took it back before its script began */
+    SYMPTOM_NODE,         /* the node went down, or ran out of memory */
+    SYMPTOM_GPU_UNUSABLE, /* says its output; it counts only once the job succeeds elsewhere */
+    SYMPTOM_GPU_SAID,     /* its output says that a GPU failed */
+    SYMPTOM_GPU_SEEN,     /* the driver says so, and the GPU may serve the next job */
     SYMPTOM_GPU_BROKEN,
     SYMPTOM_COUNT
 };

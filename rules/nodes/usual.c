@@ -58,8 +58,8 @@ struct count counts_add(struct counts *counts, uint64_t key, double attempts, do
 
 /* For the symptoms that a bug does not cause: how often a healthy node shows each. */
 static const double rare_chances[SYMPTOM_COUNT] = {
-    [SYMPTOM_PROLOG] = 2e-3,   [SYMPTOM_NODE] = 1e-3,       [SYMPTOM_GPU_SAID] = 1e-3,
-    [SYMPTOM_GPU_SEEN] = 2e-4, [SYMPTOM_GPU_BROKEN] = 1e-7,
+    [SYMPTOM_PROLOG] = 2e-3,       [SYMPTOM_NODE] = 1e-3,     [SYMPTOM_GPU_SAID] = 1e-3,
+    [SYMPTOM_GPU_UNUSABLE] = 1e-3, [SYMPTOM_GPU_SEEN] = 2e-4, [SYMPTOM_GPU_BROKEN] = 1e-7,
 };
 
 enum key_kind {

@@ -126,7 +126,11 @@ static bool choose_by_reason(const struct report *report, const struct verdict *
                     hint->repeats ? "it would only repeat"
                                   : "a failure of the program itself is not retried by default",
                     option_specs[option].name);
-    return !hint->retries_once || options->given[option] ||
+    /* If a second node's GPU is as unusable, the cause is more likely the job. */
+    bool retries_once =
+        hint->retries_once || (verdict->hint == HINT_GPU_FAULT && !verdict->certain &&
+                               report->output.kind == OUTPUT_GPU_UNUSABLE);
+    return !retries_once || options->given[option] ||
            strcmp(report->policy.last_hint, hint->name) != 0 ||
            FAIL(why_not, "it has now failed in this way twice");
 }

@@ -55,7 +55,8 @@ bool lost_its_gpu(const struct evidence *evidence, struct verdict *verdict)
         evidence->usage->stalled_s > 0 || evidence->outcome->slurm_state == STATE_TIMEOUT;
     bool is_seen = gpu->fault != GPU_FAULT_NONE && !has_survived(evidence);
     /* A program that runs into a fault of the hardware may call it anything. */
-    bool is_said = last_words(evidence) == OUTPUT_GPU_FAULT;
+    bool is_said =
+        last_words(evidence) == OUTPUT_GPU_FAULT || last_words(evidence) == OUTPUT_GPU_UNUSABLE;
     if ((!has_failed(evidence) && !has_hung) || (!is_seen && !is_said))
         return false;
     if (is_seen)

@@ -24,11 +24,23 @@ static const struct xid xids[] = {
     {92, XID_HARMLESS, "a high rate of corrected memory errors"},
     {94, XID_PASSING_FAULT, "an uncorrectable memory error that was contained"},
     {95, XID_LASTING_FAULT, "an uncorrectable memory error that was not contained"},
-    {109, XID_PROGRAM, "a timeout while switching programs"},
+    {109, XID_LASTING_FAULT, "a timeout while switching programs"},
+    {110, XID_LASTING_FAULT, "a fault of its security hardware"},
     {119, XID_LASTING_FAULT, "a timeout of its system processor"},
     {120, XID_LASTING_FAULT, "an error of its system processor"},
+    {136, XID_LASTING_FAULT, "a link that could not be brought up"},
     {140, XID_LASTING_FAULT, "a memory error that it could not recover from"},
     {143, XID_LASTING_FAULT, "a failure to initialise"},
+    {144, XID_PASSING_FAULT, "an NVLink error"},
+    {145, XID_PASSING_FAULT, "an NVLink error"},
+    {146, XID_PASSING_FAULT, "an NVLink error"},
+    {147, XID_PASSING_FAULT, "an NVLink error"},
+    {148, XID_PASSING_FAULT, "an NVLink error"},
+    {149, XID_PASSING_FAULT, "an NVLink error"},
+    {150, XID_PASSING_FAULT, "an NVLink error"},
+    {155, XID_LASTING_FAULT, "an NVLink that went down"},
+    {156, XID_LASTING_FAULT, "a part that it has taken out of use"},
+    {158, XID_LASTING_FAULT, "a fatal timeout"},
 };
 
 const struct xid *xid_find(int64_t code)
@@ -53,7 +65,8 @@ bool xid_parse(const char *record, struct xid_event *event)
     text += text_starts_with(text, "PCI:") ? strlen("PCI:") : 0;
     size_t length = strspn(text, "0123456789abcdefABCDEF:");
     const char *end = strstr(text, "): ");
-    if (!end || length == 0 || length >= sizeof event->bus)
+    /* NVLink 5 also logs the errors that it has recovered from. */
+    if (!end || strstr(end, " Nonfatal ") || length == 0 || length >= sizeof event->bus)
         return false;
     text_copy(event->bus, length + 1, text);
     event->code = strtoll(end + strlen("): "), NULL, 10);

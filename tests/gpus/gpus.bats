@@ -109,3 +109,21 @@ setup_file() {
 	run_job --gres=gpu:2 --mem-per-gpu=60M --mem-guard --retry=1 '/jobs/eat.bin 150 && srun printenv SLURM_MEM_PER_GPU'
 	same "$(attempts "$job" '[.reason, .mem_mb]') $(tail -n 1 <<<"$output")" '["OOM",120] ["OK",240] 120'
 }
+
+# peak_with GRES_LINES: what is seen of a job that has Slurm's first GPU of n2.
+peak_with() {
+	ON=n2 root sh -c 'test -e /tmp/gres.conf || cp /etc/slurm/gres.conf /tmp; printf "$0" >/etc/slurm/gres.conf' "$1"
+	run_job -w n2 --gres=gpu:1 'sleep 3'
+	ON=n2 root cp /tmp/gres.conf /etc/slurm
+	attempt "$job" .peak_gpu_mem_mb
+}
+
+@test "a job's GPU is the device that gres.conf gives it, and NVML's only under AutoDetect=nvml (stand-in)" {
+	ON=n2 root sh -c 'echo 1000 >/run/gpus/0.mb; echo 1001 >/run/gpus/1.mb'
+	same "$(peak_with 'Name=gpu Type=big File=/dev/nvidia[0-1]')" 1000
+	same "$(peak_with '# Bob'\''s\r\nNodeName=n1 Name=gpu File=/dev/nvidia0\nname=GPU \\\n file="/dev/nvidia1"\nName=gpu File=/dev/nvidia0')" 1001
+	same "$(peak_with 'AutoDetect=nvml')" 1001
+	same "$(peak_with 'NodeName=n[2-3] AutoDetect=off Name=gpu File=/dev/nvidia[0-1]\nAutoDetect=nvml')" 1000
+	same "$(peak_with 'Name=gpu File=/dev/dri/renderD[128-129]')" null
+	ON=n2 root rm /run/gpus/{0,1}.mb
+}

@@ -1,7 +1,7 @@
 /*
  * A stand-in for NVIDIA's libnvidia-ml.so.1. Its two GPUs are files in /run/gpus, which a job or a
  * test writes: N.percent, N.mb and N.errors hold numbers, N.lost exists if it is lost, and no call
- * returns while a file named hang exists.
+ * returns while a file named hang exists. N is that of /dev/nvidiaN, and NVML has them in reverse.
  */
 #include "agent/gpu/nvml_types.h"
 
@@ -17,7 +17,7 @@
 #define DECLARE(member, symbol, parameters) int symbol parameters;
 NVML_FUNCTIONS(DECLARE)
 
-static unsigned indexes[COUNT] = {0, 1};
+static unsigned minors[COUNT] = {1, 0};
 
 static unsigned read_number(const void *gpu, const char *name)
 {
@@ -53,7 +53,7 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **gpu)
 {
     if (index >= COUNT)
         return INVALID_ARGUMENT;
-    *gpu = &indexes[index];
+    *gpu = &minors[index];
     return answer(*gpu);
 }
 
@@ -72,6 +72,12 @@ int nvmlDeviceGetUUID(void *gpu, char *uuid, unsigned size)
 int nvmlDeviceGetPciInfo_v3(void *gpu, struct nvml_pci *pci)
 {
     *pci = (struct nvml_pci){.bus = 0x3b + *(unsigned *)gpu};
+    return answer(gpu);
+}
+
+int nvmlDeviceGetMinorNumber(void *gpu, unsigned *number)
+{
+    *number = *(unsigned *)gpu;
     return answer(gpu);
 }
 

@@ -200,6 +200,9 @@ TEST(an_xid_is_read_from_the_drivers_line_and_from_no_programs_name)
     ck_assert(xid_parse("4,812,5203311,-;NVRM: Xid (PCI:0000:3b:00): 79, pid='<unknown>'", &event));
     ck_assert(event.code == 79 && strcmp(event.bus, "0000:3b:00") == 0);
     ck_assert(xid_parse("4,1,2,-;NVRM: Xid (0000:03:00): 48, An uncorrectable error", &event));
+    ck_assert(xid_parse("4,1,2,-;NVRM: Xid (PCI:0000:01:00): 145, RLW_RX Fatal XC0 i0", &event));
+    ck_assert(
+        !xid_parse("4,1,2,-;NVRM: Xid (PCI:0000:01:00): 145, RLW_RX Nonfatal XC0 i0", &event));
     ck_assert(!xid_parse("6,1,2,-;x;NVRM: Xid (PCI:0000:3b:00): 79, [12]: segfault at 0", &event));
     for (int i = 0; i < PROPERTY_RUNS; i++) {
         char record[64] = "1;NVRM: Xid (";

@@ -23,6 +23,7 @@ fail_after() {
 		wait_for_output "$(<"$BATS_FILE_TMPDIR/$gpu")" up
 	done
 	AS=root eventually 'test "$(find /run/retryd -name "gpu-[01]" | wc -l)" = 2'
+	${BEFORE_XID-}
 	log_xid "$@"
 	user touch "fail-$(<"$BATS_FILE_TMPDIR/0")" "fail-$(<"$BATS_FILE_TMPDIR/1")"
 }
@@ -48,4 +49,12 @@ fail_after() {
 	same "$(reason_of "$job")" ERROR
 	nodes=$(user retryd nodes --json)
 	prints_nothing jq 'select(.gpu_faults > 0)' <<<"$nodes"
+}
+
+@test "an Xid is still the job's after slurmd has started anew, as on scontrol reconfigure (stand-in)" {
+	BEFORE_XID='service restart slurmd' fail_after 3b 109
+	collect 0
+	contains "$(evidence_of "$job")" "GPU 0 (Stand-in GPU, PCI 0000:3b:00, GPU-stand-in-0) logged Xid 109"
+	same "$(reason_of "$job")" NODE_FAIL
+	root retryd nodes --clear n1
 }
