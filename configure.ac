@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([slurm-retryd], [0.2.0])
+AC_INIT([slurm-retryd], [1.0.0])
 AC_CONFIG_SRCDIR([plugin/spank.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall])
@@ -72,6 +72,9 @@ have_witness=no
 AS_IF([test "$with_witness" != no], [
     AC_CHECK_PROGS([CLANG], [clang])
     PKG_CHECK_MODULES([BPF], [libbpf >= 0.3], [have_witness=yes], [:])
+    AS_IF([test "$have_witness" = yes && $PKG_CONFIG --exists 'libbpf < 1.0'],
+        [AC_MSG_WARN([this libbpf cannot read the BTF of Linux 6, so on such a node --mem-guard would
+fall back to ulimit. For those, build against libbpf 1.0: see "The kernel" in docs/install.md])])
     AS_CASE([$CLANG,$host_cpu],
         [?*,x86_64], [BPF_TARGET_CFLAGS=-DFOR_X86_64],
         [?*,aarch64], [BPF_TARGET_CFLAGS=-DFOR_AARCH64],
@@ -94,5 +97,6 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
+AC_CONFIG_HEADERS([config.h])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

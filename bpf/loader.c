@@ -2,10 +2,12 @@
  * retryd-witness on|off: puts the witness into the kernel, or takes it out. The plugin runs this as
  * slurmd starts. The witness is pinned, so it needs no process and outlives restarts.
  */
+#include "common/cleanup.h"
 #include "common/error.h"
 #include "common/kernel_parts.h"
 #include "common/run_folder.h"
 
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <glob.h>
@@ -25,6 +27,7 @@ __asm__(".pushsection .rodata; .balign 8; program_start: .incbin \"witness.bpf\"
 extern const char program_start[] __attribute__((visibility("hidden")));
 extern const char program_end[] __attribute__((visibility("hidden")));
 
+#define KERNEL_TYPES_PATH "/sys/kernel/btf/vmlinux"
 /* The inode that the kernel gives its first pid namespace. */
 #define FIRST_PID_NAMESPACE 0xeffffffcU
 
@@ -47,13 +50,23 @@ static bool is_possible(struct error *error)
         return FAIL(error, "slurmd is in a container, whose pids the kernel does not use");
     if (statfs("/sys/fs/bpf", &mount) < 0 || (unsigned long)mount.f_type != BPF_FS_MAGIC)
         return FAIL(error, "/sys/fs/bpf is not mounted");
+    if (access(KERNEL_TYPES_PATH, R_OK) < 0)
+        return FAIL(error, "the kernel was built without BTF");
+    struct btf *types = btf__parse(KERNEL_TYPES_PATH, NULL);
+    if (libbpf_get_error(types))
+        return FAIL(error, "libbpf is too old to read this kernel's BTF. Build retryd against a "
+                           "newer one: Linux 6 needs libbpf 1.0");
+    btf__free(types);
     return true;
 }
 
-static bool is_of_parts(const struct bpf_program *program, const bool parts[PART_COUNT])
+/* For each part, the names of its programs, or NULL to leave it out. */
+typedef const char *const *part_list[PART_COUNT];
+
+static bool is_of_parts(const struct bpf_program *program, const part_list parts)
 {
     for (enum kernel_part part = 0; part < PART_COUNT; part++)
-        for (const char *const *name = kernel_parts[part].programs; parts[part] && *name; name++)
+        for (const char *const *name = parts[part]; name && *name; name++)
             if (strcmp(*name, bpf_program__name(program)) == 0)
                 return true;
     return false;
@@ -73,8 +86,7 @@ static bool has_failed(long code)
     return code != 0;
 }
 
-static bool attach_and_pin(struct bpf_object *object, const bool parts[PART_COUNT],
-                           struct error *error)
+static bool attach_and_pin(struct bpf_object *object, const part_list parts, struct error *error)
 {
     struct bpf_program *program;
     bpf_object__for_each_program (program, object)
@@ -102,7 +114,7 @@ static bool attach_and_pin(struct bpf_object *object, const bool parts[PART_COUN
 }
 
 /* A trial leaves nothing behind, and no job sees it. */
-static bool install(const bool parts[PART_COUNT], bool is_trial, struct error *error)
+static bool install(const part_list parts, bool is_trial, struct error *error)
 {
     remove_witness();
     struct bpf_object *object =
@@ -121,29 +133,40 @@ static bool install(const bool parts[PART_COUNT], bool is_trial, struct error *e
     return installed;
 }
 
-static bool install_witness(struct error *error)
+/* To slurmd's log, and for retryd check. */
+static void tell_failure(enum kernel_part part, const struct error *error)
 {
-    bool parts[PART_COUNT];
-    if (access(WITNESS_MAP_PATH, F_OK) == 0)
-        return true;
-    if (!is_possible(error))
-        return false;
-    if (!getenv("LIBBPF_LOG_LEVEL"))
-        libbpf_set_print(NULL);
-    /* Before Linux 5.11, maps count as locked memory. */
-    setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY});
-    memset(parts, true, sizeof parts);
+    make_run_folder(AGENTS_FOLDER);
+    AUTO_FCLOSE FILE *kept = fopen(WITNESS_FAILURES_PATH, "ae");
+    fprintf(stderr, "%s: %s\n", kernel_parts[part].without_it, error->text);
+    if (kept)
+        fprintf(kept, "%s: %s\n", kernel_parts[part].without_it, error->text);
+}
+
+static bool takes_alone(enum kernel_part part, const char *const *programs, struct error *error)
+{
+    part_list alone = {NULL};
+    alone[part] = programs;
+    return *programs && install(alone, true, error);
+}
+
+static bool install_what_it_takes(struct error *error)
+{
+    part_list parts;
+    for (enum kernel_part part = 0; part < PART_COUNT; part++)
+        parts[part] = kernel_parts[part].programs;
     if (install(parts, false, error))
         return true;
     for (enum kernel_part part = 0; part < PART_COUNT; part++) {
-        bool alone[PART_COUNT] = {false};
-        alone[part] = true;
-        parts[part] =
-            (part != PART_THREAD_HEAPS || parts[PART_GUARD]) && install(alone, true, error);
+        const struct kernel_part_spec *spec = &kernel_parts[part];
+        if ((part != PART_THREAD_HEAPS || parts[PART_GUARD]) &&
+            takes_alone(part, spec->programs, error))
+            continue;
+        parts[part] = takes_alone(part, spec->tracepoints, error) ? spec->tracepoints : NULL;
         if (!parts[PART_PROCESSES])
             return false;
         if (!parts[part])
-            fprintf(stderr, "%s: %s\n", kernel_parts[part].without_it, error->text);
+            tell_failure(part, error);
     }
     return install(parts, false, error);
 }
@@ -151,14 +174,22 @@ static bool install_witness(struct error *error)
 int main(int argc, char **argv)
 {
     struct error error;
-    if (argc == 2 && strcmp(argv[1], "off") == 0) {
-        remove_witness();
-    } else if (argc != 2 || strcmp(argv[1], "on") != 0) {
+    if (argc != 2 || (strcmp(argv[1], "on") != 0 && strcmp(argv[1], "off") != 0)) {
         fputs("Usage: retryd-witness on|off\n", stderr);
         return 2;
-    } else if (!install_witness(&error)) {
-        fprintf(stderr, "no kernel witness of refused allocations: %s\n", error.text);
-        return 1;
     }
-    return 0;
+    bool is_on = strcmp(argv[1], "on") == 0;
+    if (is_on && access(WITNESS_MAP_PATH, F_OK) == 0)
+        return 0;
+    unlink(WITNESS_FAILURES_PATH);
+    if (!is_on)
+        remove_witness();
+    if (!getenv("LIBBPF_LOG_LEVEL"))
+        libbpf_set_print(NULL);
+    /* Before Linux 5.11, maps count as locked memory. */
+    setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY});
+    if (!is_on || (is_possible(&error) && install_what_it_takes(&error)))
+        return 0;
+    tell_failure(PART_PROCESSES, &error);
+    return 1;
 }

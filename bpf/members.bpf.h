@@ -14,6 +14,7 @@
 struct task_struct {
     int pid;
     int tgid;
+    int exit_code;
     char *stack;
     struct task_struct *group_leader;
     struct mm_struct *mm;

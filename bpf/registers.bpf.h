@@ -10,6 +10,7 @@
 
 enum {
     CALL_MMAP = 9,
+    CALL_MPROTECT = 10,
     CALL_BRK = 12,
     CALL_MREMAP = 25
 };
@@ -44,7 +45,8 @@ static __always_inline const struct pt_regs *registers_on_stack(void)
 enum {
     CALL_BRK = 214,
     CALL_MREMAP = 216,
-    CALL_MMAP = 222
+    CALL_MMAP = 222,
+    CALL_MPROTECT = 226
 };
 
 struct pt_regs {
@@ -59,7 +61,7 @@ struct pt_regs {
 #define ARGUMENT_3(registers) BPF_CORE_READ(registers, regs[2])
 #define ARGUMENT_4(registers) BPF_CORE_READ(registers, regs[3])
 
-/* Every arm64 kernel that takes our hooks has the helper below. */
+/* Every arm64 kernel that has fexit has the helper below. */
 static __always_inline const struct pt_regs *registers_on_stack(void)
 {
     return 0;

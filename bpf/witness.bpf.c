@@ -1,6 +1,6 @@
 /*
  * The witness: runs in the kernel as each call that maps memory returns, and as each thread exits.
- * A call that succeeded costs one comparison. Calls of any other kind are not hooked at all.
+ * A call that succeeded costs one comparison.
  */
 #include "bpf/files.bpf.h"
 #include "bpf/guard.bpf.h"
@@ -75,47 +75,76 @@ static __always_inline int note_refusal(__u64 bytes, int only_if_guarded)
     return 0;
 }
 
+#define IS_REFUSED(result) ((int)(result) == -ENOMEM && (__s64)(result) < 0)
+
+static __always_inline int refused_mmap(const struct pt_regs *call)
+{
+    /* Runtimes probe for huge pages and for high addresses, and expect to be refused. */
+    if ((ARGUMENT_4(call) & MAP_HUGETLB) || ARGUMENT_1(call) >= USER_ADDRESS_END)
+        return 0;
+    return note_refusal(ARGUMENT_2(call), 0);
+}
+
+static __always_inline int refused_mremap(const struct pt_regs *call)
+{
+    return ARGUMENT_4(call) & MREMAP_MAYMOVE ? note_refusal(ARGUMENT_3(call), 0) : 0;
+}
+
+/* Thread stacks, and the heaps of many runtimes, are reserved first and made writable later. */
+static __always_inline int refused_mprotect(const struct pt_regs *call)
+{
+    return ARGUMENT_3(call) & PROT_WRITE ? note_refusal(ARGUMENT_2(call), 1) : 0;
+}
+
+/* brk fails by returning the old end of the heap. */
+static __always_inline int after_brk(const struct pt_regs *call, __u64 end)
+{
+    __u64 wanted = ARGUMENT_1(call);
+    return end > 0 && wanted > end ? note_refusal(wanted - end, 1) : 0;
+}
+
 /*
  * The context of a system call's hook holds its registers, and then its result. Linux 5.10 lets
  * no program read the former for mremap, so all take them from the task.
  */
-#define ARGUMENT(number) ARGUMENT_##number(current_registers())
-#define IS_REFUSED(result) ((int)(result) == -ENOMEM && (__s64)(result) < 0)
-
 SEC("fexit/" SYSTEM_CALL("mmap"))
 int on_mmap(const __u64 *context)
 {
-    if (!IS_REFUSED(context[1]))
-        return 0;
-    /* Runtimes probe for huge pages and for high addresses, and expect to be refused. */
-    if ((ARGUMENT(4) & MAP_HUGETLB) || ARGUMENT(1) >= USER_ADDRESS_END)
-        return 0;
-    return note_refusal(ARGUMENT(2), 0);
+    return IS_REFUSED(context[1]) ? refused_mmap(current_registers()) : 0;
 }
 
 SEC("fexit/" SYSTEM_CALL("mremap"))
 int on_mremap(const __u64 *context)
 {
-    if (!IS_REFUSED(context[1]) || !(ARGUMENT(4) & MREMAP_MAYMOVE))
-        return 0;
-    return note_refusal(ARGUMENT(3), 0);
+    return IS_REFUSED(context[1]) ? refused_mremap(current_registers()) : 0;
 }
 
-/* Thread stacks, and the heaps of many runtimes, are reserved first and made writable later. */
 SEC("fexit/" SYSTEM_CALL("mprotect"))
 int on_mprotect(const __u64 *context)
 {
-    if (!IS_REFUSED(context[1]) || !(ARGUMENT(3) & PROT_WRITE))
-        return 0;
-    return note_refusal(ARGUMENT(2), 1);
+    return IS_REFUSED(context[1]) ? refused_mprotect(current_registers()) : 0;
 }
 
-/* brk fails by returning the old end of the heap. */
 SEC("fexit/" SYSTEM_CALL("brk"))
 int on_brk(const __u64 *context)
 {
-    __u64 wanted = ARGUMENT(1);
-    return wanted > context[1] ? note_refusal(wanted - context[1], 1) : 0;
+    return after_brk(current_registers(), context[1]);
+}
+
+/* In place of those four, where the kernel has no fexit. It runs after every system call. */
+SEC("tp_btf/sys_exit")
+int on_any_call(const __u64 *context)
+{
+    const struct pt_regs *call = (const struct pt_regs *)context[0];
+    __s64 number = CALL_NUMBER(call);
+    if (number == CALL_BRK)
+        return after_brk(call, context[1]);
+    if (!IS_REFUSED(context[1]))
+        return 0;
+    return number == CALL_MMAP       ? refused_mmap(call)
+           : number == CALL_MREMAP   ? refused_mremap(call)
+           : number == CALL_MPROTECT ? refused_mprotect(call)
+                                     : 0;
 }
 
 /* exec maps a program's static arrays with this: address, length, flags, result. */
@@ -165,8 +194,7 @@ static __always_inline __u64 note_end(struct witness_entry *entry, const struct 
     return refusal->time_ns;
 }
 
-SEC("fentry/do_exit")
-int on_exit(const __u64 *context)
+static __always_inline int note_exit(__u64 status)
 {
     __u32 pid = current_pid();
     if (pid != (__u32)bpf_get_current_pid_tgid())
@@ -178,15 +206,29 @@ int on_exit(const __u64 *context)
         return 0;
     }
     struct witness_entry *entry = bpf_map_lookup_elem(&steps, &member->step);
-    if (entry && context[0] != 0) {
-        __u64 lost_ns = note_end(entry, member, bpf_map_lookup_elem(&refused, &pid), context[0]);
+    if (entry && status != 0) {
+        __u64 lost_ns = note_end(entry, member, bpf_map_lookup_elem(&refused, &pid), status);
         /* A writer whose reader has had enough, as in `yes | head`, has not failed. */
-        if (entry->tracked_job_id && context[0] != BROKEN_PIPE)
+        if (entry->tracked_job_id && status != BROKEN_PIPE)
             files_note_failure((__u32)entry->tracked_job_id, lost_ns);
     }
     bpf_map_delete_elem(&refused, &pid);
     bpf_map_delete_elem(&members, &pid);
     return 0;
+}
+
+SEC("fentry/do_exit")
+int on_exit(const __u64 *context)
+{
+    return note_exit(context[0]);
+}
+
+/* In its place, where the kernel has no fentry. It comes later, once the memory has been freed. */
+SEC("tp_btf/sched_process_exit")
+int on_late_exit(const __u64 *context)
+{
+    (void)context;
+    return note_exit((__u32)BPF_CORE_READ(current_task(), exit_code));
 }
 
 char kernel_license[] SEC("license") = "GPL";

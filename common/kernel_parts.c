@@ -7,10 +7,12 @@ const struct kernel_part_spec kernel_parts[PART_COUNT] = {
     [PART_PROCESSES] = {{"on_fork", "on_exec", "on_exit"},
                         "the kernel tells which of a job's processes crashed or was killed",
                         "none of our kernel programs is loaded, so refused allocations are known "
-                        "only from output, and --mem-guard=auto falls back to ulimit"},
+                        "only from output, and --mem-guard=auto falls back to ulimit",
+                        {"on_fork", "on_exec", "on_late_exit"}},
     [PART_REFUSALS] = {{"on_mmap", "on_mremap", "on_mprotect", "on_brk"},
                        "the kernel's witness of refused allocations is loaded",
-                       "refused allocations are known only from a job's output"},
+                       "refused allocations are known only from a job's output",
+                       {"on_any_call"}},
     [PART_STATIC_DATA] = {{"on_static_data"},
                           "the kernel tells of a program whose static arrays do not fit",
                           "a program whose static arrays do not fit is taken for a crash"},
@@ -27,9 +29,15 @@ const struct kernel_part_spec kernel_parts[PART_COUNT] = {
                     "the site's default reruns fewer jobs"},
 };
 
-bool kernel_part_is_loaded(enum kernel_part part)
+static bool is_pinned(const char *program)
 {
     char path[128] = "";
-    TEXT_APPEND(path, WITNESS_FOLDER "/%s", kernel_parts[part].programs[0]);
-    return access(WITNESS_MAP_PATH, F_OK) == 0 && access(path, F_OK) == 0;
+    TEXT_APPEND(path, WITNESS_FOLDER "/%s", program ? program : "none");
+    return access(path, F_OK) == 0;
+}
+
+bool kernel_part_is_loaded(enum kernel_part part)
+{
+    return access(WITNESS_MAP_PATH, F_OK) == 0 && (is_pinned(kernel_parts[part].programs[0]) ||
+                                                   is_pinned(kernel_parts[part].tracepoints[0]));
 }

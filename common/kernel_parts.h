@@ -17,6 +17,8 @@ struct kernel_part_spec {
     const char *programs[7]; /* NULL ends them; each is pinned under its name */
     const char *with_it;
     const char *without_it;
+    const char
+        *tracepoints[4]; /* they serve instead on a kernel with no fentry, as RHEL's for arm64 */
 };
 
 extern const struct kernel_part_spec kernel_parts[PART_COUNT];

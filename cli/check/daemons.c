@@ -42,7 +42,7 @@ static bool check_local(const struct config *config)
         found(FAULT, "the daemon is release %s, not %s. Restart it: systemctl restart retryd",
               text(status, "release"), PACKAGE_VERSION);
     if (json_object_get(status, "why_root"))
-        found(NOTE, "the daemon runs as root: %s. See \"The daemon's user\" in admins.md",
+        found(NOTE, "the daemon runs as root: %s. See \"The daemon's user\" in install.md",
               text(status, "why_root"));
     if (number(status, "spooled") > 0)
         found(NOTE, "%lld reports wait in %s. If they stay, the daemon's log says why",

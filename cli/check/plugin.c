@@ -5,6 +5,7 @@
 #include "common/isolate.h"
 #include "common/kernel_parts.h"
 #include "common/plugstack.h"
+#include "common/run_folder.h"
 #include "common/site.h"
 #include "common/stamp.h"
 #include "common/text.h"
@@ -142,13 +143,18 @@ static void check_slurm(const struct config *config)
 /* The file system that holds it is closed to users. */
 static void check_witness(void)
 {
+    g_autofree char *failures = NULL;
+    g_file_get_contents(WITNESS_FAILURES_PATH, &failures, NULL, NULL);
     for (enum kernel_part part = 0; part < PART_COUNT; part++) {
+        const char *failure = failures ? strstr(failures, kernel_parts[part].without_it) : NULL;
         if (kernel_part_is_loaded(part)) {
             found(FINE, "%s", kernel_parts[part].with_it);
             continue;
         }
-        if (errno != EACCES)
-            found(NOTE, "%s. On a compute node, slurmd's log says why",
+        if (failure)
+            found(NOTE, "%.*s", (int)strcspn(failure, "\n"), failure);
+        else if (errno != EACCES)
+            found(NOTE, "%s. On a compute node, slurmd loads them as it starts",
                   kernel_parts[part].without_it);
         if (part == PART_PROCESSES)
             return;

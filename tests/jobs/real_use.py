@@ -71,6 +71,15 @@ def grows_between_mappings():
         print("refused")
 
 
+def maps_without_reserve():
+    # As jemalloc maps. The kernel asks our guard nothing about this.
+    no_reserve = 0x4000
+    pages = mmap.mmap(-1, 2000 * MIB, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | no_reserve)
+    for offset in range(0, int(sys.argv[2]) * MIB, 4096):
+        pages[offset] = 1
+    print("got it")
+
+
 def is_orphaned():
     ended, held_open = os.pipe()
     if os.fork() == 0:

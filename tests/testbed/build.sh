@@ -16,7 +16,7 @@ in_build_root() {
 		# By content, not by time: make must see an edit that an older file undoes.
 		rsync -rlp --checksum --delete --exclude=/.git --filter=':- .gitignore' "$TOP/" "$dir/src/"
 		unshare --mount --pid --net --fork "$TESTBED/enter-root" "$(rootfs_dir "$release")" "$dir/root" \
-			"$dir:/build" -- "$@" 9>&-
+			"$dir:/build" ${ALSO_BIND:+"$ALSO_BIND:$ALSO_BIND"} -- "$@" 9>&-
 	) 9>"$dir.lock"
 }
 

@@ -16,16 +16,16 @@ build_old_kernel() {
 	mv "$OLD_KERNEL.partial" "$OLD_KERNEL"
 }
 
-# use_old_libbpf RELEASE STAGE: builds the eBPF programs and their loader against it.
-use_old_libbpf() {
-	local dir
+# use_old_libbpf RELEASE STAGE: builds the eBPF programs, with a current clang, and their loader against it.
+use_old_libbpf() (
 	build_once "$OLD_KERNEL" "Fetching Debian 11's kernel and libbpf (once)" build_old_kernel
+	use_conda clang
 	dir=$(build_dir "$1")
 	rsync -a "$OLD_KERNEL"/{include,libbpf.a} "$dir/old-libbpf/"
 	# shellcheck disable=SC2016 # for that shell to expand
 	quietly in_build_root "$1" sh -ec 'cd /build/old-libbpf
-		test -e Makefile || ../src/configure --with-witness --enable-werror \
+		test -e Makefile || ../src/configure --with-witness --enable-werror CLANG="$0/bin/clang --sysroot=/" \
 			BPF_CFLAGS="-isystem $PWD/include" BPF_LIBS="$PWD/libbpf.a -lelf -lz"
-		make -j 2 retryd-witness'
+		make -j 2 retryd-witness' "$ALSO_BIND"
 	cp "$dir/old-libbpf/retryd-witness" "$2/usr/libexec/retryd/"
-}
+)

@@ -16,6 +16,13 @@ guarded() { run_job --mem=300M --mem-guard "python3 /jobs/real_use.py $1"; }
 	contains "$(user retryd why "$job" --all)" "Its guard was auto"
 }
 
+@test "a mapping with MAP_NORESERVE is let through, and a job that then fills it ends as OOM" {
+	guarded 'maps-without-reserve 50'
+	same "$output" "got it"
+	guarded 'maps-without-reserve 400; true'
+	check_attempt "$job" '.reason == "OOM" and .confidence == "certain"'
+}
+
 @test "nor does memory that was reserved earlier, nor what a child shares with its parent" {
 	for manner in reserves forks; do
 		guarded "$manner"
@@ -83,8 +90,6 @@ guarded() { run_job --mem=300M --mem-guard "python3 /jobs/real_use.py $1"; }
 
 # bats test_tags=needs-runtimes
 @test "Java runs with its heap full, at the budget that it is given" {
-	# QEMU 7.2 can go on running old code after another CPU has rewritten it, which crashes a JIT.
-	# So Java runs on one CPU, with the collector and the threads that it has on two.
-	run_job --mem=400M --mem-guard 'taskset -c 0 java -XX:ActiveProcessorCount=2 -Xmx${RETRYD_MEM_BUDGET_MB}m /jobs/Fill.java'
+	run_job --mem=400M --mem-guard 'java -Xmx${RETRYD_MEM_BUDGET_MB}m /jobs/Fill.java'
 	same "$output" filled
 }
