@@ -52,6 +52,8 @@ bool request_is_default(const struct request *request, enum option_id id)
 
 void request_drop_options(struct request *request)
 {
+    if (!request_is_default(request, OPTION_MEM_GUARD))
+        request->dropped_guard = request->step.guard;
     for (enum option_id id = 0; id < OPTION_RETRY_KEY; id++) {
         options_unset(&request->job, id);
         options_unset(&request->step, id);

@@ -11,7 +11,8 @@ struct request {
     /* A bit for each option that only the site has given. We never complain of those to the job. */
     int64_t job_defaults;
     int64_t step_defaults;
-    bool has_options; /* any of its own, or of its job's */
+    struct guard_option dropped_guard; /* its own, which the site's mode keeps from applying */
+    bool has_options;                  /* any of its own, or of its job's */
     bool jitter_per_task;
     bool asks_for_stall_limit;
     bool asks_for_retries; /* by itself, not through the site's default */

@@ -3,10 +3,17 @@
 # For mirai::cluster_config(options =). Slurm brings a worker back larger.
 retryd_script_lines <- c("#SBATCH --mem-guard", "#SBATCH --retry-oom=mem=x2")
 
+# For mirai::cluster_config(rscript =). everywhere() does not reach a worker that comes back, so each
+# one runs this file as it starts.
+retryd_rscript <- function(setup_file) {
+  paste("Rscript -e", shQuote(sprintf("invisible(source(%s))", deparse(normalizePath(setup_file)))))
+}
+
 # For crew.cluster::crew_options_slurm(script_lines =). crew replaces a lost worker by itself, and
-# the key lets the new one be sized from those before it.
+# the key lets the new one be sized from those before it. Slurm kills a worker that is too small,
+# as targets would catch R's own error, even while it loads a target's dependencies, and stop.
 retryd_crew_lines <- function(key) {
-  paste("#SBATCH", c("--mem-guard", "--auto-size=mem", paste0("--retry-key=crew/", key)))
+  paste("#SBATCH", c("--mem-guard=watch", "--auto-size=mem", paste0("--retry-key=crew/", key)))
 }
 
 # These tools catch a task's errors, so a worker that is too small would go on, and end as a success.

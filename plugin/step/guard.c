@@ -131,6 +131,12 @@ void guard_plan(spank_t spank, const struct launch *launch, const struct request
     rlimit_drop_parent_cap(spank);
     java_fit(spank, guard->mode == GUARD_ULIMIT || guard->is_auto ? cap.limit_mb : UNSET,
              job_memory_usable_mb(UNSET));
+    /* Even under mode=off, or a script's -Xmx${RETRYD_MEM_BUDGET_MB}m would fail. */
+    if (request->dropped_guard.mode != GUARD_OFF) {
+        option = &request->dropped_guard;
+        cap = guard_cap(option, request->site.max_guard, job_memory_usable_mb(launch->step_mem_mb),
+                        launch->tasks);
+    }
     set_variables(spank, cap.limit_mb,
                   option->per_task ? max64(1, launch->cpus / launch->tasks) : launch->cpus);
 }

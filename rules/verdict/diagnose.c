@@ -333,6 +333,7 @@ static bool (*const rules[])(const struct evidence *evidence, struct verdict *ve
     left_no_trace,
     made_way,
     requeued_itself,
+    cancelled_after_refusal,
     ended_by_slurm,
     never_launched,
     lost_its_gpu,

@@ -374,6 +374,20 @@ bool failed_on_refusal(const struct evidence *evidence, struct verdict *verdict)
     return conclude_with_hint(verdict, HINT_REFUSED_ALLOCATION, is_certain);
 }
 
+/* As a Dask worker is, once it has handed the MemoryError to its client. It is never retried. */
+bool cancelled_after_refusal(const struct evidence *evidence, struct verdict *verdict)
+{
+    if (evidence->outcome->slurm_state != STATE_CANCELLED || !guard_refuses(evidence) ||
+        evidence->usage->own_limit[0] ||
+        !(witness_shows_death(evidence) || output_shows_refusal(evidence, last_words(evidence))))
+        return false;
+    explain_refusal(evidence, verdict);
+    verdict_cite(verdict, "The job was then cancelled.");
+    return conclude_with_hint(
+        verdict, is_held_by_reserve(evidence) ? HINT_RESERVED_MEMORY : HINT_REFUSED_ALLOCATION,
+        false);
+}
+
 bool may_have_met_reserve(const struct evidence *evidence, struct verdict *verdict)
 {
     const struct outcome *outcome = evidence->outcome;

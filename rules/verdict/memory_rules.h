@@ -6,6 +6,7 @@
 bool killed_by_kernel(const struct evidence *evidence, struct verdict *verdict);
 bool killed_by_polling(const struct evidence *evidence, struct verdict *verdict);
 bool killed_on_other_node(const struct evidence *evidence, struct verdict *verdict);
+bool cancelled_after_refusal(const struct evidence *evidence, struct verdict *verdict);
 bool failed_on_refusal(const struct evidence *evidence, struct verdict *verdict);
 bool may_have_met_reserve(const struct evidence *evidence, struct verdict *verdict);
 bool filled_own_heap(const struct evidence *evidence, struct verdict *verdict);

@@ -6,7 +6,7 @@ load ../cluster
 teardown() { reset_site; }
 
 ASKS=(--mem=20M --mem-guard --start-jitter=9m-9m --stall-limit=5s --retry-error=same -t 60)
-SHOWS='echo "$(ulimit -d) $(env | grep -c RETRYD) $(srun sh -c "ulimit -d")"'
+SHOWS='echo "$(ulimit -d) $(env | grep RETRYD | grep -cv ^RETRYD_MEM_) $(srun sh -c "ulimit -d")"'
 
 @test "mode=off accepts our options and ignores them" {
 	set_site mode=off mem-guard=50% retry=3
@@ -17,6 +17,16 @@ SHOWS='echo "$(ulimit -d) $(env | grep -c RETRYD) $(srun sh -c "ulimit -d")"'
 	run_job --retry --no-requeue true
 	same "$(user retryd status "$job")" success
 	user srun --retry true
+}
+
+@test "under either mode, a script that asked for a guard still has its budget, and no other has one" {
+	for mode in off observe; do
+		set_site mode=$mode mem-guard=50%
+		run_job --mem=200M --mem-guard 'echo "$RETRYD_MEM_LIMIT_MB $RETRYD_MEM_BUDGET_MB"'
+		same "$mode $output" "$mode 180 135"
+		run_job --mem=200M 'env | grep -c RETRYD'
+		same "$mode $output" "$mode 0"
+	done
 }
 
 @test "a partition's mode wins, and a mistyped one leaves jobs alone" {

@@ -20,6 +20,23 @@ history_of() { user retryd history --name "$1" --json | jq -rs "reverse | map($2
 	contains "$output" "copied 8000000000"
 }
 
+rechunk() { with_conda DASK_CONFIG=/usr/share/retryd/tools/dask.yaml timeout 400 python /jobs/tools/rechunk.py "$1"; }
+
+@test "story D: rechunker runs out with the whole budget, and the cancelled worker is OOM and sizes the next" {
+	run ! rechunk budget
+	contains "$output" MemoryError
+	eventually 'retryd history --name rechunk-budget --json | grep reason'
+	same "$(history_of rechunk-budget '[.reason, .retried]')" '["OOM",false]'
+	between "$(user retryd suggest --name rechunk-budget --json | jq .mem_mb)" 700 2000
+}
+
+@test "story D: rechunker finishes with the recipe's max_mem, and its worker is no failure" {
+	run -0 rechunk retryd
+	contains "$output" "equal True"
+	eventually 'retryd history --name rechunk-retryd --json | grep reason'
+	same "$(history_of rechunk-retryd .reason)" CANCELLED
+}
+
 @test "mirai without us: the worker is killed five times, unchanged" {
 	run -0 with_conda timeout 400 Rscript /jobs/tools/mirai.R plain
 	contains "$output" "tries 5 result none"
@@ -54,4 +71,20 @@ workers_of() { user retryd history --key "$1" --json | jq -rs 'reverse | map([.r
 	contains "$output" "result 111"
 	eventually 'queue=$(squeue -h) && test -z "$queue"'
 	[[ $(workers_of crew/pipeline) =~ ^(\[\"OOM\",800\]\ ){1,2}\[\"OK\",1600\]$ ]] || fail "$(workers_of crew/pipeline)"
+}
+
+@test "under mode=off and mode=observe, each recipe gives the result of a site without us" {
+	on_all_hosts restore_slurm
+	for mode in off observe; do
+		on_all_hosts set_site "mode=$mode"
+		user rm -rf pipeline-retryd
+		run -0 with_conda DASK_CONFIG=/usr/share/retryd/tools/dask.yaml timeout 200 python /jobs/tools/chunked_copy.py retryd
+		contains "$output" $'limit_mb 4146\ncopied 8000000000'
+		run -0 with_conda timeout 200 python /jobs/tools/submit_it.py retryd
+		contains "$output" "result 1200"
+		run -0 with_conda timeout 200 Rscript /jobs/tools/mirai.R retryd
+		contains "$output" "tries 1 result 110"
+		run -0 with_conda timeout 200 Rscript /jobs/tools/targets.R retryd
+		contains "$output" "result 111"
+	done
 }

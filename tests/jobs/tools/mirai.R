@@ -4,11 +4,12 @@ library(mirai)
 source("/usr/share/retryd/tools/retryd.R")
 with_retryd <- commandArgs(TRUE) == "retryd"
 lines <- c(paste0("#SBATCH --mem=800M --job-name=worker-", commandArgs(TRUE)), if (with_retryd) retryd_script_lines)
-worker <- cluster_config(options = paste(lines, collapse = "\n"))
+writeLines("pieces <- 110", "set up.R")
+worker <- cluster_config(options = paste(lines, collapse = "\n"), rscript = retryd_rscript("set up.R"))
 daemons(1, url = host_url(), remote = worker)
 
 task <- function() {
-  held <- lapply(1:110, function(i) numeric(1e6) + i)
+  held <- lapply(seq_len(pieces), function(i) numeric(1e6) + i)
   Sys.sleep(8)
   length(held)
 }

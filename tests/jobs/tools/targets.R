@@ -1,4 +1,4 @@
-# targets.R plain|retryd: a pipeline with one target that needs about 1 GiB, on workers of 800 MiB.
+# targets.R plain|retryd: a pipeline with one target whose dependencies take about 1 GiB, on workers of 800 MiB.
 # crew.cluster is not packaged, so this launcher submits as that one does: an array with a random
 # name, its memory in an #SBATCH line, then the user's lines, and nothing read of sbatch's answer.
 suppressMessages(library(targets))
@@ -32,10 +32,12 @@ tar_script({
   )
   tar_option_set(controller = controller)
 
-  around <- if (with_retryd) retryd_fail_on_oom else identity
   list(
-    tar_target(size, 110),
-    tar_target(large, around(length(lapply(seq_len(size), function(i) numeric(1e6) + i)))),
+    tar_target(pieces, lapply(1:110, function(i) numeric(1e6) + i), deployment = "main"),
+    tar_target(large, {
+      Sys.sleep(8)
+      length(pieces)
+    }, retrieval = "worker"),
     tar_target(summary, large + 1)
   )
 }, ask = FALSE)
