@@ -1,25 +1,27 @@
 # rpmbuild -tb slurm-retryd-VERSION.tar.gz
 # A plugin loads only into its own major.minor. A source package is made with no Slurm installed.
-%{!?slurm_release: %global slurm_release %(rpm -q --qf '%%{VERSION}' slurm-devel | grep -oE '^[0-9]+[.][0-9]+' || echo 0)}
+%{!?slurm_release: %global slurm_release %(rpm -q --qf '%%{VERSION}\\n' slurm-devel slurm-devel-ohpc | grep -m 1 -oE '^[0-9]+[.][0-9]+' || echo 0)}
 %{!?_unitdir: %global _unitdir /usr/lib/systemd/system}
 %{!?_sysusersdir: %global _sysusersdir %{dirname:%{dirname:%{_unitdir}}}/sysusers.d}
 # The eBPF object is included by the assembler, which link-time optimization does not follow.
 %global _lto_cflags %{nil}
 
 Name:           slurm-retryd
-Version:        0.2.0
+Version:        1.0.0
 Release:        1.slurm%{slurm_release}%{?dist}
 Summary:        Memory guard, staggered starts and retries for Slurm jobs
 License:        GPL-2.0-or-later
 Source0:        %{name}-%{version}.tar.gz
 
-BuildRequires:  gcc make clang pkgconfig systemd-rpm-macros slurm-devel
+BuildRequires:  gcc make clang pkgconfig systemd-rpm-macros
+BuildRequires:  (slurm-devel or slurm-devel-ohpc)
 BuildRequires:  pkgconfig(check) pkgconfig(inih) pkgconfig(jansson) pkgconfig(libbpf) pkgconfig(libcurl)
 BuildRequires:  pkgconfig(glib-2.0)
 BuildRequires:  pkgconfig(libsystemd) pkgconfig(munge) pkgconfig(smartcols) pkgconfig(sqlite3)
 # SchedMD's and EPEL's packages both keep the commands in slurm, the headers in slurm-devel, and
 # the plugins in lib64/slurm. EPEL's slurm-libs is required through its library's name.
-Requires:       (slurm >= %{slurm_release} with slurm < %{slurm_release}.999)
+# OpenHPC's have the same files under other names.
+Requires:       ((slurm >= %{slurm_release} with slurm < %{slurm_release}.999) or (slurm-ohpc >= %{slurm_release} with slurm-ohpc < %{slurm_release}.999))
 Suggests:       criu
 %{?systemd_requires}
 

@@ -17,9 +17,12 @@ run_release_tests() {
 	(($#)) || set -- el8 linux-5.10 arm64 22.05 26.05
 	for part; do
 		case $part in
-		22.05) stage run_suite vm-22.05-v2 --vm --filter-tags cgroup "$TOP/tests/vm" ;;
+		22.05)
+			stage run_suite vm-22.05-v2 --vm --filter-tags cgroup "$TOP/tests/vm"
+			stage run_suite old-libbpf --vm "$TOP/tests/releases/old-libbpf.bats"
+			;;
 		26.05) run_newest_slurm ;;
-		el8) stage run_bats el8 "$TOP/tests/releases/el8.bats" ;;
+		el8) stage run_bats el8 "$TOP"/tests/releases/{el8,rpm}.bats ;;
 		linux-5.10) run_other_kernel linux-5.10 '--kernel 5.10' ;;
 		arm64) run_other_kernel arm64 '--slurm 24.11 --kernel arm64' ;;
 		*) die "test releases takes el8, linux-5.10, arm64, 22.05 or 26.05, not '$part'" ;;

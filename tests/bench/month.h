@@ -1,4 +1,4 @@
-/* A seeded, simulated month of a cluster's jobs. docs/nodes.md describes it. */
+/* A seeded, simulated month of a cluster's jobs. docs/performance.md describes it. */
 #pragma once
 
 #include "rules/nodes/sighting.h"
