@@ -1,4 +1,4 @@
-/* Calls to the hub, over TCP. docs/protocol.md describes them. */
+/* Calls to the hub, over TCP. retryd-protocol(7) describes them. */
 #pragma once
 
 #include "common/config.h"

@@ -1,6 +1,6 @@
 /*
  * The socket's framing: one JSON object on a line, answered by one JSON object on a line.
- * docs/protocol.md lists the messages.
+ * retryd-protocol(7) lists the messages.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* What the site's on-event program is told. docs/nodes.md lists the fields. Pure. */
+/* What the site's on-event program is told. retryd.conf(5) lists the fields. Pure. */
 #pragma once
 
 #include "common/records/report.h"

@@ -13,7 +13,10 @@ struct estimate {
 };
 
 /*
- * amounts are oldest first, in any unit, and there is at least one. docs/sizing.md has the method.
+ * amounts are oldest first, in any unit, and there is at least one. It is the largest, without the
+ * top 2% as outliers, plus a margin that shrinks as runs add up. If that rule would have been too
+ * low for over 2% of these same runs, the job is probably growing, and each such miss adds the
+ * margin again.
  */
 struct estimate estimate_next(const double *amounts, size_t count);
 
