@@ -130,3 +130,16 @@ teardown() { restore_slurm; }
 	run_job --mem=20M --mem-guard --retry 'ulimit -d; /jobs/eat.bin 24'
 	same "$(head -n 1 <<<"$output") $(attempts "$job" '[.reason, .mem_mb]')" '18432 ["OOM",20] ["OK",40]'
 }
+
+@test "a job that is cancelled just after a refusal is OOM and is not retried, and one that had gone on is only cancelled" {
+	asks=$'import time, traceback\ntry: bytearray(500 << 20)\nexcept MemoryError: traceback.print_exc()\n'
+	started waits --mem=100M --mem-guard --retry "python3 -uc '${asks}print(\"ready\"); time.sleep(600)'"
+	started works --mem=100M --mem-guard --retry "python3 -uc '${asks}for i in range(300): print(\"step\", i)'; echo ready; sleep 600"
+	for case in 'waits OOM' 'works CANCELLED'; do
+		job=$(<"$BATS_FILE_TMPDIR/${case% *}")
+		wait_for_output "$job" ready
+		user scancel "$job"
+		wait_for_end "$job"
+		same "${case% *} $(attempts "$job" .reason) $(slurm_state "$job")" "$case CANCELLED"
+	done
+}

@@ -179,9 +179,14 @@ prove_sound() {
 	start_afresh
 	run_job --retry 'echo "RuntimeError: CUDA error: CUDA-capable device(s) is/are busy or unavailable" >&2; exit 1'
 	same "$(attempts "$job" '[.reason, .hint, .confidence]' | xargs)" "[NODE_FAIL,gpu-fault,likely] [NODE_FAIL,gpu-fault,likely]"
-	nodes=$(root retryd nodes --json)
-	prints_nothing jq 'select(.failures > 0)' <<<"$nodes"
-	run_job --retry '((RETRYD_ATTEMPT == 2)) || { echo "Failed to initialize NVML: Driver/library version mismatch"; exit 18; }'
+
+	start_afresh
+	prove_sound n3
+	mismatch='((RETRYD_ATTEMPT == 2)) || { echo "Failed to initialize NVML: Driver/library version mismatch"; exit 18; }'
+	run_job -w n1 "$mismatch"
+	same "$(reason_of "$job")" NODE_FAIL
+	prints_nothing root retryd nodes --json
+	run_job -x n2 --retry "$mismatch"
 	same "$(attempts "$job" .reason)" "NODE_FAIL OK"
 	AS=root eventually "retryd nodes --json | jq -e 'select(.gpu_faults == 1)'" 60
 	same "$(root retryd nodes --json | jq -r 'select(.failures > 0) | .node')" "$(attempts "$job" .nodes | cut -d ' ' -f 1)"

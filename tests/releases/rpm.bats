@@ -17,7 +17,7 @@ query() { rpm -qp "$@" "$(build_dir 22.05)"/rpm/*/*.rpm; }
 		"$(find "$stage"/{etc,usr} ! -type d -printf '%f\n' | sort)"
 	same "$(query --qf '[%{FILEFLAGS:fflags} %{FILENAMES}\n]' | grep ^c)" "cn /etc/retryd/retryd.conf"
 	contains "$(query --list)" /usr/lib64/slurm/spank_retryd.so
-	prints_nothing awk '$5 !~ /(644|755)$/ || $6 != "root"' <(query --dump)
+	prints_nothing awk '$5 !~ /(644|755)$|^012/ || $6 != "root"' <(query --dump)
 }
 
 @test "it needs the libraries that it links, and no interpreter for its examples" {

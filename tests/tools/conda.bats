@@ -86,5 +86,9 @@ workers_of() { user retryd history --key "$1" --json | jq -rs 'reverse | map([.r
 		contains "$output" "tries 1 result 110"
 		run -0 with_conda timeout 200 Rscript /jobs/tools/targets.R retryd
 		contains "$output" "result 111"
+		run -0 user Rscript /jobs/tools/batchtools.R /usr/share/retryd/tools/batchtools.tmpl "$mode"
+		contains "$output" "result 40"
+		user sh -c "mkdir snake-$mode; cd snake-$mode; cp /jobs/tools/Snakefile .
+			timeout 200 snakemake --profile /usr/share/retryd/tools/snakemake hungry && test -e hungry.done" </dev/null
 	done
 }
