@@ -185,7 +185,10 @@ static __always_inline int check(__u64 pages, __u64 bytes)
     return 0;
 }
 
-/* Its arguments are the address space and the pages that it is to gain. */
+/*
+ * Its arguments are the address space and the pages that it is to gain. The kernel does not ask
+ * about a MAP_NORESERVE mapping, nor should we: pyarrow maps 1 GiB so for its first small array.
+ */
 SEC("fmod_ret/security_vm_enough_memory_mm")
 int guard_commit(const __u64 *context)
 {

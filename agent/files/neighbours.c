@@ -31,7 +31,7 @@ static void mark_for(const struct marking *marking, struct neighbour neighbour)
         bool would_have_shown =
             marking->kernel_saw && neighbour.is_only_here && !file_has(file, FILE_IS_FOLDER);
         if (is_related || file_has(file, FILE_IS_OUTSIDE))
-            file->flags |= FILE_HAS_NEIGHBOUR | (would_have_shown ? 0 : FILE_MAY_BE_SHARED);
+            file->flags |= FILE_HAS_NEIGHBOUR | (would_have_shown ? 0U : FILE_MAY_BE_SHARED);
     }
 }
 

@@ -73,9 +73,9 @@ static void add_open_file(const struct open_file *open, void *context)
     if (flags == UNSET || sample->is_full)
         return;
     struct touched_file *file = touched_get(sample->files, open->path);
-    file->flags |= FILE_IS_OURS | (flags & O_APPEND                ? FILE_APPENDED
-                                   : (flags & O_ACCMODE) == O_RDWR ? FILE_UPDATED
-                                                                   : FILE_REPLACED);
+    file->flags |= FILE_IS_OURS | (unsigned)(flags & O_APPEND                ? FILE_APPENDED
+                                             : (flags & O_ACCMODE) == O_RDWR ? FILE_UPDATED
+                                                                             : FILE_REPLACED);
     file->inode = (int64_t)(status.stx_ino % FIELD_NUMBER_MAX);
     file->flags |=
         file->closed_ms != UNSET && file->closed_ms < sample->began_ms ? FILE_REOPENED : 0;

@@ -97,8 +97,8 @@ static unsigned sharing_of(const struct survey *survey, const struct touched_fil
         (status->stx_mode & S_IWGRP && status->stx_gid != getuid() && !file_has(file, FILE_MADE));
     return (has_grown_since || g_hash_table_contains(survey->written_by_others, file->path)
                 ? FILE_SHARED
-                : 0) |
-           (is_open_to_others && !S_ISLNK(status->stx_mode) ? FILE_MAY_BE_SHARED : 0);
+                : 0U) |
+           (is_open_to_others && !S_ISLNK(status->stx_mode) ? FILE_MAY_BE_SHARED : 0U);
 }
 
 static bool is_exempt(const struct job *job, const struct survey *survey, const char *path)
@@ -122,7 +122,7 @@ static void examine(const struct job *job, const struct survey *survey, struct t
     if (!look_up(file->path, &status)) {
         /* A sample sees no removal, and no change of name. */
         bool was_only_sampled = file->found_bytes == UNSET && file->inode != UNSET;
-        file->flags |= FILE_IS_MISSING | (was_only_sampled ? FILE_REMOVED | FILE_MADE : 0);
+        file->flags |= FILE_IS_MISSING | (was_only_sampled ? FILE_REMOVED | FILE_MADE : 0U);
         return;
     }
     int64_t inode = (int64_t)(status.stx_ino % FIELD_NUMBER_MAX);

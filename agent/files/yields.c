@@ -115,7 +115,7 @@ static void claim_file(const char *path, const struct stat *status, void *contex
         (!is_seen && claim->job->files.shares_yields == 1))
         return;
     file = touched_get(claim->files, path);
-    file->flags |= FILE_HALF_WRITTEN | (is_seen ? 0 : FILE_IS_OURS | FILE_REPLACED);
+    file->flags |= FILE_HALF_WRITTEN | (is_seen ? 0U : FILE_IS_OURS | FILE_REPLACED);
 }
 
 void yields_claim(const struct job *job, GTree *files)

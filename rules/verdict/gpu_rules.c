@@ -68,6 +68,10 @@ bool lost_its_gpu(const struct evidence *evidence, struct verdict *verdict)
     else
         cite_exit(evidence, verdict);
     conclude_with_hint(verdict, HINT_GPU_FAULT, is_seen && gpu->fault != GPU_FAULT_SILENT);
+    if (!is_seen && last_words(evidence) == OUTPUT_GPU_UNUSABLE)
+        TEXT_COPY(verdict->advice,
+                  "That is commonly one node's fault. If it happens on others too, check whether "
+                  "your processes share an exclusive GPU, or bring their own driver libraries.");
     if (is_seen || evidence->request->node_count <= 1)
         advise_other_node(evidence, verdict);
     return true;

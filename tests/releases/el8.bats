@@ -29,7 +29,7 @@ at_most() { [[ -n $1 && $(printf '%s\n' "$1" "$2" | sort -V | tail -n 1) == "$2"
 		{SYSTEMD,SMARTCOLS,INIH,CHECK,MUNGE}_CFLAGS=' ' SYSTEMD_LIBS=-lsystemd SMARTCOLS_LIBS=-lsmartcols INIH_LIBS=-linih \
 		GLIB_CFLAGS="$(pkg-config --cflags glib-2.0)" GLIB_LIBS=-lglib-2.0 MUNGE_LIBS=-lmunge CHECK_LIBS='-lcheck_pic -lsubunit -lrt'
 	contains "$("$ALSO_BIND"/bin/x86_64-conda-linux-gnu-gcc -dumpversion)" 8.
-	make -s -k -j "$(nproc)" check || fail "$(grep -h ':[FE]:' tests/unit/unit-tests.log)"
+	make -s -k V=1 -j "$(nproc)" check || fail "$(grep -h ':[FE]:' tests/unit/unit-tests.log)"
 	contains "$(ldd tests/unit/unit-tests)" "$ALSO_BIND/lib/libsqlite3.so"
 }
 
