@@ -102,7 +102,9 @@ static void seek_cause(struct scan *scan, char *tail, const char *log)
 {
     struct job_output found;
     fields_clear(output_fields, &found);
-    struct cause_clues clues = {scan->search->usual, scan->report->request.node_count > 1,
+    struct cause_clues clues = {scan->search->usual,
+                                scan->report->request.node_count > 1 ||
+                                    scan->report->outcome.slurm_state == STATE_CANCELLED,
                                 scan->report->usage.has_killed_step == 1,
                                 may_be_cancelled_for_memory(EVIDENCE_OF(scan->report))};
     int rank = cause_find(tail, scan->matcher, clues, &found);

@@ -52,7 +52,7 @@ static bool fail_with_log(struct error *error)
     AUTO_FCLOSE FILE *log = fopen(LOG, "re");
     char line[512];
     while (log && fgets(line, sizeof line, log)) {
-        const char *place = strstr(line, "Error (");
+        char *place = strstr(line, "Error (");
         char *text = place ? strstr(place, "): ") : NULL;
         if (text)
             return FAIL(error, "CRIU says: %s", text_trim(text + strlen("): ")));

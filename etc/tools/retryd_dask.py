@@ -1,8 +1,8 @@
 """For tools that ask how much memory a Dask task may use, such as rechunker's max_mem."""
 from typing import Any
 
-# A chunk is held once as it is read, and once more as it is encoded for writing.
-COPIES = 2
+# A chunk can be held three times at once: compressed, decoded, and as it is put together.
+COPIES = 3
 
 
 def chunk_bytes(client: Any) -> int:

@@ -103,7 +103,7 @@ static void rank_blocks(struct search *search)
 static void begin_search(struct search *search, const char *text, struct matcher *matcher,
                          struct cause_clues clues)
 {
-    *search = (struct search){blocks_split(text, matcher, clues.usual), clues.has_several_nodes};
+    *search = (struct search){blocks_split(text, matcher, clues.usual), clues.may_lose_peers};
     for (const struct scored_line *line = search->split.first; line < search->split.end; line++)
         search->has_ranks |= line_kind(line) == OUTPUT_LAUNCHER;
     rank_blocks(search);

@@ -6,7 +6,7 @@
 /* What is known of the job besides its output. */
 struct cause_clues {
     const int64_t *usual; /* the sketch of its last success */
-    bool has_several_nodes;
+    bool may_lose_peers;  /* it has several nodes, or was cancelled */
     bool has_killed_step;
     bool ended_at_notice; /* of Slurm's about memory, if there is one */
 };

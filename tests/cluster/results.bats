@@ -135,7 +135,8 @@ teardown() { restore_slurm; }
 	asks=$'import time, traceback\ntry: bytearray(500 << 20)\nexcept MemoryError: traceback.print_exc()\n'
 	started waits --mem=100M --mem-guard --retry "python3 -uc '${asks}print(\"ready\"); time.sleep(600)'"
 	started works --mem=100M --mem-guard --retry "python3 -uc '${asks}for i in range(300): print(\"step\", i)'; echo ready; sleep 600"
-	for case in 'waits OOM' 'works CANCELLED'; do
+	started dask --mem=100M --mem-guard "cat /jobs/tools/cancelled-worker.txt; echo ready; sleep 600"
+	for case in 'waits OOM' 'dask OOM' 'works CANCELLED'; do
 		job=$(<"$BATS_FILE_TMPDIR/${case% *}")
 		wait_for_output "$job" ready
 		user scancel "$job"

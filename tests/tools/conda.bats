@@ -25,8 +25,9 @@ rechunk() { with_conda DASK_CONFIG=/usr/share/retryd/tools/dask.yaml timeout 400
 @test "story D: rechunker runs out with the whole budget, and the cancelled worker is OOM and sizes the next" {
 	run ! rechunk budget
 	contains "$output" MemoryError
-	eventually 'retryd history --name rechunk-budget --json | grep reason'
-	same "$(history_of rechunk-budget '[.reason, .retried]')" '["OOM",false]'
+	eventually 'queue=$(squeue -h) && test -z "$queue"'
+	contains "$(evidence_of rechunk-budget)" "The job was then cancelled."
+	same "$(history_of rechunk-budget '[.reason, .retried]' | tr ' ' '\n' | sort -u)" '["OOM",false]'
 	between "$(user retryd suggest --name rechunk-budget --json | jq .mem_mb)" 700 2000
 }
 

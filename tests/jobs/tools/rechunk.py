@@ -14,9 +14,11 @@ SIDE = 12000
 
 if __name__ == "__main__":
     way = sys.argv[1]
-    rows = dask.array.random.default_rng(1).random((SIDE, SIDE), chunks=(100, SIDE))
+    rows = dask.array.random.default_rng(1).random((SIDE, SIDE), chunks=(1200, SIDE))
     rows.to_zarr(f"{way}/rows")
-    with SLURMCluster(cores=1, memory="700MB", n_workers=1, job_name=f"rechunk-{way}") as cluster:
+    with SLURMCluster(cores=1, memory="700MB", job_name=f"rechunk-{way}") as cluster:
+        # A worker closes itself if it is its heartbeat that is refused, and must then be replaced.
+        cluster.adapt(minimum=1, maximum=1)
         client = Client(cluster)
         budget = client.submit(lambda: get_worker().memory_manager.memory_limit).result()
         max_mem = retryd_dask.chunk_bytes(client) if way == "retryd" else budget
