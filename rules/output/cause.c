@@ -308,7 +308,8 @@ bool cause_ends_output(const char *text, struct matcher *matcher)
         if (line->score >= SCORE_VAGUE && !(line->words & (WORDS_ASIDE | WORDS_RESCUE)) &&
             search.best.rank >= RANK_OF_SURE &&
             matcher_marks(matcher, OUTPUT_FATAL_AT_END, line->line.text) &&
-            !matcher_marks(matcher, OUTPUT_SETUP, line->line.text))
+            !matcher_marks(matcher, OUTPUT_SETUP, line->line.text) &&
+            !line_tells_of_closed_pipe(line->line.text))
             return true;
     return false;
 }

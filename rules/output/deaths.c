@@ -73,17 +73,28 @@ static bool is_new_shape(struct reader *reader)
     return is_new && !reader->is_frame && !text_starts_with(reader->line.text, "retryd: ");
 }
 
+/* A stack trace, or what R and Node print after an error. */
+static bool is_trailer(const char *line)
+{
+    return strchr(" \t#}", line[0]) || text_starts_with(line, "Calls: ") ||
+           text_starts_with(line, "Execution halted") || text_starts_with(line, "Node.js v");
+}
+
 /* Returns where the report of the first death ends, or NULL. */
 static const char *find_first_death(const char *text, struct matcher *matcher)
 {
     struct reader reader = {text};
     struct line next;
+    bool is_of_pipe = false;
     while (read_line(&reader)) {
-        /* These two are of a reader that had enough, and of a helper that its script has ended. */
+        is_of_pipe = line_tells_of_closed_pipe(reader.line.text) ||
+                     (is_of_pipe && is_trailer(reader.line.text));
+        if (is_of_pipe)
+            continue;
+        /* A KeyboardInterrupt is of a helper that its script has ended. */
         bool has_died =
             reader.is_exception
-                ? !text_starts_with(reader.line.text, "BrokenPipeError") &&
-                      !text_starts_with(reader.line.text, "KeyboardInterrupt")
+                ? !text_starts_with(reader.line.text, "KeyboardInterrupt")
                 : is_new_shape(&reader) && matcher_marks(matcher, OUTPUT_FATAL, reader.line.text);
         const char *end = has_died ? line_take_first(reader.rest, &next) : NULL;
         if (!has_died || (end && reader.is_exception &&
@@ -119,12 +130,10 @@ bool death_find(char *text, struct matcher *matcher, bool is_at_end, struct job_
     return true;
 }
 
-/* Does more output follow? A stack trace or R's "Execution halted" does not count. */
 static bool has_later_line(const char *rest)
 {
     for (struct line line; (rest = line_take_first(rest, &line));)
-        if (!strchr(" \t#", line.text[0]) && !text_starts_with(line.text, "Calls: ") &&
-            !text_starts_with(line.text, "Execution halted"))
+        if (!is_trailer(line.text))
             return true;
     return false;
 }

@@ -160,6 +160,12 @@ unsigned line_words(const char *line)
     return words;
 }
 
+bool line_tells_of_closed_pipe(const char *line)
+{
+    return strstr(line, "BrokenPipeError") || strstr(line, "ignoring SIGPIPE") ||
+           strstr(line, "EPIPE");
+}
+
 void line_shorten(char *to, size_t size, const char *line)
 {
     line += strspn(line, " \t");

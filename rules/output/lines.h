@@ -28,5 +28,8 @@ enum words {
 
 unsigned line_words(const char *line);
 
+/* Python, R and Node raise an error where other programs end in silence, as before "| head". */
+bool line_tells_of_closed_pipe(const char *line);
+
 /* Copies it without its indentation. What must go is cut from around the words of a fault. */
 void line_shorten(char *to, size_t size, const char *line);

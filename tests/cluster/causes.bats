@@ -116,6 +116,11 @@ setup_file() {
 	run_job -n2 'grep nothing /etc/passwd; yes | head -n 1; python3 -c "while True: print(1)" | head -n 1
 		sleep 600 & kill $!; sleep 600 & kill -9 $!; srun -n1 sleep 600 & sleep 2; kill $!; wait; echo end'
 	check_attempt "$job" '.reason == "OK" and .hint == null'
+	for writer in 'python3 -c "import time; time.sleep(1); print(1)"' 'Rscript -e "repeat print(1)"' \
+		'node -e "for (;;) fs.writeSync(1, \"x\")"'; do
+		run_job "$writer | true"
+		check_attempt "$job" '.reason == "OK" and .hint == null'
+	done
 }
 
 @test "a closed port is tried once more, and no node is blamed" {

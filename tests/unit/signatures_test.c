@@ -355,6 +355,18 @@ static const char *const endings[][2] = {
     {"12:00:01 ERROR no cache\n", ""},
     {"ERROR:root:no cache\n" TRACEBACK "KeyError: 'x'\n", ""},
     {"Exception ignored in: <function f>\n" TRACEBACK "TypeError: none\n", ""},
+    {"Exception ignored in: <_io.TextIOWrapper name='<stdout>' mode='w' encoding='utf-8'>\n"
+     "BrokenPipeError: [Errno 32] Broken pipe\n",
+     ""},
+    {TRACEBACK "BrokenPipeError: [Errno 32] Broken pipe\n"
+               "Exception ignored while flushing sys.stdout:\n"
+               "BrokenPipeError: [Errno 32] Broken pipe\n",
+     ""},
+    {"Error in print(i) : ignoring SIGPIPE signal\nCalls: print\nExecution halted\n", ""},
+    {"Error in print(i) : ignoring SIGPIPE signal\nExecution halted\n"
+     "Error in f(x) : bad level\nExecution halted\n",
+     "Error in f(x) : bad level"},
+    {"Error: EPIPE: broken pipe, write\n    at f {\n  code: 'EPIPE'\n}\n\nNode.js v24.21.0\n", ""},
     {"Error: 0.003\nmkdir: cannot create directory 'a': File exists\n", ""},
     {"slurmstepd: error: task/cgroup: unable to remove step memcg\n", ""},
     {"ERROR: Unable to locate a modulefile for 'x'\n", ""},
