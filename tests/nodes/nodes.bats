@@ -75,9 +75,11 @@ ran() {
 	started constrained --mem=10M -C 'thin|x86' --retry=2 --retry-error=constraint=IB "$WHERE; exit 1"
 	wait_for_start "$(<"$BATS_FILE_TMPDIR/constrained")"
 	root scontrol update nodename=n2 state=resume
+	same "$(ran constrained)" "on n1 with 10 on n2 with 10 on n2 with 10"
+	# That retry may have left n1 a copy of the nodes in which n2 is drained, and a copy serves for 2 s.
+	ON=n1 root rm -rf /run/retryd/cache
 	started other --mem=10M --retry-error=other-node "$WHERE; ((RETRYD_ATTEMPT == 2))"
 	same "$(ran other)" "on n1 with 10 on n2 with 10"
-	same "$(ran constrained)" "on n1 with 10 on n2 with 10 on n2 with 10"
 	contains "$(user scontrol show job "$(<"$BATS_FILE_TMPDIR/constrained")")" "Features=(thin|x86)&IB "
 	started larger --mem=10M --retry-error=mem=next-node "$WHERE; exit 1"
 	same "$(ran larger)" "on n1 with 10 on n2 with 65536"
