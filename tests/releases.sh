@@ -18,7 +18,7 @@ run_release_tests() {
 	for part; do
 		case $part in
 		22.05)
-			stage run_suite vm-22.05-v2 --vm --filter-tags cgroup "$TOP/tests/vm"
+			stage run_suite vm-22.05 --vm --filter-tags '!once' "$TOP/tests/vm"
 			stage run_suite old-libbpf --vm "$TOP/tests/releases/old-libbpf.bats"
 			;;
 		26.05) run_newest_slurm ;;

@@ -98,14 +98,9 @@ run_checks() {
 	stage build_packages 24.11 distcheck
 }
 
-# Each test runs once on 22.05 here. ./dev test releases has those of cgroups under v2 as well.
+# ./dev test releases has these tests on Slurm 22.05 as well.
 run_machines() {
 	stage run_suite vm-24.11 '--vm --slurm 24.11' "$TOP/tests/vm"
-	stage run_suite vm-22.05 --vm --filter-tags '!cgroup,!once' "$TOP/tests/vm"
-}
-
-run_last_machines() {
-	stage run_suite vm-22.05-v1 '--vm --cgroup v1' --filter-tags cgroup "$TOP/tests/vm"
 	stage run_suite vm-nodes-24.11 '--vm --slurm 24.11 --nodes 2' "$TOP/tests/vm-nodes"
 }
 
@@ -135,7 +130,7 @@ run_everything() {
 	run_matrix
 	# A virtual machine takes a whole core, so the second starts only now.
 	wait "${lanes[@]}"
-	run_last_machines
+	stage run_suite vm-22.05-v1 '--vm --cgroup v1' --filter-tags cgroup "$TOP/tests/vm"
 	wait
 }
 
