@@ -3,6 +3,7 @@
 #include "agent/checkpoint.h"
 #include "agent/earlier_attempts.h"
 #include "agent/ending.h"
+#include "agent/evidence.h"
 #include "agent/files/tracker.h"
 #include "agent/gpu/sampler.h"
 #include "agent/history.h"
@@ -144,15 +145,20 @@ static void on_question(struct job *job, struct call **call)
     }
 }
 
+static void claim_first_journal(struct job *job)
+{
+    if (job->has_journal)
+        return;
+    job->journal = (struct journal_key){job->id, job->live.job.start_ms};
+    journal_claim(job->journal);
+}
+
 static void on_step_begins(struct job *job, struct call **call)
 {
     step_begin(job, *call);
     if (!job_ran_here(job))
         return;
-    if (!job->has_journal) {
-        job->journal = (struct journal_key){job->id, job->live.job.start_ms};
-        journal_claim(job->journal);
-    }
+    claim_first_journal(job);
     job->due.journal_ms = min64(job->due.journal_ms, steady_ms() + FIRST_JOURNAL_MS);
 }
 
@@ -190,10 +196,9 @@ static void on_epilog(struct job *job, struct call **call)
         return;
     let_go_of_job(job);
     witness_forget_job(job->id);
-    if (job->phase == PHASE_RUNNING && !job->is_off && journal_load_state_file(job) &&
-        !job->has_journal) {
-        job->journal = (struct journal_key){job->id, job->live.job.start_ms};
-        journal_claim(job->journal);
+    if (job->phase == PHASE_RUNNING && !job->is_off && journal_load_state_file(job)) {
+        evidence_find_outputs(job);
+        claim_first_journal(job);
     }
     job->epilog = g_steal_pointer(call);
     if (job->phase != PHASE_ENDING && !job->is_off && job->notes.is_settled != 1)

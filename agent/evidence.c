@@ -83,6 +83,36 @@ static void failed_launch_explain(struct job *job)
         job->report.output = probe.output;
 }
 
+static bool identify_outputs(void *data, struct error *error)
+{
+    (void)error;
+    struct output_file *outputs = data;
+    for (int i = 0; i < 2; i++) {
+        struct stat status;
+        if (lstat(outputs[i].path, &status) == 0)
+            outputs[i].inode = (int64_t)(status.st_ino % FIELD_NUMBER_MAX);
+    }
+    return true;
+}
+
+void evidence_find_outputs(struct job *job)
+{
+    static struct job_paths paths;
+    static struct output_file outputs[2];
+    /* Where this attempt began is not known, and an earlier one's error must not fail a success. */
+    if (job->live.job.batch != 1 || job->live.outcome.exit_code <= 0 ||
+        !job_try(job, job_paths_read(job->id, &paths, &job->error)) || !paths.error[0])
+        return;
+    TEXT_COPY(outputs[0].path, paths.error);
+    TEXT_COPY(outputs[1].path, strcmp(paths.output, paths.error) == 0 ? "" : paths.output);
+    job->files.owner.gid = paths.gid;
+    /* Nor are the secrets of its environment, so its lines are judged and not quoted. */
+    job->files.secrets.is_incomplete = 1;
+    if (job_try(job, isolate((struct isolation){"the job's files", DEADLINE_MS, &job->files.owner},
+                             identify_outputs, outputs, sizeof outputs, &job->error)))
+        memcpy(job->files.outputs, outputs, sizeof outputs);
+}
+
 /* A job may print an old log. Slurm's lines name the job that they are about, or the node. */
 static bool is_of_another_job(const struct report *report)
 {

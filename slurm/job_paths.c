@@ -34,6 +34,7 @@ static bool find_paths(void *data, struct error *error)
         copy_path(slurm_get_job_stdin, job, lookup->paths.input);
         copy_path(slurm_get_job_stdout, job, lookup->paths.output);
         copy_path(slurm_get_job_stderr, job, lookup->paths.error);
+        lookup->paths.gid = job->group_id;
     }
     return true;
 }

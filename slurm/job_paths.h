@@ -12,6 +12,7 @@ struct job_paths {
     char input[PATH_MAX];
     char output[PATH_MAX];
     char error[PATH_MAX];
+    int64_t gid; /* with which they are opened */
 };
 
 bool job_paths_read(int64_t job_id, struct job_paths *paths, struct error *error);

@@ -67,6 +67,23 @@ reports_wait_for() {
 	ON=hub prints_nothing root find /var/lib/retryd /var/spool/retryd ! -user retryd
 }
 
+@test "a job that ran through an upgrade is judged by its output, which is not quoted" {
+	install_on "$OLD_STAGE" n1
+	gate='echo up; until test -e renewed; do sleep 0.2; done'
+	started script -w n1 --mem=100M --mem-guard --retry "$gate; /jobs/eat.bin 150 0 150"
+	started step -w n1 --mem=100M --mem-guard --retry -e %j.err "$gate; srun /jobs/eat.bin 150 0 150"
+	started network -w n1 --retry-network=delay=1s "$gate; ((RETRYD_ATTEMPT == 2)) || { echo 'curl: (56) Connection reset by peer: hunter2'; exit 56; }"
+	for name in script step network; do wait_for_output "$(<"$BATS_FILE_TMPDIR/$name")" up; done
+	install_on "$NEW_STAGE" n1
+	user touch renewed
+	for name in script step network; do
+		collect "$name"
+		eventually "retryd why $job | grep 'succeeded on attempt 2'" 20
+	done
+	same "$(attempts "$job" .reason)" "NETWORK OK"
+	lacks hunter2 user retryd why "$job" --json
+}
+
 @test "a retry that the release left under way is finished after the upgrade" {
 	install_on "$OLD_STAGE" n1
 	job=$(submit -w n1 --mem=20M --mem-guard --retry 'echo up; until test -e away; do sleep 0.2; done; /jobs/eat.bin 24')
