@@ -253,7 +253,8 @@ static void advise_watch(const struct job_request *request, struct verdict *verd
         guard_with_size(&watch, request->guard_fixed == 1 ? request->guard_mb : UNSET);
 }
 
-static void explain_refusal(const struct evidence *evidence, struct verdict *verdict)
+static void explain_refusal(const struct evidence *evidence, bool is_reserve,
+                            struct verdict *verdict)
 {
     char under[192] = "";
     if (evidence->usage->cause_node[0])
@@ -278,7 +279,7 @@ static void explain_refusal(const struct evidence *evidence, struct verdict *ver
         cite_output(evidence, verdict);
     cite_peak(evidence, verdict);
     cite_aftermath(evidence, verdict);
-    if (is_held_by_reserve(evidence)) {
+    if (is_reserve) {
         advise_watch(evidence->request, verdict);
         return;
     }
@@ -363,7 +364,7 @@ bool failed_on_refusal(const struct evidence *evidence, struct verdict *verdict)
         return false;
     if (usage->own_limit[0] && !is_as_kill && !own_limit_follows_memory(evidence))
         return blame_own_limit(evidence, verdict);
-    explain_refusal(evidence, verdict);
+    explain_refusal(evidence, is_held_by_reserve(evidence), verdict);
     /*
      * On a busy node a process may exit too long after its refusal for eBPF to link the two. Its
      * error message then does.
@@ -381,11 +382,13 @@ bool cancelled_after_refusal(const struct evidence *evidence, struct verdict *ve
         evidence->usage->own_limit[0] ||
         !(witness_shows_death(evidence) || output_shows_refusal(evidence, last_words(evidence))))
         return false;
-    explain_refusal(evidence, verdict);
+    /*
+     * An array that is about to be filled looks like a reserve, and no retry will tell them apart.
+     * More memory cures both.
+     */
+    explain_refusal(evidence, false, verdict);
     verdict_cite(verdict, "The job was then cancelled.");
-    return conclude_with_hint(
-        verdict, is_held_by_reserve(evidence) ? HINT_RESERVED_MEMORY : HINT_REFUSED_ALLOCATION,
-        false);
+    return conclude_with_hint(verdict, HINT_REFUSED_ALLOCATION, false);
 }
 
 bool may_have_met_reserve(const struct evidence *evidence, struct verdict *verdict)
@@ -449,7 +452,7 @@ bool succeeded_despite_refusal(const struct evidence *evidence, struct verdict *
                        (!saw_all && output_shows_refusal(evidence, evidence->output->kind));
     if (evidence->outcome->exit_code != 0 || !guard_refuses(evidence) || !has_failure)
         return false;
-    explain_refusal(evidence, verdict);
+    explain_refusal(evidence, is_held_by_reserve(evidence), verdict);
     verdict->hint = HINT_REFUSED_ALLOCATION;
     return conclude(verdict, REASON_OK, evidence->usage->refusal_failures > 0);
 }

@@ -144,3 +144,13 @@ teardown() { restore_slurm; }
 		same "${case% *} $(attempts "$job" .reason) $(slurm_state "$job")" "$case CANCELLED"
 	done
 }
+
+@test "a job that is cancelled after a refusal sizes the next, even if it had touched little of its memory" {
+	job=$(submit --mem=100M --mem-guard -J untouched \
+		"python3 -c 'raise MemoryError(\"Unable to allocate 20. MiB for an array\")'; echo ready; sleep 600")
+	wait_for_output "$job" ready
+	user scancel "$job"
+	wait_for_end "$job"
+	same "$(attempts "$job" '[.reason, .hint]')" '["OOM","refused-allocation"]'
+	between "$(user retryd suggest --name untouched --json | jq .mem_mb)" 150 400
+}
