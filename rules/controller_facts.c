@@ -106,6 +106,7 @@ void merge_controller_facts(struct report *report, const struct job_facts *facts
     if (facts->job.cluster[0])
         TEXT_COPY(report->job.cluster, facts->job.cluster);
     prefer(&report->request.slurm_polls_memory, facts->request.slurm_polls_memory);
+    prefer(&report->request.slurm_polls_mapped, facts->request.slurm_polls_mapped);
     prefer(&report->request.slurm_cancels, facts->request.slurm_cancels);
     if (!facts->exists)
         return;

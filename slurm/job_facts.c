@@ -138,11 +138,21 @@ static bool names_job(const char *pattern)
     return !pattern;
 }
 
+/* jobacct_gather/linux sums the RSS of a job's processes, unless the site has chosen otherwise. */
+static bool polls_mapped_files(void)
+{
+    const char *type = slurm_conf.job_acct_gather_type;
+    const char *params = slurm_conf.job_acct_gather_params;
+    return slurm_conf.job_acct_oom_kill && type && strstr(type, "linux") &&
+           !(params && (strcasestr(params, "NoShare") || strcasestr(params, "UsePss")));
+}
+
 void facts_from_slurm(const slurm_job_info_t *job, struct job_facts *facts)
 {
     facts_init(facts);
     TEXT_COPY(facts->job.cluster, slurm_conf.cluster_name);
     facts->request.slurm_polls_memory = slurm_conf.job_acct_oom_kill ? 1 : UNSET;
+    facts->request.slurm_polls_mapped = polls_mapped_files() ? 1 : UNSET;
     /* Older releases mean to cancel such a job, but their request names the wrong one. */
     facts->request.slurm_cancels =
         slurm_conf.job_acct_oom_kill && SLURM_AT_LEAST(26, 5) ? 1 : UNSET;

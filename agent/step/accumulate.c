@@ -56,6 +56,7 @@ static int64_t accumulate_memory(struct accumulated *accumulated, const struct u
     report->usage.process_peak_kb = max64(max64(report->usage.process_peak_kb, living_kb),
                                           process_need_kb(accumulated, now, now->ended_peak_kb));
     report->usage.peak_shared_kb = max64(report->usage.peak_shared_kb, now->shared_kb);
+    report->usage.peak_mapped_kb = max64(report->usage.peak_mapped_kb, now->mapped_kb);
     raise_capped(report->request.guard_mode, now, &report->usage.process_capped_kb);
     raise_capped(report->observed.guard_mode, now, &report->observed.capped_kb);
     report->usage.heap_limit_mb = max64(report->usage.heap_limit_mb, now->heap_limit_mb);

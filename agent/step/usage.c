@@ -48,6 +48,7 @@ static void add_memory(const char *folder, bool is_the_jobs, struct usage *usage
     struct kernel_file status;
     kernel_file_read(&status, folder, "status");
     usage->shared_kb += amount(&status, "RssShmem");
+    usage->mapped_kb += amount(&status, "RssFile");
     usage->need_kb +=
         amount(&status, "RssAnon") + amount(&status, "RssShmem") + amount(&status, "VmSwap");
     usage->process_peak_kb = max64(usage->process_peak_kb, amount(&status, "VmHWM"));

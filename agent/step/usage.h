@@ -12,6 +12,8 @@ struct usage {
     /* Memory that cannot be dropped: private, shared and swapped. */
     int64_t need_kb;
     int64_t shared_kb;
+    /* Pages of files, counted once for each process that maps them. */
+    int64_t mapped_kb;
     /* The most that any one process has had resident, and how much of that may be mapped files. */
     int64_t process_peak_kb;
     int64_t process_mapped_kb;

@@ -30,6 +30,7 @@ const struct field request_fields[] = {
     NUMBER(warning_s, ANYONE),
     NUMBER(warns_script, ANYONE),
     NUMBER(slurm_polls_memory, ANYONE),
+    NUMBER(slurm_polls_mapped, ANYONE),
     NUMBER(slurm_cancels, ANYONE),
     WORD_FIELD(struct job_request, guard_mode, guard_mode_names, ANYONE),
     TEXT(guard_flags, ANYONE),

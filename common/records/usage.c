@@ -47,6 +47,7 @@ const struct field usage_fields[] = {
     NUMBER(process_capped_kb, ANYONE, MERGE_MAX),
     NUMBER(uncovered_kb, ANYONE),
     NUMBER(peak_shared_kb, ANYONE, MERGE_MAX),
+    NUMBER(peak_mapped_kb, ANYONE, MERGE_MAX),
     NUMBER(heap_limit_mb, ANYONE, MERGE_MAX),
     NUMBER(oom_kills, ANYONE, FROM_FIRST_CAUSE),
     NUMBER(oom_at_limit, ANYONE, FROM_FIRST_CAUSE),

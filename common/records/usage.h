@@ -45,7 +45,8 @@ struct job_usage {
     int64_t
         uncovered_kb; /* at the last look: reserved, untouched, and not allowed for in a limit */
     int64_t peak_shared_kb;
-    int64_t heap_limit_mb; /* given to a JVM or Node; 0 if one ran without */
+    int64_t peak_mapped_kb; /* of files, which the other peaks leave out */
+    int64_t heap_limit_mb;  /* given to a JVM or Node; 0 if one ran without */
     int64_t oom_kills;
     int64_t oom_at_limit;            /* 0 if it was the node, not the job, that had no more */
     char oom_step[16];               /* where the first kill was */

@@ -127,8 +127,10 @@ static bool ended_over_its_limit(const struct evidence *evidence)
 bool killed_by_polling(const struct evidence *evidence, struct verdict *verdict)
 {
     bool said_so = slurm_says_it_killed(evidence);
+    int64_t mapped_kb =
+        evidence->request->slurm_polls_mapped == 1 ? max64(0, evidence->usage->peak_mapped_kb) : 0;
     bool fits = (evidence->outcome->signal == SIGKILL &&
-                 reaches(evidence->usage->peak_kb, 100, evidence->request->mem_mb)) ||
+                 reaches(evidence->usage->peak_kb + mapped_kb, 100, evidence->request->mem_mb)) ||
                 (may_be_cancelled_for_memory(evidence) && ended_over_its_limit(evidence));
     if (evidence->request->slurm_polls_memory != 1 || !(said_so || fits))
         return false;
@@ -144,6 +146,9 @@ bool killed_by_polling(const struct evidence *evidence, struct verdict *verdict)
     if (evidence->request->node_count <= 1 ||
         reaches(evidence->usage->peak_kb, 100, evidence->request->mem_mb))
         cite_peak(evidence, verdict);
+    if (mapped_kb >= KIB && !reaches(evidence->usage->peak_kb, 100, evidence->request->mem_mb))
+        verdict_cite(verdict, "Slurm also counts its %s of mapped files.",
+                     format_size(mapped_kb / KIB).text);
     cite_aftermath(evidence, verdict);
     advise_memory(evidence, LIMIT_ALLOCATION, UNSET, verdict);
     return conclude(verdict, REASON_OOM, false);

@@ -96,6 +96,22 @@ teardown() {
 	same "$(reason_of "$job")" CANCELLED
 }
 
+@test "mapped files count towards a silent kill by polling, unless the site leaves them out" {
+	become_polling_site
+	user sh -c 'head -c 60M /dev/zero >mapped'
+	maps=$'import mmap, os, time\nm = mmap.mmap(os.open("mapped", os.O_RDONLY), 0, prot=mmap.PROT_READ); m.find(b"x"); own = bytearray(60 << 20)\nprint("ready", flush=True); time.sleep(600)'
+	job=$(submit -o /dev/null --mem=100M "python3 -c '$maps'")
+	wait_for_end "$job"
+	same "$(reason_of "$job")" OOM
+	change_slurm 'sed -i s/=OverMemoryKill/=OverMemoryKill,NoShared/ slurm.conf'
+	job=$(submit --mem=100M "python3 -c '$maps'")
+	wait_for_output "$job" ready
+	eventually "retryd why $job --json | jq -e '.. | .peak_mem_mb? // empty | . >= 60'"
+	user scancel --full --signal=KILL "$job"
+	wait_for_end "$job"
+	same "$(reason_of "$job")" CANCELLED
+}
+
 # slurmd prints this notice when a job's steps together are over the limit that it remembers.
 # From Slurm 26.05 it then cancels the job. Before that it kills nothing.
 @test "Slurm's notice of a job over its memory is OOM only if a kill comes with it" {
