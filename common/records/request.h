@@ -69,8 +69,8 @@ struct job_request {
     int64_t warning_s;          /* before the limit */
     int64_t warns_script;       /* 1 if it has B: */
     int64_t slurm_polls_memory; /* 1 if the site has OverMemoryKill */
-    int64_t slurm_polls_mapped; /* 1 if that counts mapped files in full */
-    int64_t slurm_cancels;      /* 1 if that also cancels a job whose steps together are over */
+    int64_t slurm_polls_mapped; /* 1 if OverMemoryKill counts mapped files in full */
+    int64_t slurm_cancels;      /* 1 if Slurm cancels a job whose steps together are over --mem */
 
     enum guard_mode guard_mode;
     char guard_flags[24]; /* as they follow the mode: ",per-task" */

@@ -388,8 +388,8 @@ bool cancelled_after_refusal(const struct evidence *evidence, struct verdict *ve
         !(witness_shows_death(evidence) || output_shows_refusal(evidence, last_words(evidence))))
         return false;
     /*
-     * An array that is about to be filled looks like a reserve, and no retry will tell them apart.
-     * More memory cures both.
+     * A buffer that is not filled yet looks like memory that was only reserved, and a cancelled
+     * job gets no retry that would show which it was. So advise more memory, which cures both.
      */
     explain_refusal(evidence, false, verdict);
     verdict_cite(verdict, "The job was then cancelled.");
