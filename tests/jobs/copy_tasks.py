@@ -15,7 +15,8 @@ def call(**message):
 
 
 array, count = map(int, sys.argv[1:])
-rows = call(op="attempts", family_id=array)["attempts"]
+answer = call(op="attempts", family_id=array)
+rows, release = answer["attempts"], answer["release"]
 first, *others = sorted((row["report"] for row in rows), key=lambda report: report["array_task_id"])
 random.seed(1)
 for start in range(0, count, 10):
@@ -29,4 +30,6 @@ for start in range(0, count, 10):
         }
         for task in range(start, start + 10)
     ]
-    assert all(stored is True for stored in call(op="forward", reports=reports)["stored"])
+    answer = call(op="store-batch", release=release, reports=reports)
+    if answer.get("stored") != [True] * len(reports):
+        sys.exit(f"the daemon did not store them: {answer}")
