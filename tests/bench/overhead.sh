@@ -135,7 +135,7 @@ measure_running() {
 }
 
 measure_node() {
-	local daemon first
+	local daemon first second
 	change_slurm 'sed -i s/CPUs=64/CPUs=128/ slurm.conf'
 	job=$(submit --array=1-128 --mem=50M --mem-guard 'sleep 600')
 	eventually 'test "$(pgrep -cxf "sleep 600")" = 128'
@@ -151,7 +151,10 @@ measure_node() {
 	fill node 1000 10000
 	first=$(resident_mb "$daemon")
 	fill node 11000 90000
-	row 'The daemon after 10,000 and 100,000 reports' "$first and $(resident_mb "$daemon") MB"
+	second=$(resident_mb "$daemon")
+	# The evidence against the 500 nodes grows at first, so only a third point tells a leak from it.
+	fill node 101000 300000
+	row 'The daemon after 10,000, 100,000 and 400,000 reports' "$first, $second and $(resident_mb "$daemon") MB"
 }
 
 # ask ARGUMENTS STORE...: median milliseconds against each.
