@@ -47,7 +47,7 @@ static int64_t memory_used_mb(const struct evidence *evidence)
                  : max64(evidence->usage->process_peak_kb, evidence->usage->process_capped_kb);
     if (evidence->usage->peak_kb <= 0)
         return UNSET;
-    double peak_mb = (double)evidence->usage->peak_kb / KIB;
+    double peak_mb = (double)max64(evidence->usage->peak_kb, polled_peak_kb(evidence)) / KIB;
     return max64(max64(at_least(peak_mb / default_share), at_least(peak_mb) + UNSEEN_MEMORY_MB),
                  at_least((double)capped_kb / KIB / share));
 }

@@ -37,7 +37,13 @@ static int64_t next_cap_mb(const struct evidence *evidence, int64_t cap_mb, int6
     return max64(needed_cap_mb(evidence, refused_kb), min64(2 * cap_mb, MAX_SIZE_MB));
 }
 
-int64_t memory_needed_mb(const struct evidence *evidence)
+/* Polling lets a job go far past its limit before the kill, which shows much of its need. */
+static int64_t polled_need_mb(const struct evidence *evidence)
+{
+    return round_up_mb(scale(divide_up(polled_peak_kb(evidence), KIB), 11, 10), ROUNDING_STEPS);
+}
+
+static int64_t refused_need_mb(const struct evidence *evidence)
 {
     /* A request that was merely the last straw says nothing of the size that would do. */
     int64_t cap_mb =
@@ -50,6 +56,11 @@ int64_t memory_needed_mb(const struct evidence *evidence)
     return round_up_mb(
         scale(needed_cap_mb(evidence, refused_kb), max64(0, evidence->request->mem_mb), cap_mb),
         ROUNDING_STEPS);
+}
+
+int64_t memory_needed_mb(const struct evidence *evidence)
+{
+    return max64(refused_need_mb(evidence), polled_need_mb(evidence));
 }
 
 static void advise_fixed_guard(const struct evidence *evidence, int64_t refused_kb,
@@ -84,11 +95,9 @@ void advise_memory(const struct evidence *evidence, enum memory_limit limit, int
         int64_t cap_mb = at_guard ? evidence->request->guard_mb : evidence->request->mem_mb;
         int64_t wanted_mb =
             scale(next_cap_mb(evidence, cap_mb, refused_kb), evidence->request->mem_mb, cap_mb);
-        ask_for_memory(evidence,
-                       wanted_mb > 2 * evidence->request->mem_mb
-                           ? round_up_mb(wanted_mb, ROUNDING_STEPS)
-                           : wanted_mb,
-                       verdict);
+        if (wanted_mb > 2 * evidence->request->mem_mb)
+            wanted_mb = round_up_mb(wanted_mb, ROUNDING_STEPS);
+        ask_for_memory(evidence, max64(wanted_mb, polled_need_mb(evidence)), verdict);
     }
 }
 

@@ -19,7 +19,7 @@ void advise_cpus(const struct evidence *evidence, double wanted_cpus, struct ver
 
 void advise_other_node(const struct evidence *evidence, struct verdict *verdict);
 
-/* The allocation under which a refused request of known size would have fitted, or 0. */
+/* The allocation that would have held a refused request, or what Slurm's polling saw; or 0. */
 int64_t memory_needed_mb(const struct evidence *evidence);
 
 /* The limit in which it would have finished, by its own count of its work, or 0. */

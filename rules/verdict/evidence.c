@@ -16,6 +16,15 @@ bool has_failed(const struct evidence *evidence)
            evidence->outcome->slurm_state == STATE_FAILED;
 }
 
+int64_t polled_peak_kb(const struct evidence *evidence)
+{
+    if (evidence->request->slurm_polls_memory != 1)
+        return 0;
+    int64_t mapped_kb =
+        evidence->request->slurm_polls_mapped == 1 ? evidence->usage->peak_mapped_kb : 0;
+    return max64(0, evidence->usage->peak_kb) + max64(0, mapped_kb);
+}
+
 enum output_kind last_words(const struct evidence *evidence)
 {
     return output_is_cause(evidence->output) ? evidence->output->kind : OUTPUT_IGNORE;

@@ -127,10 +127,9 @@ static bool ended_over_its_limit(const struct evidence *evidence)
 bool killed_by_polling(const struct evidence *evidence, struct verdict *verdict)
 {
     bool said_so = slurm_says_it_killed(evidence);
-    int64_t mapped_kb =
-        evidence->request->slurm_polls_mapped == 1 ? max64(0, evidence->usage->peak_mapped_kb) : 0;
+    int64_t mapped_kb = polled_peak_kb(evidence) - evidence->usage->peak_kb;
     bool fits = (evidence->outcome->signal == SIGKILL &&
-                 reaches(evidence->usage->peak_kb + mapped_kb, 100, evidence->request->mem_mb)) ||
+                 reaches(polled_peak_kb(evidence), 100, evidence->request->mem_mb)) ||
                 (may_be_cancelled_for_memory(evidence) && ended_over_its_limit(evidence));
     if (evidence->request->slurm_polls_memory != 1 || !(said_so || fits))
         return false;

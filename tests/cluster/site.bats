@@ -112,6 +112,23 @@ teardown() {
 	same "$(reason_of "$job")" CANCELLED
 }
 
+@test "the memory that is suggested, advised or retried with covers the mapped files that polling counts" {
+	become_polling_site
+	user sh -c 'head -c 200M /dev/zero >mapped'
+	maps='import mmap, os, time; m = mmap.mmap(os.open("mapped", os.O_RDONLY), 0, prot=mmap.PROT_READ); m.find(b"x"); time.sleep(8)'
+	run_job -J maps --mem=900M "python3 -c '$maps'"
+	mem_mb=$(user retryd suggest --name maps --json | jq .mem_mb)
+	run_job -J maps --mem="${mem_mb}M" "python3 -c '$maps'"
+	same "$(reason_of "$job")" OK
+	between "$mem_mb" 210 400
+	job=$(submit --mem=50M --retry=1 "python3 -c '$maps'")
+	killed=$(submit --mem=50M "python3 -c '$maps'")
+	wait_for_end "$killed"
+	wait_for_end "$job"
+	same "$(reason_of "$job")" OK
+	between "$(user retryd why "$killed" | grep -oP -- '--mem=\K[0-9]+(?=M)' | tail -n 1)" 220 400
+}
+
 # slurmd prints this notice when a job's steps together are over the limit that it remembers.
 # From Slurm 26.05 it then cancels the job. Before that it kills nothing.
 @test "Slurm's notice of a job over its memory is OOM only if a kill comes with it" {
