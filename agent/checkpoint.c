@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "common/isolate.h"
 #include "common/text.h"
+#include "rules/retry/policy.h"
 
 #include <string.h>
 
@@ -212,9 +213,8 @@ void checkpoint_end(struct job *job)
                 (struct skipped_file){job->files.outputs[i].inode};
     checkpoint->was_unread =
         first_read_end(job->checkpoint ? job->checkpoint->reads : NULL, &request) ? 1 : UNSET;
-    /* A job that exits 0, or after its warning, has closed the file since it was last sampled. */
-    if (job->report.outcome.exit_code != 0 && job->report.outcome.was_warned != 1 &&
-        job->report.usage.being_saved[0])
+    /* A job that ends in good order has closed the file since it was last sampled. */
+    if (job->report.usage.being_saved[0] && !policy_ended_in_order(&job->report))
         request.unfinished = job->report.usage.being_saved;
     bool has_looked = look_at(job, &request, &checkpoint->last);
     TEXT_COPY(checkpoint->failure, has_looked ? "" : job->error.text);

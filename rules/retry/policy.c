@@ -1,5 +1,6 @@
 #include "rules/retry/policy.h"
 
+#include "common/exit_status.h"
 #include "common/options/retry_on.h"
 #include "common/records/report.h"
 #include "common/text.h"
@@ -94,6 +95,25 @@ bool policy_applies(const struct report *report, const struct verdict *verdict,
     struct change change;
     return reason_is_failure(verdict->reason) || ends_a_slice(report, verdict) ||
            find_rule(report, verdict, options, &change);
+}
+
+bool policy_ended_in_order(const struct report *report)
+{
+    const struct outcome *outcome = &report->outcome;
+    struct options options = {0};
+    struct error checked_at_start;
+    struct change change;
+    if (outcome->exit_code == 0 || outcome->was_warned == 1)
+        return true;
+    if (outcome->exit_code == UNSET || outcome->signal > 0)
+        return false;
+    if (is_resumed(EVIDENCE_OF(report)) || outcome->preempted == 1)
+        return true;
+    options_from_line(&options, report->policy.retry_options, &checked_at_start);
+    return signal_of_exit_code(outcome->exit_code) == 0 &&
+           retry_on_find(options.text[OPTION_RETRY_ON],
+                         (struct ending){outcome->exit_code, UNSET, HINT_NONE}, &change) &&
+           change.resumes;
 }
 
 static bool choose_by_reason(const struct report *report, const struct verdict *verdict,

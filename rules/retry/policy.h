@@ -16,6 +16,9 @@ struct policy {
 bool policy_applies(const struct report *report, const struct verdict *verdict,
                     const struct options *options);
 
+/* Did it exit 0, by itself once it was told to stop, or with a code that asks for a resume? */
+bool policy_ended_in_order(const struct report *report);
+
 /* If not, the error says why, to follow "not retried: ". */
 bool policy_for(const struct report *report, const struct verdict *verdict,
                 const struct options *options, int64_t retries_used, struct policy *policy,

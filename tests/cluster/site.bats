@@ -173,6 +173,17 @@ teardown() {
 	same "$(attempts "$job" .reason) $(head -n 1 <<<"$output")" "PREEMPTED ERROR ERROR run 2"
 }
 
+@test "a slow save at a preemption is a new checkpoint" {
+	change_slurm "printf '%s\n' PreemptType=preempt/partition_prio PreemptMode=CANCEL \
+		'PartitionName=low Nodes=ALL PriorityTier=0 GraceTime=60' >>slurm.conf"
+	victim=$(submit -p low --exclusive --retry-from=preempted 'cat preempted && exit
+		srun sh -c "echo up; sleep 600"; { echo 1; sleep 4; } >preempted; exit 143')
+	wait_for_output "$victim" up
+	run_job true
+	wait_for_end "$victim"
+	contains "$(output_of "$victim")" "Its checkpoint advanced"
+}
+
 @test "a preempted job is PREEMPTED, with or without a grace time" {
 	for grace in 0 60; do
 		change_slurm "printf '%s\n' PreemptType=preempt/partition_prio PreemptMode=CANCEL \

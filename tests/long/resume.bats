@@ -24,6 +24,13 @@ setup_file() {
 		sleep 20; touch periodic/1; sleep 600'
 	started saves-on-term --time=1 --retry-from=on-term 'cat on-term && exit
 		trap "sleep 3; echo 1 >on-term; exit" TERM; sleep 600 & wait'
+	started slow-on-term --time=1 --retry-from=slow-on-term 'cat slow-on-term && exit
+		trap "{ echo 1; sleep 4; } >slow-on-term; exit 143" TERM; sleep 600 & wait'
+	started slow-then-code --retry-from=slow --retry-on=exit=85:resume 'cat slow; ((RETRYD_ATTEMPT < 4)) || exit 0
+		{ echo $RETRYD_ATTEMPT; sleep 3; } >slow; exit 85'
+	started cut-at-limit --time=1 --retry-from=cut 'cat cut && exit; { echo half; sleep 600; } >cut'
+	started cut-by-kill --retry-from=cut-by-kill --retry-on=signal=KILL:resume 'cat cut-by-kill
+		sh -c "echo $RETRYD_ATTEMPT; sleep 3; kill -KILL \$\$" >cut-by-kill'
 	started stuck "${WARNED[@]}" --retry-from=stuck 'cat stuck; trap "echo 7 >stuck; exit 0" USR1; sleep 600 & wait'
 	started after-stuck -d "afterok:$(<"$BATS_FILE_TMPDIR/stuck")" --kill-on-invalid-dep=yes true
 	started_apart killed "${WARNED[@]}" --retry=1 '((RETRYD_ATTEMPT == 2)) || exec sleep 600'
@@ -188,6 +195,17 @@ teardown() { on_all_hosts reset_site; }
 	collect saves-on-term
 	same "$(hints)" "resumed OK"
 	between "$(user retryd why "$job" --json | jq .lost_s)" 0 2
+}
+
+@test "a slow save is whole if the job then ends as it meant to, and not if it is killed" {
+	collect slow-then-code
+	same "$(hints)" "resumed resumed resumed OK"
+	collect slow-on-term
+	contains "$output" "Its checkpoint advanced"
+	for name in cut-at-limit cut-by-kill; do
+		collect "$name"
+		contains "$output" "a file that it never finished"
+	done
 }
 
 @test "two slices with no new checkpoint stop it, and its dependents do not run" {
