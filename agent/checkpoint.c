@@ -213,8 +213,8 @@ void checkpoint_end(struct job *job)
                 (struct skipped_file){job->files.outputs[i].inode};
     checkpoint->was_unread =
         first_read_end(job->checkpoint ? job->checkpoint->reads : NULL, &request) ? 1 : UNSET;
-    /* A job that ends in good order has closed the file since it was last sampled. */
-    if (job->report.usage.being_saved[0] && !policy_ended_in_order(&job->report))
+    /* A job that ends on purpose has closed the file since it was last sampled. */
+    if (job->report.usage.being_saved[0] && !policy_ended_on_purpose(&job->report))
         request.unfinished = job->report.usage.being_saved;
     bool has_looked = look_at(job, &request, &checkpoint->last);
     TEXT_COPY(checkpoint->failure, has_looked ? "" : job->error.text);

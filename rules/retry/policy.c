@@ -97,7 +97,7 @@ bool policy_applies(const struct report *report, const struct verdict *verdict,
            find_rule(report, verdict, options, &change);
 }
 
-bool policy_ended_in_order(const struct report *report)
+bool policy_ended_on_purpose(const struct report *report)
 {
     const struct outcome *outcome = &report->outcome;
     struct options options = {0};
@@ -107,6 +107,7 @@ bool policy_ended_in_order(const struct report *report)
         return true;
     if (outcome->exit_code == UNSET || outcome->signal > 0)
         return false;
+    /* Our requeue at its time limit, or Slurm's preemption, has told it to stop. */
     if (is_resumed(EVIDENCE_OF(report)) || outcome->preempted == 1)
         return true;
     options_from_line(&options, report->policy.retry_options, &checked_at_start);

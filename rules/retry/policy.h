@@ -16,8 +16,11 @@ struct policy {
 bool policy_applies(const struct report *report, const struct verdict *verdict,
                     const struct options *options);
 
-/* Did it exit 0, by itself once it was told to stop, or with a code that asks for a resume? */
-bool policy_ended_in_order(const struct report *report);
+/*
+ * True if it exited 0, ended after its --signal warning, exited by itself when told to stop, or
+ * gave an exit code that --retry-on resumes.
+ */
+bool policy_ended_on_purpose(const struct report *report);
 
 /* If not, the error says why, to follow "not retried: ". */
 bool policy_for(const struct report *report, const struct verdict *verdict,

@@ -37,7 +37,7 @@ static int64_t next_cap_mb(const struct evidence *evidence, int64_t cap_mb, int6
     return max64(needed_cap_mb(evidence, refused_kb), min64(2 * cap_mb, MAX_SIZE_MB));
 }
 
-/* Polling lets a job go far past its limit before the kill, which shows much of its need. */
+/* A job can grow far past its limit between two polls, so twice that limit may be too little. */
 static int64_t polled_need_mb(const struct evidence *evidence)
 {
     return round_up_mb(scale(divide_up(polled_peak_kb(evidence), KIB), 11, 10), ROUNDING_STEPS);

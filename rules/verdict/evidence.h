@@ -13,7 +13,7 @@ enum output_kind last_words(const struct evidence *evidence);
 /* Is its guard an rlimit, which also counts memory that is reserved and never touched? */
 bool has_rlimit(const struct evidence *evidence);
 
-/* The peak that Slurm's polling holds against --mem, or 0 on a site that does not poll. */
+/* Its peak as OverMemoryKill counts it, which may include mapped files; 0 without that setting. */
 int64_t polled_peak_kb(const struct evidence *evidence);
 
 /* Has it failed with nothing to show why, under a guard whose refusals nobody could see? */
